@@ -1,0 +1,1 @@
+//! Inspects, verifies and exports cooked files.

@@ -1,0 +1,1 @@
+//! Cooks folders into a cache.

@@ -1,0 +1,1 @@
+//! Makes an imported mesh fit for clustering.

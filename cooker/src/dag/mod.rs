@@ -1,0 +1,5 @@
+//! The cluster hierarchy.
+
+mod output;
+
+pub use output::{Dag, Group};

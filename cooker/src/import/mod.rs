@@ -1,0 +1,1 @@
+//! Reads source files into a [`Scene`](crate::Scene).

@@ -1,0 +1,18 @@
+//! Cooks scans, sculpts, CAD and trees into .vgeo virtual geometry.
+
+pub mod audit;
+pub mod batch;
+mod clean;
+pub mod dag;
+pub mod import;
+mod monitor;
+mod pack;
+mod scene;
+mod settings;
+pub mod texture;
+
+pub use glam;
+pub use monitor::{Monitor, Stage};
+pub use scene::{Image, ImageData, Material, Mesh, Node, Scene};
+pub use settings::{MaterialMaps, Settings, UpAxis};
+pub use vgeo_format as format;

@@ -1,0 +1,30 @@
+//! Progress, warnings and cancellation.
+
+/// A part of cooking one asset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Reading the source.
+    Import,
+    /// Compressing textures.
+    Textures,
+    /// Building the cluster hierarchies.
+    Hierarchy,
+    /// Compressing and writing pages.
+    Pack,
+}
+
+/// Watches a cook. It is called from any of the cooker's threads; `()` ignores everything.
+pub trait Monitor: Sync {
+    /// `fraction` of `stage` is done.
+    fn progress(&self, _stage: Stage, _fraction: f32) {}
+
+    /// Something in the source was left out or approximated.
+    fn warn(&self, _message: String) {}
+
+    /// Polled often; once it is true the cook ends with an error.
+    fn is_cancelled(&self) -> bool {
+        false
+    }
+}
+
+impl Monitor for () {}

@@ -1,0 +1,1 @@
+//! Lays hierarchies out in pages and tables.

@@ -1,0 +1,67 @@
+//! Everything besides the source that decides a cooked file's bytes.
+
+use serde::{Deserialize, Serialize};
+
+/// How to cook an asset.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Settings {
+    /// The lattice step in world units, rounded down to a power of two. By default each mesh gets
+    /// at least 18 bits across, and more where its edges need them.
+    pub precision: Option<f64>,
+    /// Keeps open borders exact at every level, so that tiles cooked apart still meet.
+    pub lock_borders: bool,
+    /// The source's up axis, which is turned to Y.
+    pub up: UpAxis,
+    /// World units in a unit of the source.
+    pub scale: f64,
+    /// False keeps only UVs and material slots.
+    pub textures: bool,
+    /// Loose image files to bind to the source's materials.
+    pub maps: Vec<MaterialMaps>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            precision: None,
+            lock_borders: false,
+            up: UpAxis::Y,
+            scale: 1.0,
+            textures: true,
+            maps: Vec::new(),
+        }
+    }
+}
+
+/// The axis that points up in a source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum UpAxis {
+    /// X is up.
+    X,
+    /// Y is up, as in glTF.
+    Y,
+    /// Z is up, as in most CAD and survey tools.
+    Z,
+}
+
+/// Image files for one material, as paths from the source's folder.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct MaterialMaps {
+    /// The material's name; `None` means every material.
+    pub material: Option<String>,
+    /// sRGB colour.
+    pub base_color: Option<String>,
+    /// Roughness in green and metalness in blue.
+    pub metallic_roughness: Option<String>,
+    /// A tangent-space normal map.
+    pub normal: Option<String>,
+    /// Ambient occlusion.
+    pub occlusion: Option<String>,
+    /// sRGB emission.
+    pub emissive: Option<String>,
+    /// An opacity map, which makes the material masked.
+    pub opacity: Option<String>,
+}

@@ -1,0 +1,106 @@
+//! A cluster, as plain arrays and as it lies in a decoded page.
+//!
+//! A decoded page is little-endian 32-bit words, padded to a multiple of four: every
+//! [`ClusterRecord`], then every geometry block, then every attribute block. Bit fields are packed
+//! from the lowest bit up, and each array starts on a word.
+//!
+//! - Geometry: three 8-bit vertex indices a triangle; then x, y and z offsets from `corner`,
+//!   `position_bits` wide, for each vertex.
+//! - Attributes: a [`UvHeader`] for each UV set present; a frame word a vertex; a colour word a
+//!   vertex if present (sRGB red, green and blue, then linear alpha); then for each UV set the u
+//!   and v offsets of each vertex.
+//! - A frame word holds the octahedral normal as two 11-bit codes, `(code - 1023) / 1023`; the
+//!   tangent's angle about it in 512ths of a turn; and a top bit set when `tangent.w` is negative.
+//!   With `s` = 1 where `|x code - 1023| + |y code - 1023| <= 1023` and else -1, and
+//!   `a = -1 / (s + n.z)`, angle 0 is `(1 + s·n.x²·a, s·n.x·n.y·a, -s·n.x)`, and a quarter turn is
+//!   the normal crossed with that (Duff et al. 2017, "Building an Orthonormal Basis, Revisited").
+
+use crate::GroupId;
+use bytemuck::{Pod, Zeroable};
+use glam::{IVec3, Vec2, Vec3, Vec4};
+
+/// Seven bits of a visibility id address the triangle.
+pub const MAX_CLUSTER_TRIANGLES: usize = 128;
+/// A rasterizer workgroup keeps this many projected vertices in its own memory.
+pub const MAX_CLUSTER_VERTICES: usize = 128;
+/// Lattice coordinates lie within ±2^29, so that an offset fits 30 bits.
+pub const MAX_LATTICE_BITS: u32 = 30;
+
+/// A cluster as plain arrays. An attribute is empty or has one value for each position.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Cluster {
+    /// Lattice points.
+    pub positions: Vec<IVec3>,
+    /// Counter-clockwise triangles.
+    pub triangles: Vec<[u8; 3]>,
+    /// Unit normals; never empty.
+    pub normals: Vec<Vec3>,
+    /// Unit tangents, with the bitangent's sign in `w`.
+    pub tangents: Vec<Vec4>,
+    /// Two UV sets, with v running down as in glTF.
+    pub uvs: [Vec<Vec2>; 2],
+    /// sRGB colours with linear alpha.
+    pub colors: Vec<[u8; 4]>,
+    /// Its material in the file's table.
+    pub material: u32,
+    /// The group that it was simplified from; `None` for a leaf.
+    pub finer_group: Option<GroupId>,
+}
+
+/// The 64 bytes that culling reads, and that locate the rest.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct ClusterRecord {
+    /// The lower corner of its box on the lattice.
+    pub corner: [i32; 3],
+    /// 1 to [`MAX_CLUSTER_TRIANGLES`].
+    pub triangle_count: u8,
+    /// 1 to [`MAX_CLUSTER_VERTICES`].
+    pub vertex_count: u8,
+    /// Five bits each for the widths of x, y and z; a width may be 0.
+    pub position_bits: u16,
+    /// The size of its box in lattice steps.
+    pub extent: [u32; 3],
+    /// The normal cone, in 127ths: an axis (normalize it), then the sine of the greatest angle
+    /// between that axis and a face normal, rounded up. 127 means that no view culls the cluster.
+    pub cone: [i8; 4],
+    /// Words from the start of this record to its geometry block.
+    pub geometry: u32,
+    /// Words from the start of this record to its attribute block.
+    pub attributes: u32,
+    /// The group that it was simplified from, or [`GroupId::NONE`].
+    pub finer_group: GroupId,
+    /// Its material in the file's table.
+    pub material: u32,
+    /// The group that it belongs to.
+    pub group: GroupId,
+    /// Which attributes it has: the `HAS_` constants.
+    pub flags: u32,
+    /// Its longest edge in lattice steps, which chooses the rasterizer.
+    pub longest_edge: f32,
+    /// Zero.
+    pub reserved: u32,
+}
+
+impl ClusterRecord {
+    /// The first UV set is present.
+    pub const HAS_UV0: u32 = 1;
+    /// The second UV set is present.
+    pub const HAS_UV1: u32 = 2;
+    /// Colours are present.
+    pub const HAS_COLOR: u32 = 4;
+    /// The frame words hold tangents.
+    pub const HAS_TANGENT: u32 = 8;
+}
+
+/// One cluster's grid for a UV set: `uv = (base + offset) * 2^exponent`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct UvHeader {
+    /// The least u and v on the grid.
+    pub base: [i32; 2],
+    /// The widths of the offsets, 0 to 30.
+    pub bits: [u8; 2],
+    /// The grid step's power of two, from -30 to 96.
+    pub exponent: i16,
+}

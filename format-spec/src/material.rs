@@ -1,0 +1,146 @@
+//! Materials and the textures that they name.
+
+use bytemuck::{Pod, Zeroable};
+
+/// glTF's metallic-roughness material. Colours are linear.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct MaterialRecord {
+    /// Multiplies the base colour texture and the vertex colour.
+    pub base_color: [f32; 4],
+    /// Multiplies the emissive texture; its strength is included.
+    pub emissive: [f32; 3],
+    /// A masked surface exists where mask × `base_color[3]` × vertex alpha reaches this.
+    pub alpha_cutoff: f32,
+    /// Multiplies the blue of the metallic-roughness texture.
+    pub metallic: f32,
+    /// Multiplies its green.
+    pub roughness: f32,
+    /// Scales x and y of the normal texture.
+    pub normal_scale: f32,
+    /// How much of the occlusion texture's red applies.
+    pub occlusion_strength: f32,
+    /// [`Self::TWO_SIDED`], [`Self::MASKED`] and [`Self::UNLIT`].
+    pub flags: u32,
+    /// Zero.
+    pub reserved: [u32; 3],
+    /// Indexed by [`TextureRole`].
+    pub textures: [TextureSlot; TextureRole::ALL.len()],
+}
+
+impl MaterialRecord {
+    /// Back faces are drawn, with their normals flipped.
+    pub const TWO_SIDED: u32 = 1;
+    /// The alpha test applies.
+    pub const MASKED: u32 = 2;
+    /// The base colour is shown without lighting.
+    pub const UNLIT: u32 = 4;
+}
+
+impl Default for MaterialRecord {
+    /// Matte light grey, for sources that name no material.
+    fn default() -> Self {
+        Self {
+            base_color: [0.8, 0.8, 0.8, 1.0],
+            emissive: [0.0; 3],
+            alpha_cutoff: 0.5,
+            metallic: 0.0,
+            roughness: 0.6,
+            normal_scale: 1.0,
+            occlusion_strength: 1.0,
+            flags: 0,
+            reserved: [0; 3],
+            textures: Default::default(),
+        }
+    }
+}
+
+/// What a material uses a texture for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TextureRole {
+    /// sRGB colour.
+    BaseColor,
+    /// Roughness in green and metalness in blue.
+    MetallicRoughness,
+    /// A tangent-space normal, with green up as in glTF.
+    Normal,
+    /// Ambient occlusion in red.
+    Occlusion,
+    /// sRGB colour.
+    Emissive,
+    /// Alpha alone, which the rasterizers test.
+    Mask,
+}
+
+impl TextureRole {
+    /// Every role, in the order of [`MaterialRecord::textures`].
+    pub const ALL: [Self; 6] = [
+        Self::BaseColor,
+        Self::MetallicRoughness,
+        Self::Normal,
+        Self::Occlusion,
+        Self::Emissive,
+        Self::Mask,
+    ];
+}
+
+/// One use of a texture.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct TextureSlot {
+    /// The columns of a 2×3 matrix that is applied to the UVs.
+    pub transform: [[f32; 2]; 3],
+    /// An index into the texture table, or [`Self::NO_TEXTURE`].
+    pub texture: u32,
+    /// 0 or 1.
+    pub uv_set: u8,
+    /// For u and v: [`Self::REPEAT`], [`Self::CLAMP`] or [`Self::MIRROR`].
+    pub wrap: [u8; 2],
+    /// 1 to magnify without interpolation, else 0.
+    pub nearest: u8,
+}
+
+impl TextureSlot {
+    /// The slot is empty.
+    pub const NO_TEXTURE: u32 = u32::MAX;
+    /// The texture tiles.
+    pub const REPEAT: u8 = 0;
+    /// The edge texels extend outwards.
+    pub const CLAMP: u8 = 1;
+    /// Every other tile is mirrored.
+    pub const MIRROR: u8 = 2;
+}
+
+impl Default for TextureSlot {
+    fn default() -> Self {
+        Self {
+            transform: [[1.0, 0.0], [0.0, 1.0], [0.0, 0.0]],
+            texture: Self::NO_TEXTURE,
+            uv_set: 0,
+            wrap: [Self::REPEAT; 2],
+            nearest: 0,
+        }
+    }
+}
+
+/// How a texture's texels are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TextureEncoding {
+    /// BC7 blocks of sRGB colour.
+    Bc7Srgb,
+    /// BC7 blocks of linear data.
+    Bc7Linear,
+    /// BC4 blocks of alpha, with mips that keep the coverage.
+    Bc4Mask,
+}
+
+/// A cooked texture: square, with a power-of-two side.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Texture {
+    /// How the mips are stored.
+    pub encoding: TextureEncoding,
+    /// Texels along a side of mip 0; at least 4.
+    pub side: u32,
+    /// The blocks of each mip in rows, from mip 0 down to 1×1.
+    pub mips: Vec<Vec<u8>>,
+}

@@ -1,0 +1,1 @@
+//! Open assets and their resident tables.

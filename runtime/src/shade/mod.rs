@@ -1,0 +1,1 @@
+//! Turns a visibility buffer into what the host asks for.

@@ -1,0 +1,1 @@
+//! Streams pages into the pool.

@@ -1,0 +1,1 @@
+//! Streams textures into shared arrays.

@@ -1,0 +1,1 @@
+//! Seeded generators of meshes and scenes for tests, benchmarks and the demo.

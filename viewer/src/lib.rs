@@ -1,0 +1,1 @@
+//! A viewer and capture tool for .vgeo virtual geometry.
