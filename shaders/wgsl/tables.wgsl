@@ -1,4 +1,5 @@
 // The resident tables of every open asset, in one arena. Addresses count 16-byte quads.
+// The first word is the address of the page table, which has a word for every open page.
 
 @group(0) @binding(0) var<storage, read> tables: array<vec4<u32>>;
 
@@ -11,11 +12,12 @@ struct Mesh {
     step: f32,
     max: vec3<f32>,
     root_groups: u32,
-    // Addresses of its first group and tree node, and of its asset's first page entry and material.
+    // Addresses of its first group and tree node, and of its asset's first material.
     groups: u32,
     tree: u32,
-    pages: u32,
     materials: u32,
+    // Where its asset's pages start in the page table.
+    first_page_key: u32,
     group_count: u32,
     root_clusters: u32,
     // The greatest level of any group.
@@ -79,7 +81,8 @@ fn load_tree_node(mesh: Mesh, node: u32) -> TreeNode {
     );
 }
 
-// Where a page starts in the pool, or NONE while it is not resident.
+// The quad at which a page starts in the pool, or NONE while it is not resident.
 fn page_address(mesh: Mesh, page: u32) -> u32 {
-    return tables[mesh.pages + page].x;
+    let key = mesh.first_page_key + page;
+    return tables[tables[0].x + (key >> 2u)][key & 3u];
 }
