@@ -1,0 +1,3 @@
+// Stands in for the overdraw counter while no debug view needs it.
+
+fn count_fragment(pixel: u32) {}
