@@ -1,1 +1,46 @@
-//! Seeded generators of meshes and scenes for tests, benchmarks and the demo.
+//! Seeded generators of meshes and scenes for vgeo's tests, benchmarks and demo.
+//!
+//! The same arguments give the same output on any number of threads. Y is up, triangles are
+//! counter-clockwise, and a requested triangle count is met as nearly as the shape allows.
+//!
+//! ```
+//! let scan = vgeo_testdata::sculpt(5_000, 1);
+//! assert_eq!(scan.open_edges(), 0);
+//! let mut ply = Vec::new();
+//! vgeo_testdata::write_ply(&scan, &mut ply)?;
+//! # Ok::<(), std::io::Error>(())
+//! ```
+
+mod isosurface;
+mod machine;
+mod mesh;
+mod model;
+mod museum;
+mod noise;
+mod painted;
+mod photogrammetry;
+mod plants;
+mod random;
+mod scene;
+mod sculpt;
+mod shapes;
+mod statue;
+mod terrain;
+#[cfg(test)]
+mod tests;
+mod write;
+
+pub use machine::machine_part;
+pub use mesh::Mesh;
+pub use model::{Material, Model};
+pub use museum::save_museum;
+pub use painted::{normal_mapped, painted_wall};
+pub use photogrammetry::{photogrammetry, photogrammetry_color};
+pub use plants::{broadleaf, fence, pine};
+pub use random::Random;
+pub use scene::{save_forest, save_world};
+pub use sculpt::{colored_sculpt, sculpt, sculpt_with_uvs};
+pub use shapes::{cuboid, plane, sphere};
+pub use statue::{Pose, statue};
+pub use terrain::{terrain, terrain_tile};
+pub use write::{save_glb, save_ply, write_glb, write_ply};

@@ -1,0 +1,132 @@
+//! A colonnaded courtyard of statues in a wood.
+
+mod masonry;
+
+use std::io;
+use std::path::Path;
+
+use glam::{Vec3, vec3};
+use serde_json::{Value, json};
+
+use self::masonry::{BAY, PEDESTAL_HEIGHT};
+use crate::scene::SceneFolder;
+use crate::{Material, Mesh, Model, Pose, Random, broadleaf, pine, statue};
+
+const SIDE_BAYS: usize = 12;
+const END_BAYS: usize = 7;
+const HALF_WIDTH: f32 = END_BAYS as f32 * BAY / 2.0;
+/// The far end of the courtyard; its sides run towards +Z.
+const END: f32 = -24.0;
+const TREES: usize = 162;
+
+/// Writes the museum's models and `scene.json` into a folder, and returns its triangle count.
+///
+/// It has 72 statues and 162 trees. At `scale` 1 the largest statue has 28 million triangles and
+/// the scene over 777 million; other scales change the detail, not the layout.
+pub fn save_museum(folder: &Path, scale: f64) -> io::Result<u64> {
+    let mut scene = SceneFolder::create(folder)?;
+    let detail = |full: f64, least: usize| ((full * scale) as usize).max(least);
+    place_statues(&mut scene, detail)?;
+    place_masonry(&mut scene, detail)?;
+    place_trees(&mut scene, detail)?;
+
+    let lamps: Vec<Vec3> =
+        bays().map(|(at, turn)| at - facing(turn) * 2.6 + Vec3::Y * 4.6).collect();
+    let globe = |at: &Vec3| json!({ "shape": "sphere", "position": at.to_array(), "scale": 0.3, "emissive": [9, 5.5, 2.5] });
+    let lawn = json!({ "shape": "box", "position": [0, -0.55, 0], "scale": [4000, 1, 4000], "color": [0.1, 0.13, 0.05] });
+    let lamp = |at: &Vec3| json!({ "position": at.to_array(), "color": [1, 0.6, 0.3], "intensity": 4, "range": 7 });
+    let floodlight = |x: f32| json!({ "position": [x, 0.3, -3], "target": [0, 8, -9], "angle": 50, "color": [1, 0.8, 0.6], "intensity": 25, "range": 20 });
+    scene.finish(json!({
+        "camera": { "eye": [2.0, 2.4, 11.5], "target": [-2.0, 5.0, -9], "fov": 48 },
+        "sun": { "azimuth": 62, "elevation": 30 },
+        "meshes": lamps.iter().map(globe).chain([lawn]).collect::<Value>(),
+        "lights": lamps.iter().map(lamp).chain([-3.0, 3.0].map(floodlight)).collect::<Value>(),
+    }))
+}
+
+/// The middle of each arch, and the turn in degrees that faces it into the courtyard.
+fn bays() -> impl Iterator<Item = (Vec3, f32)> {
+    let along = |index: usize| (index as f32 + 0.5) * BAY;
+    let sides = (0..SIDE_BAYS).flat_map(move |index| {
+        [-1.0, 1.0].map(|side| (vec3(side * HALF_WIDTH, 0.0, END + along(index)), -90.0 * side))
+    });
+    sides.chain((0..END_BAYS).map(move |index| (vec3(along(index) - HALF_WIDTH, 0.0, END), 0.0)))
+}
+
+fn facing(turn: f32) -> Vec3 {
+    vec3(turn.to_radians().sin(), 0.0, turn.to_radians().cos())
+}
+
+fn made_of(mesh: Mesh, material: Material) -> Model {
+    Model { mesh, materials: vec![material], images: Vec::new() }
+}
+
+fn stone(mesh: Mesh) -> Model {
+    made_of(mesh, Material { roughness: 0.7, ..Material::matte("stone", [1.0; 3]) })
+}
+
+fn place_statues(scene: &mut SceneFolder, detail: impl Fn(f64, usize) -> usize) -> io::Result<()> {
+    let marble = Material { roughness: 0.4, ..Material::matte("marble", [0.82, 0.79, 0.73]) };
+    let bronze = Material {
+        metallic: 1.0,
+        roughness: 0.36,
+        ..Material::matte("bronze", [0.85, 0.56, 0.24])
+    };
+    let pedestal = scene.add("pedestal", &stone(masonry::pedestal(detail(1e5, 0))))?;
+    let erect = |scene: &mut SceneFolder, figure, at: Vec3, turn: f32, [plinth, size]: [f32; 2]| {
+        scene.place(pedestal, at, 0.0, plinth);
+        scene.place(figure, at + Vec3::Y * PEDESTAL_HEIGHT * plinth, turn, size);
+    };
+    let colossus = made_of(statue(detail(28e6, 20_000), Pose::Victory), bronze);
+    let colossus = scene.add("victory", &colossus)?;
+    erect(scene, colossus, vec3(0.0, 0.0, -9.0), 5.0, [2.6, 3.5]);
+
+    let mut figures = Vec::new();
+    for (name, pose) in [
+        ("guardian", Pose::Guardian),
+        ("water-bearer", Pose::WaterBearer),
+        ("orator", Pose::Orator),
+    ] {
+        figures.push(scene.add(name, &made_of(statue(detail(5e6, 10_000), pose), marble.clone()))?);
+    }
+    let rows = (0..40).map(|index| {
+        let x = [-9.5f32, -5.0, 5.0, 9.5][index % 4];
+        (vec3(x, 0.0, END + 4.0 + (index / 4) as f32 * 4.4), -55.0 * x.signum())
+    });
+    for (index, (at, turn)) in bays().chain(rows).enumerate() {
+        erect(scene, figures[index % figures.len()], at, turn, [1.0, 1.25]);
+    }
+    Ok(())
+}
+
+fn place_masonry(scene: &mut SceneFolder, detail: impl Fn(f64, usize) -> usize) -> io::Result<()> {
+    let column = scene.add("column", &stone(masonry::column(detail(5e5, 0))))?;
+    let bay = scene.add("bay", &stone(masonry::bay(detail(5e5, 0))))?;
+    let paving = scene.add("paving", &stone(masonry::paving(detail(1e5, 0))))?;
+    for (at, turn) in bays() {
+        scene.place(bay, at, turn, 1.0);
+        scene.place(column, at + facing(turn + 90.0) * BAY / 2.0, 0.0, 1.0);
+    }
+    scene.place(column, vec3(-HALF_WIDTH, 0.0, END + SIDE_BAYS as f32 * BAY), 0.0, 1.0);
+    for (x, z) in (0..END_BAYS + 2).flat_map(|x| (0..=SIDE_BAYS).map(move |z| (x, z))) {
+        let at = vec3((x as f32 - 0.5) * BAY - HALF_WIDTH, 0.0, (z as f32 - 0.5) * BAY + END);
+        scene.place(paving, at, ((x * 3 + z) % 4) as f32 * 90.0, 1.0);
+    }
+    Ok(())
+}
+
+/// Three ranks of trees stand behind the galleries.
+fn place_trees(scene: &mut SceneFolder, detail: impl Fn(f64, usize) -> usize) -> io::Result<()> {
+    let pine = scene.add("pine", &pine(detail(7e6, 5_000), 1))?;
+    let broadleaf = scene.add("broadleaf", &broadleaf(detail(4e5, 30_000), 1))?;
+    let mut random = Random::new(2);
+    for index in 0..TREES {
+        let behind = 9.0 + (index % 3) as f32 * 7.0 + random.range(0.0, 3.0);
+        let (half, end, near) = (HALF_WIDTH + behind, END - behind, END + SIDE_BAYS as f32 * BAY);
+        let along = (index as f32 / TREES as f32 * 2.0 - 1.0) * (half + near - end);
+        let at = vec3(along.clamp(-half, half), -0.1, end + (along.abs() - half).max(0.0));
+        let kind = if index % 2 == 0 { pine } else { broadleaf };
+        scene.place(kind, at, random.range(0.0, 360.0), random.range(1.5, 2.3));
+    }
+    Ok(())
+}

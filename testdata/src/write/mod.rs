@@ -1,0 +1,7 @@
+//! Model files.
+
+mod glb;
+mod ply;
+
+pub use glb::{save_glb, write_glb};
+pub use ply::{save_ply, write_ply};
