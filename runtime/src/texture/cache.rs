@@ -231,7 +231,9 @@ impl Cache {
             {
                 self.wanted.remove(&(stage, handle));
                 let Some(texture) = self.textures.get_mut(&handle) else { continue };
-                let Some(read_mip) = texture.sources.values().next_back().cloned() else { continue };
+                let Some(read_mip) = texture.sources.values().next_back().cloned() else {
+                    continue;
+                };
                 let (side, cancelled) = (texture.side, false.into());
                 let job = Arc::new(Job { handle, stage, side, read_mip, cancelled });
                 texture.loading = Some((job.clone(), Vec::new()));

@@ -104,7 +104,10 @@ impl Textures {
     pub fn new(device: &wgpu::Device, budget_bytes: u64) -> Self {
         let compressed = device.features().contains(wgpu::Features::TEXTURE_COMPRESSION_BC);
         let mut textures = Self {
-            surfaces: Cache::new(device, if compressed { TileFormat::Bc7 } else { TileFormat::Rgba8 }),
+            surfaces: Cache::new(
+                device,
+                if compressed { TileFormat::Bc7 } else { TileFormat::Rgba8 },
+            ),
             masks: Cache::new(device, TileFormat::R8),
             sampler: device.create_sampler(&wgpu::SamplerDescriptor {
                 label: Some("vgeo tiles"),

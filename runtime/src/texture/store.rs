@@ -49,6 +49,7 @@ impl Store {
                 | wgpu::TextureUsages::COPY_SRC
                 | wgpu::TextureUsages::COPY_DST,
             view_formats: &[srgb],
+            texture_binding_view_dimension: None,
         });
         let [linear_view, srgb_view] = [linear, srgb].map(|format| {
             texture.create_view(&wgpu::TextureViewDescriptor {

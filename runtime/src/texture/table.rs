@@ -88,6 +88,7 @@ fn create_view(device: &wgpu::Device, rows: u32) -> wgpu::TextureView {
         format: wgpu::TextureFormat::R32Uint,
         usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
         view_formats: &[],
+        texture_binding_view_dimension: None,
     });
     texture.create_view(&Default::default())
 }
