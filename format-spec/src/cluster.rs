@@ -47,6 +47,20 @@ pub struct Cluster {
     pub finer_group: Option<GroupId>,
 }
 
+impl Cluster {
+    /// What it takes of a decoded page, its record included. Clusters fit a page when these add up
+    /// to at most [`MAX_PAGE_BYTES`](crate::MAX_PAGE_BYTES).
+    pub fn decoded_bytes(&self) -> usize {
+        crate::codec::Head::sized_for(self).decoded_bytes()
+    }
+
+    /// The corners of the box around its positions.
+    pub fn bounds(&self) -> [IVec3; 2] {
+        let first = self.positions.first().copied().unwrap_or_default();
+        self.positions.iter().fold([first; 2], |[min, max], &p| [min.min(p), max.max(p)])
+    }
+}
+
 /// The 64 bytes that culling reads, and that locate the rest.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -91,6 +105,14 @@ impl ClusterRecord {
     pub const HAS_COLOR: u32 = 4;
     /// The frame words hold tangents.
     pub const HAS_TANGENT: u32 = 8;
+
+    pub(crate) fn has_uv(&self, set: usize) -> bool {
+        self.flags & Self::HAS_UV0 << set != 0
+    }
+
+    pub(crate) fn position_widths(&self) -> [u32; 3] {
+        [0, 5, 10].map(|shift| u32::from(self.position_bits) >> shift & 31)
+    }
 }
 
 /// One cluster's grid for a UV set: `uv = (base + offset) * 2^exponent`.
@@ -103,4 +125,10 @@ pub struct UvHeader {
     pub bits: [u8; 2],
     /// The grid step's power of two, from -30 to 96.
     pub exponent: i16,
+}
+
+impl UvHeader {
+    pub(crate) fn offset_words(&self, vertices: usize) -> usize {
+        (vertices * usize::from(self.bits[0] + self.bits[1])).div_ceil(32)
+    }
 }

@@ -1,9 +1,52 @@
-//! The .vgeo virtual geometry file: records, page codec, reader, writer and cut rule.
+//! The `.vgeo` virtual geometry file: records, page codec, reader, writer and cut rule.
+//!
+//! A file holds a scene whose meshes are hierarchies of clusters. [`Reader`] validates its
+//! [`Tables`] and decodes each [`Page`] to the layout that the GPU reads; [`cut`] chooses the
+//! clusters to draw. `SPEC.md`, in this crate's folder, defines every byte.
+//!
+//! ```no_run
+//! use vgeo_format::Reader;
+//! use vgeo_format::cut::{Detail, SceneCut};
+//!
+//! let reader = Reader::open("cache/statue.ply.3f2a91c0.vgeo")?;
+//! let cut = SceneCut::new(reader.tables(), Detail::Triangles(5000));
+//! let collider = cut.to_mesh(&reader)?;
+//! println!("{} triangles, within {} of the source", collider.triangles.len(), cut.error());
+//! # Ok::<(), vgeo_format::FormatError>(())
+//! ```
+
+#[cfg(target_endian = "big")]
+compile_error!("records are read as they lie in the file, which is little-endian");
 
 mod cluster;
+mod codec;
+pub mod cut;
+mod error;
+mod frame;
+mod hash;
+mod header;
+mod manifest;
 mod material;
+mod page;
+mod reader;
 mod records;
+mod sections;
+mod source;
+mod tables;
+mod validate;
+mod writer;
 
 pub use cluster::*;
+pub use codec::{EncodedPage, MAX_STORED_PAGE_BYTES};
+pub use error::FormatError;
+pub use hash::ContentHash;
+pub use header::{FORMAT_VERSION, MAGIC};
+pub use manifest::{Manifest, ManifestEntry, ManifestError};
 pub use material::*;
+pub use page::Page;
+pub use reader::Reader;
 pub use records::*;
+pub use source::{MappedFile, PageSource};
+pub use tables::*;
+pub use validate::PageMember;
+pub use writer::Writer;

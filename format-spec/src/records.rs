@@ -72,6 +72,12 @@ pub struct GroupRecord {
 impl GroupRecord {
     /// `deviation` is the aggregate error of a canopy, not a Hausdorff bound.
     pub const AGGREGATE: u16 = 1;
+
+    /// The indices of its cluster records in its page.
+    pub fn clusters(&self) -> std::ops::Range<usize> {
+        let first = usize::from(self.first_cluster);
+        first..first + usize::from(self.cluster_count)
+    }
 }
 
 /// A node of the tree over a mesh's groups. Each group has one leaf; node 0 is the root.
@@ -89,6 +95,18 @@ pub struct TreeNode {
     /// `first << 6 | count`: its children, counted from the mesh's first node. With a count
     /// of 0 it is a leaf, and `first` is its [`GroupId`].
     pub children: u32,
+}
+
+impl TreeNode {
+    /// Its first child, or its group if it is a leaf.
+    pub fn first(&self) -> u32 {
+        self.children >> 6
+    }
+
+    /// Its children; 0 for a leaf.
+    pub fn child_count(&self) -> u32 {
+        self.children & 63
+    }
 }
 
 /// A mesh: a lattice, and ranges of the group and tree tables.

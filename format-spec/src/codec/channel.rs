@@ -1,0 +1,198 @@
+//! Predicted values. A channel has up to three bit fields a vertex, joined in one integer. Prediction
+//! is linear, so it works on that integer whole, and yields the bits that the GPU reads.
+//!
+//! As in JPEG, a residual is split into its size, which is entropy-coded, and raw bits. One symbol
+//! holds the sizes of all a vertex's fields.
+
+use super::bits::{BitReader, BitWriter, bit_length, mask, unzigzag, zigzag};
+use super::walk::{Predictors, SENARY_DIGITS};
+use crate::MAX_CLUSTER_VERTICES;
+
+/// A value for each vertex, in the walk's order.
+pub type Values = [u64; MAX_CLUSTER_VERTICES];
+
+/// The symbol of a vertex that is predicted exactly, as across a seam.
+const EXACT: u8 = 255;
+const EXACT_CLASS: u8 = 15;
+
+/// Size classes of a field: as many as let a vertex fit a byte.
+const fn class_count(fields: usize) -> u32 {
+    if fields == 3 { 6 } else { 15 }
+}
+
+/// A class holds the codes `lead | raw`, with `raw` of `width` bits.
+#[derive(Clone, Copy)]
+#[repr(align(16))]
+struct Class {
+    mask: u32,
+    lead: u32,
+    width: u32,
+}
+
+/// By a field's floor, then by class. Class 0 holds every code that fits the floor's bits, and each
+/// further class those that are one bit longer.
+static CLASSES: [[Class; 16]; 32] = {
+    let mut table = [[Class { mask: 0, lead: 0, width: 0 }; 16]; 32];
+    let mut entry: usize = 0;
+    while entry < 32 * 16 {
+        let (floor, class) = (entry / 16, entry % 16);
+        let width = (floor + class.saturating_sub(1)) as u32;
+        if class != EXACT_CLASS as usize && width < 32 {
+            let lead = if class == 0 { 0 } else { 1 << width };
+            table[floor][class] = Class { mask: (1 << width) - 1, lead, width };
+        }
+        entry += 1;
+    }
+    table
+};
+
+/// The classes of each symbol, for channels of three fields and for those of fewer.
+static SYMBOLS: [[[u8; 4]; 256]; 2] = {
+    let mut table = [SENARY_DIGITS; 2];
+    let mut symbol = 0;
+    while symbol < 256 {
+        table[1][symbol] = [(symbol % 15) as u8, (symbol / 15 % 15) as u8, 0, 0];
+        symbol += 1;
+    }
+    table[0][EXACT as usize] = [EXACT_CLASS; 4];
+    table[1][EXACT as usize] = [EXACT_CLASS; 4];
+    table
+};
+
+/// The widths of a channel's fields, lowest first; they add up to at most 56.
+#[derive(Clone, Copy)]
+pub struct Channel<const N: usize>(pub [u32; N]);
+
+impl<const N: usize> Channel<N> {
+    pub fn width(self) -> u32 {
+        self.0.iter().sum()
+    }
+
+    pub fn join(self, fields: [u32; N]) -> u64 {
+        fields.iter().zip(self.units()).map(|(&field, unit)| u64::from(field) * unit).sum()
+    }
+
+    /// The lowest bit of each field.
+    fn units(self) -> [u64; N] {
+        std::array::from_fn(|field| 1 << self.0[..field].iter().sum::<u32>())
+    }
+
+    fn predictor<const MIDPOINT: bool>(self) -> impl Fn(&Values, [u8; 4]) -> u64 {
+        let upper_bits = !self.units().iter().fold(0, |bits, unit| bits | unit);
+        move |values, from| {
+            let value = |i: usize| values[usize::from(from[i]) % MAX_CLUSTER_VERTICES];
+            let (a, b) = (value(0), value(1));
+            if MIDPOINT {
+                (a & b) + (((a ^ b) & upper_bits) >> 1)
+            } else {
+                (a + b).wrapping_sub(value(2))
+            }
+        }
+    }
+
+    /// The codes of the signed digits of each vertex's difference from its prediction.
+    fn residuals<const MIDPOINT: bool>(
+        self,
+        values: &Values,
+        predictors: &[[u8; 4]],
+    ) -> Vec<[u32; N]> {
+        let predict = self.predictor::<MIDPOINT>();
+        let later = values.iter().zip(predictors).skip(1);
+        let residual = |(value, &from): (&u64, _)| {
+            let mut rest = value.wrapping_sub(predict(values, from)) as i64;
+            self.0.map(|width| {
+                let digit = if width == 0 { 0 } else { rest << (64 - width) >> (64 - width) };
+                rest = rest.wrapping_sub(digit) >> width;
+                zigzag(digit as i32)
+            })
+        };
+        later.map(residual).collect()
+    }
+
+    /// Appends a symbol for each vertex but the first, and the raw bits.
+    pub fn encode(
+        self,
+        values: &Values,
+        predictors: &[[u8; 4]],
+        symbols: &mut Vec<u8>,
+        bits: &mut BitWriter,
+    ) {
+        // The parallelogram suits smooth data, and the gate's midpoint noisy data.
+        let parallelogram = self.residuals::<false>(values, predictors);
+        let midpoint = self.residuals::<true>(values, predictors);
+        let cost = |codes: &[[u32; N]]| -> u32 {
+            codes.as_flattened().iter().map(|&code| bit_length(code)).sum()
+        };
+        let use_midpoint = cost(&midpoint) < cost(&parallelogram);
+        let residuals = if use_midpoint { midpoint } else { parallelogram };
+        let floors: [u32; N] = std::array::from_fn(|field| {
+            let longest = bit_length(residuals.iter().fold(0, |all, codes| all | codes[field]));
+            longest.saturating_sub(class_count(N) - 1)
+        });
+
+        bits.put(use_midpoint.into(), 1);
+        floors.iter().for_each(|&floor| bits.put(floor.into(), 5));
+        bits.put(values[0], self.width());
+        for codes in residuals {
+            if codes == [0; N] {
+                symbols.push(EXACT);
+                continue;
+            }
+            let (mut symbol, mut place) = (0, 1);
+            for (code, floor) in codes.into_iter().zip(floors) {
+                let class = bit_length(code).saturating_sub(floor);
+                let Class { mask, width, .. } = CLASSES[floor as usize][class as usize];
+                bits.put((code & mask).into(), width);
+                symbol += class * place;
+                place *= class_count(N);
+            }
+            symbols.push(symbol as u8);
+        }
+    }
+
+    /// Fills a value for each predictor. Whatever the bytes, each fits the channel's width.
+    pub fn decode(
+        self,
+        (predictors, count): (&Predictors, usize),
+        symbols: &mut &[u8],
+        bits: &mut BitReader,
+        values: &mut Values,
+    ) -> Option<()> {
+        let symbols = symbols.split_off(..count - 1)?;
+        match bits.take(1) {
+            0 => self.decode_with::<false>(predictors, symbols, bits, values),
+            _ => self.decode_with::<true>(predictors, symbols, bits, values),
+        }
+        Some(())
+    }
+
+    fn decode_with<const MIDPOINT: bool>(
+        self,
+        predictors: &Predictors,
+        symbols: &[u8],
+        shared_bits: &mut BitReader,
+        values: &mut Values,
+    ) {
+        // A copy stays in registers.
+        let mut bits = *shared_bits;
+        let classes = self.0.map(|_| &CLASSES[bits.take(5) as usize]);
+        let (units, value_mask) = (self.units(), mask(self.width()));
+        let predict = self.predictor::<MIDPOINT>();
+        values[0] = bits.take(self.width());
+        for (vertex, &symbol) in (1..MAX_CLUSTER_VERTICES).zip(symbols) {
+            let chosen = &SYMBOLS[usize::from(N < 3)][usize::from(symbol)];
+            let mut raw = bits.peek();
+            let mut residual = 0u64;
+            for field in 0..N {
+                let class = &classes[field][usize::from(chosen[field]) % 16];
+                let digit = unzigzag((raw as u32 & class.mask | class.lead).into());
+                residual = residual.wrapping_add(digit.wrapping_mul(units[field]));
+                raw >>= class.width;
+                bits.skip(class.width);
+            }
+            values[vertex] =
+                predict(values, predictors[vertex]).wrapping_add(residual) & value_mask;
+        }
+        *shared_bits = bits;
+    }
+}
