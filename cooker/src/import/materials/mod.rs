@@ -1,0 +1,81 @@
+//! From the materials that a source describes to ones that are ready to cook.
+
+mod convert;
+mod images;
+mod maps;
+mod scans;
+mod udim;
+
+pub use convert::metallic_roughness_of;
+pub use maps::bind_maps;
+pub use udim::tile_names;
+use vgeo_format::{MaterialRecord, TextureRole, TextureSlot};
+
+use super::draft::{Draft, Job};
+use super::error::Result;
+use super::files::Files;
+use super::kind::Format;
+use super::prune;
+use crate::Scene;
+
+const BASE_COLOR: usize = TextureRole::BaseColor as usize;
+const MASK: usize = TextureRole::Mask as usize;
+
+pub fn finish(mut draft: Draft, format: Format, job: &Job, files: &mut Files) -> Result<Scene> {
+    bind_maps(&mut draft, job);
+    if job.settings.textures {
+        udim::split_by_tile(&mut draft, files)?;
+    }
+    drop_unused(&mut draft);
+    images::load(&mut draft, job, files)?;
+    resolve_blending(&mut draft, job);
+    if format != Format::Gltf {
+        scans::choose_colors(&mut draft.scene);
+        scans::choose_sides(&mut draft.scene);
+    }
+    Ok(draft.scene)
+}
+
+fn has_texture(record: &MaterialRecord, role: usize) -> bool {
+    record.textures[role].texture != TextureSlot::NO_TEXTURE
+}
+
+fn drop_unused(draft: &mut Draft) {
+    let scene = &mut draft.scene;
+    let mut is_used = vec![false; scene.materials.len()];
+    for mesh in &mut scene.meshes {
+        if mesh.materials.is_empty() {
+            mesh.materials.push(0);
+        }
+        mesh.materials.iter().for_each(|&material| is_used[material as usize] = true);
+    }
+    let numbers = prune::retain(&mut scene.materials, &is_used);
+    draft.blended.retain(|&material| is_used[material as usize]);
+    let uses = scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.materials).chain(&mut draft.blended);
+    uses.for_each(|material| *material = numbers[*material as usize]);
+}
+
+/// Leaves and decals are cut out by their alpha; glass, which a cut-out would remove, is opaque.
+fn resolve_blending(draft: &mut Draft, job: &Job) {
+    let Scene { materials, images, .. } = &mut draft.scene;
+    let mut verdicts = vec![None; images.len()];
+    let (mut masked, mut opaque) = (Vec::new(), Vec::new());
+    for &material in &draft.blended {
+        let material = &mut materials[material as usize];
+        let record = &mut material.record;
+        let base = record.textures[BASE_COLOR].texture as usize;
+        let is_cut_out = has_texture(record, MASK)
+            || verdicts.get_mut(base).is_some_and(|verdict| *verdict.get_or_insert_with(|| convert::is_cut_out(&images[base])));
+        record.base_color[3] = 1.0;
+        record.alpha_cutoff = 0.5;
+        if is_cut_out {
+            record.flags |= MaterialRecord::MASKED;
+            masked.push(material.name.clone());
+        } else {
+            record.flags &= !MaterialRecord::MASKED;
+            opaque.push(material.name.clone());
+        }
+    }
+    job.warn_of("blended materials are cooked as alpha masks", masked);
+    job.warn_of("blended materials are cooked as opaque", opaque);
+}

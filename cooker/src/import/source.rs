@@ -1,0 +1,116 @@
+//! A file's bytes, and reading them on all cores without keeping them resident.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::{Deref, Range};
+use std::path::Path;
+
+use bytemuck::Pod;
+use memmap2::Mmap;
+use rayon::prelude::*;
+
+use super::error::{ImportError, Result};
+use crate::{Monitor, Stage};
+
+/// What one thread reads at a time.
+pub const CHUNK_BYTES: usize = 1 << 19;
+/// Smaller files are read whole, which is as fast and survives an editor rewriting them meanwhile.
+const MIN_MAPPED_BYTES: u64 = 16 << 20;
+
+pub enum Source<'a> {
+    Mapped(Mmap),
+    InMemory(Cow<'a, [u8]>),
+}
+
+impl Deref for Source<'_> {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Mapped(map) => map,
+            Self::InMemory(bytes) => bytes,
+        }
+    }
+}
+
+impl Source<'_> {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let metadata = path.metadata()?;
+        if !metadata.is_file() {
+            return Err(io::Error::other("not a regular file"));
+        }
+        let mut file = File::open(path)?;
+        if metadata.len() < MIN_MAPPED_BYTES {
+            let mut bytes = Vec::new();
+            file.read_to_end(&mut bytes)?;
+            return Ok(Self::InMemory(bytes.into()));
+        }
+        #[allow(unsafe_code)]
+        // SAFETY: the map is read-only and lasts for one import. As with any tool that maps its
+        // input, another process must not rewrite the file in place during that time.
+        Ok(Self::Mapped(unsafe { Mmap::map(&file) }?))
+    }
+
+    /// Takes the pages read so far out of this process's resident memory.
+    pub fn release(&self) {
+        #[cfg(unix)]
+        if let Self::Mapped(map) = self {
+            #[allow(unsafe_code)]
+            // SAFETY: the pages of a shared, read-only file mapping come back with the same bytes.
+            let _ = unsafe { map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+        }
+    }
+
+    pub fn is_lfs_pointer(&self) -> bool {
+        self.starts_with(b"version https://git-lfs.")
+    }
+
+    pub fn hash(&self) -> [u8; 32] {
+        let mut hasher = blake3::Hasher::new();
+        for window in self.chunks(64 * CHUNK_BYTES) {
+            hasher.update(window);
+            self.release();
+        }
+        hasher.finalize().into()
+    }
+
+    /// Calls `parse` for chunks `0..count` on all cores, and hands the results to `take` in order,
+    /// a few for each thread at a time. The error returned is the first in the file.
+    pub fn scan<T: Send>(
+        &self,
+        count: usize,
+        (monitor, progress): (&dyn Monitor, Range<f32>),
+        parse: impl Fn(usize) -> Result<T> + Sync,
+        mut take: impl FnMut(Vec<T>) -> Result<()>,
+    ) -> Result<()> {
+        let batch = (4 * rayon::current_num_threads()).clamp(16, 128);
+        for first in (0..count).step_by(batch) {
+            if monitor.is_cancelled() {
+                return Err(ImportError::Cancelled);
+            }
+            let end = count.min(first + batch);
+            let parsed: Vec<_> = (first..end).into_par_iter().with_max_len(1).map(&parse).collect();
+            self.release();
+            take(parsed.into_iter().collect::<Result<_>>()?)?;
+            let done = end as f32 / count as f32;
+            monitor.progress(Stage::Import, progress.start + (progress.end - progress.start) * done);
+        }
+        Ok(())
+    }
+}
+
+/// Appends one field of every chunk, on all cores: most of the cost is in the page faults.
+pub fn append<C: Sync, T: Pod + Send + Sync>(
+    all: &mut Vec<T>,
+    chunks: &[C],
+    field: impl Fn(&C) -> &Vec<T> + Sync,
+) {
+    let start = all.len();
+    let added = chunks.iter().map(|chunk| field(chunk).len()).sum();
+    all.par_extend(rayon::iter::repeat_n(T::zeroed(), added).with_min_len(1 << 14));
+    let mut rest = &mut all[start..];
+    let places: Vec<_> =
+        chunks.iter().filter_map(|chunk| rest.split_off_mut(..field(chunk).len())).collect();
+    places.into_par_iter().zip(chunks).for_each(|(place, chunk)| place.copy_from_slice(field(chunk)));
+}
