@@ -3,7 +3,9 @@
 pub mod audit;
 pub mod batch;
 mod clean;
+mod cook;
 pub mod dag;
+mod error;
 pub mod import;
 mod monitor;
 mod pack;
@@ -11,6 +13,8 @@ mod scene;
 mod settings;
 pub mod texture;
 
+pub use cook::{BUILDER_VERSION, Cooked, cook, cook_to_vec};
+pub use error::CookError;
 pub use glam;
 pub use monitor::{Monitor, Stage};
 pub use scene::{Image, ImageData, Material, Mesh, Node, Scene};

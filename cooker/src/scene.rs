@@ -1,19 +1,28 @@
 //! What the importers produce and the cooker consumes.
 
-use glam::{DAffine3, DVec3, Vec2, Vec3, Vec4};
+use glam::{DVec3, Vec2, Vec3, Vec4};
 use vgeo_format::MaterialRecord;
+pub use vgeo_format::Node;
 
 /// Meshes, and the nodes that place them.
 #[derive(Clone, Debug, Default)]
 pub struct Scene {
     /// Each is cooked once, however many nodes use it.
     pub meshes: Vec<Mesh>,
-    /// A parent comes before its children.
+    /// A parent comes before its children. When this is empty, each mesh is placed once, unmoved.
     pub nodes: Vec<Node>,
     /// When this is empty, every triangle has the default material.
     pub materials: Vec<Material>,
     /// What the materials' texture slots index.
     pub images: Vec<Image>,
+}
+
+impl From<Mesh> for Scene {
+    /// One mesh, placed once.
+    fn from(mesh: Mesh) -> Self {
+        let node = Node { name: mesh.name.clone(), mesh: Some(0), ..Default::default() };
+        Self { meshes: vec![mesh], nodes: vec![node], ..Default::default() }
+    }
 }
 
 /// Indexed triangles. A vertex attribute is empty or has one value for each position.
@@ -47,19 +56,6 @@ impl Mesh {
     pub fn material_of(&self, triangle: usize) -> u32 {
         self.materials.get(triangle).or(self.materials.first()).copied().unwrap_or(0)
     }
-}
-
-/// A named place in the scene's tree.
-#[derive(Clone, Debug, Default)]
-pub struct Node {
-    /// The name that the source gave it.
-    pub name: String,
-    /// An earlier node.
-    pub parent: Option<u32>,
-    /// Its transform.
-    pub parent_from_node: DAffine3,
-    /// What it shows.
-    pub mesh: Option<u32>,
 }
 
 /// A named material, whose texture slots index [`Scene::images`].

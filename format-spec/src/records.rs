@@ -88,7 +88,7 @@ pub struct TreeNode {
     pub lod_sphere: Sphere,
     /// The lower corner of the box around every cluster below.
     pub min: [f32; 3],
-    /// The greatest `lod_error` below.
+    /// At least the greatest `lod_error` below.
     pub lod_error: f32,
     /// The upper corner of the box.
     pub max: [f32; 3],
