@@ -136,7 +136,9 @@ fn check(scene: &Scene, settings: &Settings) -> Result<(), String> {
     }
     for Material { name, record } in &scene.materials {
         if !record.is_well_formed() {
-            return Err(format!("material {name:?} has a value that is out of range or not finite"));
+            return Err(format!(
+                "material {name:?} has a value that is out of range or not finite"
+            ));
         }
         let mut used = record.textures.iter().filter(|s| s.texture != TextureSlot::NO_TEXTURE);
         if used.any(|slot| slot.texture as usize >= scene.images.len()) {

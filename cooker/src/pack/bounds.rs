@@ -9,8 +9,10 @@ use vgeo_format::Instance;
 pub fn exact(meshes: &[SortedMesh], instances: &[Instance]) -> [DVec3; 2] {
     let boxes: Vec<[Vec3; 2]> = meshes.par_iter().map(mesh_box).collect();
     let directions = [DVec3::X, DVec3::Y, DVec3::Z, DVec3::NEG_X, DVec3::NEG_Y, DVec3::NEG_Z];
-    let extremes: Vec<f64> =
-        directions.par_iter().map(|&along| scene_extreme(meshes, &boxes, instances, along)).collect();
+    let extremes: Vec<f64> = directions
+        .par_iter()
+        .map(|&along| scene_extreme(meshes, &boxes, instances, along))
+        .collect();
     [0.0 - DVec3::from_slice(&extremes[3..]), DVec3::from_slice(&extremes)]
 }
 
@@ -32,9 +34,12 @@ fn branch_and_bound(
 ) -> f64 {
     let mut candidates: Vec<_> = bounds.enumerate().filter(|(_, bound)| *bound > floor).collect();
     candidates.sort_by(|a, b| b.1.total_cmp(&a.1));
-    candidates.iter().fold(floor, |best, &(index, bound)| {
-        if bound > best { best.max(exact(index, best)) } else { best }
-    })
+    candidates.iter().fold(
+        floor,
+        |best, &(index, bound)| {
+            if bound > best { best.max(exact(index, best)) } else { best }
+        },
+    )
 }
 
 fn scene_extreme(
