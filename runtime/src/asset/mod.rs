@@ -1,1 +1,375 @@
-//! Open assets and their resident tables.
+//! Opens cooked files in the background, and keeps what drawing them needs on the GPU.
+
+mod error;
+mod frame;
+mod layout;
+mod origin;
+mod version;
+
+pub use error::AssetError;
+pub use version::ReadyAsset;
+pub use vgeo_format::PageSource;
+pub use vgeo_format::cut::{Detail, PlainMesh};
+
+use crate::stream::{PoolKind, Streamer, StreamingDescriptor, StreamingStats};
+use crate::texture::{self, Textures};
+use origin::{Located, Manifests, Origin};
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, mpsc};
+use version::Opened;
+use vgeo_format::Tables;
+use vgeo_format::cut::SceneCut;
+
+/// An asset of one renderer. It stays the same through reloads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AssetId {
+    /// Never given out twice in a process, so a stale or foreign id finds nothing.
+    serial: u64,
+    index: u32,
+}
+
+impl AssetId {
+    /// A small number for the host's own tables. A later asset may get it once this is unloaded.
+    pub fn index(self) -> usize {
+        self.index as usize
+    }
+}
+
+/// How far an asset has come.
+#[derive(Clone, Debug)]
+pub enum AssetStatus {
+    /// It is not drawn yet.
+    Loading,
+    /// It is drawn, at first coarsely.
+    Ready,
+    /// It is not drawn, unless a reload succeeds.
+    Failed(AssetError),
+    /// It has been unloaded, or belongs to another renderer.
+    Unloaded,
+}
+
+/// What happened to an asset in this frame.
+#[derive(Clone, Debug)]
+pub enum AssetEvent {
+    /// It is drawn from this frame on.
+    Ready(AssetId),
+    /// A new version is drawn from this frame on. Its meshes, nodes and materials may differ.
+    Reloaded(AssetId),
+    /// It is gone.
+    Unloaded(AssetId),
+    /// It is not drawn.
+    Failed(AssetId, AssetError),
+    /// A page, a mip or a reload has failed, and what there was before stays on screen.
+    Fault(AssetId, AssetError),
+}
+
+/// The assets of a renderer, and the streaming that serves them.
+///
+/// Opening returns at once, and an asset can be placed at once. It is drawn from the frame in which
+/// it becomes ready. Errors that turn up in the background come as an [`AssetEvent`], stay in the
+/// asset's [`AssetStatus`], and are logged through `tracing`.
+///
+/// ```no_run
+/// use vgeo::asset::{AssetError, Assets, Detail};
+///
+/// fn open_statue(assets: &mut Assets) -> Result<(), AssetError> {
+///     let statue = assets.open_cooked("cache", "props/statue.ply")?;
+///     let [min, max] = assets.wait(statue)?.bounds;
+///     let collider = assets.cut(statue, Detail::Triangles(2_000))?;
+///     if !assets.is_ready(statue) {
+///         // Draw a stand-in of your own in this frame.
+///     }
+///     Ok(())
+/// }
+/// ```
+pub struct Assets {
+    entries: Vec<Option<Entry>>,
+    vacant: Vec<u32>,
+    /// The entries that a frame must look at.
+    busy: BTreeSet<AssetId>,
+    manifests: Arc<Manifests>,
+    sender: mpsc::Sender<Opening>,
+    openings: mpsc::Receiver<Opening>,
+    streamer: Streamer,
+    textures: Textures,
+}
+
+struct Entry {
+    id: AssetId,
+    origin: Origin,
+    /// The version that is drawn.
+    live: Option<ReadyAsset>,
+    /// The version on its way.
+    next: Option<Next>,
+    /// Counts the reads begun. Only the last one matters.
+    attempt: u32,
+    failure: Option<AssetError>,
+    unloading: bool,
+}
+
+enum Next {
+    Reading,
+    Opened(Opened),
+    Admitted(ReadyAsset),
+    Failed(AssetError),
+}
+
+/// What a worker made of a file; `None` if it is the live version again.
+struct Opening {
+    id: AssetId,
+    attempt: u32,
+    result: Result<Option<Opened>, AssetError>,
+}
+
+impl std::fmt::Debug for Assets {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Assets").field("stats", &self.stats()).finish_non_exhaustive()
+    }
+}
+
+impl Assets {
+    pub(crate) fn new(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        settings: &StreamingDescriptor,
+    ) -> Self {
+        let (sender, openings) = mpsc::channel();
+        Self {
+            entries: Vec::new(),
+            vacant: Vec::new(),
+            busy: BTreeSet::new(),
+            manifests: Arc::default(),
+            sender,
+            openings,
+            streamer: Streamer::new(device, queue, settings),
+            textures: Textures::new(device, settings.texture_bytes),
+        }
+    }
+
+    /// Maps a `.vgeo` file, and reads it in the background. Fails at once only if it is not there.
+    pub fn open(&mut self, path: impl AsRef<Path>) -> Result<AssetId, AssetError> {
+        let origin = Origin::File(path.as_ref().to_owned());
+        let located = origin.locate(&self.manifests)?;
+        Ok(self.insert(origin, located))
+    }
+
+    /// Opens what `vgeo-cook build -o folder` made of a source, by the source's path as the
+    /// folder's manifest lists it: relative to the input folder.
+    pub fn open_cooked(
+        &mut self,
+        folder: impl AsRef<Path>,
+        source: impl AsRef<Path>,
+    ) -> Result<AssetId, AssetError> {
+        let source = source.as_ref().to_string_lossy().into_owned();
+        let origin = Origin::Cooked { folder: folder.as_ref().to_owned(), source };
+        let located = origin.locate(&self.manifests)?;
+        Ok(self.insert(origin, located))
+    }
+
+    /// Opens a `.vgeo` file that the host serves: a `Vec<u8>`, say, or a part of an archive.
+    /// Errors call it `name`. The source is read only on worker threads, and may block.
+    pub fn open_source(&mut self, name: &str, source: impl PageSource) -> AssetId {
+        let located = Located { name: name.into(), source: Arc::new(source) };
+        self.insert(Origin::Host(located.clone()), located)
+    }
+
+    /// Frees the asset and stops drawing it, from the next frame on.
+    pub fn unload(&mut self, id: AssetId) {
+        if let Some(entry) = entry_mut(&mut self.entries, id) {
+            entry.unloading = true;
+            self.busy.insert(id);
+        }
+    }
+
+    /// Looks at the asset's file or manifest entry again, in the background. If its content has
+    /// changed, the new version takes the old one's place in a single frame, once it is ready.
+    pub fn reload(&mut self, id: AssetId) {
+        // A file's date can be too coarse to tell two manifests apart.
+        self.manifests = Arc::default();
+        self.read(id, None);
+    }
+
+    /// [Reloads](Self::reload) every asset. Call it after a cook.
+    pub fn reload_all(&mut self) {
+        self.manifests = Arc::default();
+        for id in self.ids().collect::<Vec<_>>() {
+            self.read(id, None);
+        }
+    }
+
+    /// Every asset that has not been unloaded.
+    pub fn ids(&self) -> impl Iterator<Item = AssetId> {
+        self.entries.iter().flatten().map(|entry| entry.id)
+    }
+
+    /// Blocks until the asset's tables have been read, which needs no frame, and returns them.
+    pub fn wait(&mut self, id: AssetId) -> Result<&Tables, AssetError> {
+        Ok(self.wait_for_file(id)?.reader.tables())
+    }
+
+    /// The asset's meshes, nodes, materials and bounds, once they have been read.
+    pub fn tables(&self, id: AssetId) -> Option<&Tables> {
+        Some(self.entry(id)?.opened()?.reader.tables())
+    }
+
+    /// A cut of uniform error through the asset's whole scene, as a plain mesh in the asset's own
+    /// space, for collision or ray tracing. It reads the file on this thread, not the pool.
+    pub fn cut(&mut self, id: AssetId, detail: Detail) -> Result<PlainMesh, AssetError> {
+        let Opened { name, reader, .. } = self.wait_for_file(id)?;
+        let mesh = SceneCut::new(reader.tables(), detail).to_mesh(reader);
+        mesh.map_err(|cause| AssetError::file(name, cause))
+    }
+
+    /// How far the asset has come. Only [`Renderer::prepare`](crate::Renderer::prepare) changes it.
+    pub fn status(&self, id: AssetId) -> AssetStatus {
+        match self.entry(id) {
+            None => AssetStatus::Unloaded,
+            Some(Entry { live: Some(_), .. }) => AssetStatus::Ready,
+            Some(Entry { failure: Some(error), .. }) => AssetStatus::Failed(error.clone()),
+            Some(_) => AssetStatus::Loading,
+        }
+    }
+
+    /// Whether this frame draws the asset. Ask after [`Renderer::prepare`](crate::Renderer::prepare)
+    /// and draw a stand-in if not: then no frame has both or neither.
+    pub fn is_ready(&self, id: AssetId) -> bool {
+        self.ready(id).is_some()
+    }
+
+    /// The version of the asset that this frame draws.
+    pub fn ready(&self, id: AssetId) -> Option<&ReadyAsset> {
+        self.entry(id)?.live.as_ref()
+    }
+
+    /// What every view's threshold is multiplied by, so that the pages in use fit the pool.
+    pub fn tau_scale(&self) -> f32 {
+        self.streamer.tau_scale()
+    }
+
+    /// Whether nothing is loading, and more frames of the same views would load nothing.
+    pub fn is_settled(&self) -> bool {
+        self.busy.is_empty() && self.streamer.is_settled() && self.textures.is_settled()
+    }
+
+    /// Sizes and totals.
+    pub fn stats(&self) -> StreamingStats {
+        StreamingStats { textures: self.textures.stats(), ..self.streamer.stats() }
+    }
+
+    /// Changes [`StreamingDescriptor::pool_bytes`]. A pool that is now too large shrinks over the
+    /// next frames, as the pages in use move down. Fails if the roots would not fit.
+    pub fn set_pool_budget(&mut self, bytes: u64) -> Result<(), AssetError> {
+        let refusal =
+            |pinned_bytes| AssetError::BudgetBelowRoots { budget_bytes: bytes, pinned_bytes };
+        self.streamer.set_budget(bytes).map_err(refusal)
+    }
+
+    /// Changes [`StreamingDescriptor::texture_bytes`].
+    pub fn set_texture_budget(&mut self, bytes: u64) {
+        self.textures.set_budget(bytes);
+    }
+
+    /// Notes that this frame's views or scene differ from the last one's.
+    pub(crate) fn note_change(&mut self) {
+        self.streamer.note_change();
+    }
+
+    pub(crate) fn pool_kind(&self) -> PoolKind {
+        self.streamer.pool_kind()
+    }
+
+    /// The tables (0), the pool (1), the feedback (2), or one of the textures' bindings.
+    pub(crate) fn binding(&self, binding: u32) -> wgpu::BindingResource<'_> {
+        match binding {
+            0..=2 => self.streamer.binding(binding),
+            _ => self.textures.binding(binding),
+        }
+    }
+
+    pub(crate) fn binding_type(&self, binding: u32) -> wgpu::BindingType {
+        match binding {
+            0..=2 => self.streamer.binding_type(binding),
+            _ => texture::binding_type(binding),
+        }
+    }
+
+    /// Changes whenever any [`Self::binding`] does, which is only in [`Self::prepare`].
+    pub(crate) fn generation(&self) -> u64 {
+        self.streamer.generation() + self.textures.generation()
+    }
+
+    fn entry(&self, id: AssetId) -> Option<&Entry> {
+        self.entries.get(id.index())?.as_ref().filter(|entry| entry.id == id)
+    }
+
+    fn insert(&mut self, origin: Origin, located: Located) -> AssetId {
+        static SERIALS: AtomicU64 = AtomicU64::new(0);
+        let index = self.vacant.pop().unwrap_or_else(|| {
+            self.entries.push(None);
+            self.entries.len() as u32 - 1
+        });
+        let id = AssetId { serial: SERIALS.fetch_add(1, Ordering::Relaxed), index };
+        let (live, next, failure) = (None, None, None);
+        self.entries[id.index()] =
+            Some(Entry { id, origin, live, next, attempt: 0, failure, unloading: false });
+        self.read(id, Some(located));
+        id
+    }
+
+    /// Has a worker read the tables. This supersedes any version that is on its way.
+    fn read(&mut self, id: AssetId, located: Option<Located>) {
+        let Some(entry) = entry_mut(&mut self.entries, id) else { return };
+        if let Some(Next::Admitted(superseded)) = entry.next.replace(Next::Reading) {
+            superseded.retire(&mut self.streamer, &mut self.textures);
+        }
+        entry.attempt += 1;
+        self.busy.insert(id);
+        let live_hash = entry.live.as_ref().and_then(ReadyAsset::sound_hash);
+        let (attempt, origin) = (entry.attempt, entry.origin.clone());
+        let (manifests, sender) = (self.manifests.clone(), self.sender.clone());
+        self.streamer.workers.run(move || {
+            let located = located.map_or_else(|| origin.locate(&manifests), Ok);
+            let is_new = |opened: &Opened| Some(opened.reader.content_hash()) != live_hash;
+            let result = located.and_then(Opened::read).map(|opened| Some(opened).filter(is_new));
+            // Nobody listens once the renderer has been dropped.
+            let _ = sender.send(Opening { id, attempt, result });
+        });
+    }
+
+    fn accept(&mut self, Opening { id, attempt, result }: Opening) {
+        if let Some(entry) = entry_mut(&mut self.entries, id).filter(|it| it.attempt == attempt) {
+            entry.next =
+                result.map_or_else(|error| Some(Next::Failed(error)), |new| new.map(Next::Opened));
+        }
+    }
+
+    fn wait_for_file(&mut self, id: AssetId) -> Result<&Opened, AssetError> {
+        while let Some(Entry { live: None, next: Some(Next::Reading), .. }) = self.entry(id)
+            && let Ok(opening) = self.openings.recv()
+        {
+            self.accept(opening);
+        }
+        let entry = self.entry(id).ok_or(AssetError::NotOpen)?;
+        entry.opened().ok_or_else(|| match (&entry.next, &entry.failure) {
+            (Some(Next::Failed(error)), _) | (_, Some(error)) => error.clone(),
+            _ => AssetError::NotOpen,
+        })
+    }
+}
+
+impl Entry {
+    /// The version that is drawn, or else the one that will be.
+    fn opened(&self) -> Option<&Opened> {
+        match (&self.live, &self.next) {
+            (Some(asset), _) | (_, Some(Next::Admitted(asset))) => Some(&asset.opened),
+            (_, Some(Next::Opened(opened))) => Some(opened),
+            _ => None,
+        }
+    }
+}
+
+fn entry_mut(entries: &mut [Option<Entry>], id: AssetId) -> Option<&mut Entry> {
+    entries.get_mut(id.index())?.as_mut().filter(|entry| entry.id == id)
+}

@@ -1,0 +1,52 @@
+//! Where each page lies in the pool, as the GPU sees it.
+
+use super::scheduler::{GRANULE_BYTES, Granule, PageKey};
+use super::{Arena, QUAD_BYTES};
+use std::ops::Range;
+
+const NOT_RESIDENT: u32 = u32::MAX;
+const MIN_ENTRIES: u32 = 1024;
+/// A write costs about as much as copying this many entries, so nearer changes share one.
+const MERGED_GAP: u32 = 16 * 1024;
+
+#[derive(Default)]
+pub(super) struct PageTable {
+    /// A quad address for each key.
+    entries: Vec<u32>,
+    quads: Range<u32>,
+}
+
+impl PageTable {
+    /// Makes room for this many keys. Returns `None` if the arena has none.
+    pub fn reserve(&mut self, keys: u32, arena: &mut Arena) -> Option<()> {
+        if keys as usize <= self.entries.len() {
+            return Some(());
+        }
+        let entries = keys.checked_next_power_of_two()?.max(MIN_ENTRIES);
+        let quads = arena.allocate(u64::from(entries) * 4)?;
+        arena.free(std::mem::replace(&mut self.quads, quads));
+        self.entries.resize(entries as usize, NOT_RESIDENT);
+        self.upload(0..entries, arena);
+        arena.write(0, bytemuck::bytes_of(&self.quads.start));
+        Some(())
+    }
+
+    pub fn apply(&mut self, changes: &[(PageKey, Option<Granule>)], arena: &Arena) {
+        let mut keys = Vec::with_capacity(changes.len());
+        for &(PageKey(key), place) in changes {
+            let address = |Granule(granule)| granule * (GRANULE_BYTES / QUAD_BYTES) as u32;
+            self.entries[key as usize] = place.map_or(NOT_RESIDENT, address);
+            keys.push(key);
+        }
+        keys.sort_unstable();
+        for run in keys.chunk_by(|a, b| b - a <= MERGED_GAP) {
+            self.upload(run[0]..run[run.len() - 1] + 1, arena);
+        }
+    }
+
+    fn upload(&self, keys: Range<u32>, arena: &Arena) {
+        let offset = u64::from(self.quads.start) * QUAD_BYTES + u64::from(keys.start) * 4;
+        let entries = &self.entries[keys.start as usize..keys.end as usize];
+        arena.write(offset, bytemuck::cast_slice(entries));
+    }
+}

@@ -1,0 +1,251 @@
+//! GPU memory that any thread can write, and that keeps its content when it is resized.
+//!
+//! Writes go through the queue, so they hold whatever the host does with its encoders. Only a
+//! resize needs a copy in an encoder, which runs after the queue's writes, or late, or never. So
+//! the old resource goes on receiving every write, which makes the copy right whenever it runs, and
+//! each frame repeats the copy until one is known to have run.
+
+use super::PoolKind;
+use super::scheduler::GRANULE_BYTES;
+use std::pin::pin;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, PoisonError, RwLock};
+use std::task::{Context, Poll, Waker};
+
+/// The shape that `pool_texture.wgsl` reads: a granule is a row.
+const ROW_TEXELS: u32 = 64;
+const LAYER_ROWS: u32 = 4096;
+const LAYER_BYTES: u64 = LAYER_ROWS as u64 * GRANULE_BYTES;
+/// Shaders address words with 32 bits.
+const ADDRESSABLE_BYTES: u64 = 4 << u32::BITS;
+
+/// The device has no memory for the new size. The old one stays.
+#[derive(Debug)]
+pub(crate) struct OutOfMemory;
+
+#[derive(Clone)]
+enum Resource {
+    Buffer(wgpu::Buffer),
+    Texture(wgpu::Texture, wgpu::TextureView),
+}
+
+pub(super) struct Storage {
+    device: wgpu::Device,
+    label: &'static str,
+    current: Resource,
+    /// Earlier resources, oldest first, and whether each has been copied into the next. An encoder
+    /// that holds such a copy holds a clone of the flag.
+    retired: Vec<(Resource, Arc<AtomicBool>)>,
+    writer: Writer,
+    generation: u64,
+}
+
+/// Writes to a [`Storage`]. Once that is dropped it does nothing, and keeps no device alive.
+#[derive(Clone, Default)]
+pub(super) struct Writer(Arc<RwLock<Option<Targets>>>);
+
+struct Targets {
+    queue: wgpu::Queue,
+    resources: Vec<Resource>,
+}
+
+/// The greatest size up to `bytes` that this kind of storage can have exactly.
+pub(super) fn usable_bytes(kind: PoolKind, bytes: u64, limits: &wgpu::Limits) -> u64 {
+    let bytes = bytes.min(ADDRESSABLE_BYTES);
+    match kind {
+        PoolKind::Buffer => {
+            bytes.min(limits.max_storage_buffer_binding_size).min(limits.max_buffer_size)
+        }
+        PoolKind::Texture if bytes < LAYER_BYTES => bytes,
+        PoolKind::Texture => {
+            (bytes / LAYER_BYTES).min(limits.max_texture_array_layers.into()) * LAYER_BYTES
+        }
+    }
+}
+
+impl Storage {
+    pub fn new(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        label: &'static str,
+        kind: PoolKind,
+        bytes: u64,
+    ) -> Self {
+        let current = Resource::new(device, label, kind, bytes);
+        let targets = Targets { queue: queue.clone(), resources: vec![current.clone()] };
+        let writer = Writer(Arc::new(RwLock::new(Some(targets))));
+        Self { device: device.clone(), label, current, retired: Vec::new(), writer, generation: 0 }
+    }
+
+    pub fn kind(&self) -> PoolKind {
+        match self.current {
+            Resource::Buffer(_) => PoolKind::Buffer,
+            Resource::Texture(..) => PoolKind::Texture,
+        }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.current.bytes()
+    }
+
+    pub fn binding(&self) -> wgpu::BindingResource<'_> {
+        match &self.current {
+            Resource::Buffer(buffer) => buffer.as_entire_binding(),
+            Resource::Texture(_, view) => wgpu::BindingResource::TextureView(view),
+        }
+    }
+
+    /// Changes whenever [`Self::binding`] does.
+    pub fn generation(&self) -> u64 {
+        self.generation
+    }
+
+    pub fn writer(&self) -> &Writer {
+        &self.writer
+    }
+
+    /// Keeps the content that fits, provided that [`Self::carry_over`] follows in this frame.
+    pub fn resize(&mut self, bytes: u64) -> Result<(), OutOfMemory> {
+        let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+        // A texture that could not be made cannot be viewed either.
+        let consequences = self.device.push_error_scope(wgpu::ErrorFilter::Validation);
+        let resized = Resource::new(&self.device, self.label, self.kind(), bytes);
+        if [consequences, scope].map(caught_error).contains(&true) {
+            return Err(OutOfMemory);
+        }
+        self.writer.retarget(|resources| resources.push(resized.clone()));
+        self.retired.push((std::mem::replace(&mut self.current, resized), Arc::default()));
+        self.generation += 1;
+        Ok(())
+    }
+
+    /// Records the copies of unfinished resizes, and frees what finished ones left.
+    pub fn carry_over(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        let finished = |(_, copied): &&(Resource, Arc<AtomicBool>)| {
+            Arc::strong_count(copied) == 1 && copied.load(Ordering::Relaxed)
+        };
+        let finished = self.retired.iter().take_while(finished).count();
+        if finished > 0 {
+            self.writer.retarget(|resources| drop(resources.drain(..finished)));
+            self.retired.drain(..finished);
+        }
+        let successors = self.retired.iter().skip(1).map(|(next, _)| next).chain([&self.current]);
+        for ((old, copied), next) in self.retired.iter().zip(successors) {
+            if !copied.load(Ordering::Relaxed) {
+                old.copy_into(next, encoder);
+                let copied = copied.clone();
+                encoder.on_submitted_work_done(move || copied.store(true, Ordering::Relaxed));
+            }
+        }
+    }
+}
+
+impl Drop for Storage {
+    fn drop(&mut self) {
+        self.writer.0.write().unwrap_or_else(PoisonError::into_inner).take();
+    }
+}
+
+/// Native devices answer at once.
+fn caught_error(scope: wgpu::ErrorScopeGuard) -> bool {
+    let answer = pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop()));
+    matches!(answer, Poll::Ready(Some(_)))
+}
+
+impl Writer {
+    /// A write to a texture must cover whole rows of one layer.
+    pub fn write(&self, offset: u64, bytes: &[u8]) {
+        let targets = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        let Some(Targets { queue, resources }) = &*targets else { return };
+        for resource in resources {
+            let fitting = resource.bytes().saturating_sub(offset).min(bytes.len() as u64);
+            if fitting > 0 {
+                resource.write(queue, offset, &bytes[..fitting as usize]);
+            }
+        }
+    }
+
+    fn retarget(&self, change: impl FnOnce(&mut Vec<Resource>)) {
+        if let Some(targets) = &mut *self.0.write().unwrap_or_else(PoisonError::into_inner) {
+            change(&mut targets.resources);
+        }
+    }
+}
+
+impl Resource {
+    fn new(device: &wgpu::Device, label: &str, kind: PoolKind, bytes: u64) -> Self {
+        if kind == PoolKind::Buffer {
+            use wgpu::BufferUsages as Usages;
+            return Self::Buffer(device.create_buffer(&wgpu::BufferDescriptor {
+                label: Some(label),
+                size: bytes,
+                usage: Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST,
+                mapped_at_creation: false,
+            }));
+        }
+        use wgpu::TextureUsages as Usages;
+        let rows = (bytes / GRANULE_BYTES) as u32;
+        let texture = device.create_texture(&wgpu::TextureDescriptor {
+            label: Some(label),
+            size: wgpu::Extent3d {
+                width: ROW_TEXELS,
+                height: rows.min(LAYER_ROWS),
+                depth_or_array_layers: rows.div_ceil(LAYER_ROWS),
+            },
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format: wgpu::TextureFormat::Rgba32Uint,
+            usage: Usages::TEXTURE_BINDING | Usages::COPY_SRC | Usages::COPY_DST,
+            view_formats: &[],
+            texture_binding_view_dimension: Some(wgpu::TextureViewDimension::D2Array),
+        });
+        let view = texture.create_view(&wgpu::TextureViewDescriptor {
+            dimension: Some(wgpu::TextureViewDimension::D2Array),
+            ..Default::default()
+        });
+        Self::Texture(texture, view)
+    }
+
+    fn bytes(&self) -> u64 {
+        match self {
+            Self::Buffer(buffer) => buffer.size(),
+            Self::Texture(texture, _) => {
+                u64::from(texture.height() * texture.depth_or_array_layers()) * GRANULE_BYTES
+            }
+        }
+    }
+
+    fn write(&self, queue: &wgpu::Queue, offset: u64, bytes: &[u8]) {
+        let texture = match self {
+            Self::Buffer(buffer) => return queue.write_buffer(buffer, offset, bytes),
+            Self::Texture(texture, _) => texture,
+        };
+        let row = (offset / GRANULE_BYTES) as u32;
+        let origin = wgpu::Origin3d { x: 0, y: row % LAYER_ROWS, z: row / LAYER_ROWS };
+        let height = (bytes.len() as u64 / GRANULE_BYTES) as u32;
+        queue.write_texture(
+            wgpu::TexelCopyTextureInfo { origin, ..texture.as_image_copy() },
+            bytes,
+            wgpu::TexelCopyBufferLayout {
+                bytes_per_row: Some(GRANULE_BYTES as u32),
+                ..Default::default()
+            },
+            wgpu::Extent3d { width: ROW_TEXELS, height, depth_or_array_layers: 1 },
+        );
+    }
+
+    fn copy_into(&self, other: &Self, encoder: &mut wgpu::CommandEncoder) {
+        let smaller = if self.bytes() < other.bytes() { self } else { other };
+        match (self, other, smaller) {
+            (Self::Buffer(from), Self::Buffer(to), _) => {
+                encoder.copy_buffer_to_buffer(from, 0, to, 0, smaller.bytes());
+            }
+            (Self::Texture(from, _), Self::Texture(to, _), Self::Texture(smaller, _)) => {
+                let (from, to) = (from.as_image_copy(), to.as_image_copy());
+                encoder.copy_texture_to_texture(from, to, smaller.size());
+            }
+            _ => unreachable!("a resize keeps the kind"),
+        }
+    }
+}
