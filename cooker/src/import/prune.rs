@@ -54,7 +54,7 @@ fn nodes_to_keep(scene: &Scene, job: &Job) -> Vec<bool> {
     }
 
     let (mut collision, mut coarser) = (Vec::new(), Vec::new());
-    let mut kept = Vec::with_capacity(names.len());
+    let mut kept: Vec<bool> = Vec::with_capacity(names.len());
     for ((node, &name), &shows_mesh) in scene.nodes.iter().zip(&names).zip(&shows_mesh) {
         let is_coarser = |(family, level)| finest.get(&family).is_some_and(|&finest| level > finest);
         kept.push(if node.parent.is_some_and(|parent| !kept[parent as usize]) {
