@@ -1,0 +1,221 @@
+//! What is done to each asset: keep it, download it, or cook it.
+
+use super::cache::Cache;
+use super::discover::{Asset, Source};
+use super::recipe::{self, Inputs, Recipe};
+use super::tracker::{Totals, Tracker};
+use super::{Error, Observer, Options, Outcome, Status, memory, schedule};
+use crate::import::{self, Imported};
+use crate::{Monitor, Settings};
+use indicatif::HumanBytes;
+use rayon::ThreadPool;
+use rayon::prelude::*;
+use std::io::{BufWriter, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use tempfile::NamedTempFile;
+use vgeo_format::ContentHash;
+
+/// Assets in flight for each thread, so that a core has work while a file is written or uploaded.
+const LANES_PER_THREAD: usize = 2;
+
+/// A cooked file that is not yet in the cache.
+pub(super) struct Made {
+    pub file: NamedTempFile,
+    pub content_hash: ContentHash,
+    #[cfg(feature = "remote-cache")]
+    pub source_key: ContentHash,
+    pub recipe: Recipe,
+}
+
+pub(super) struct Jobs<'a> {
+    options: &'a Options,
+    cache: &'a Cache,
+    inputs: &'a Inputs,
+    threads: &'a ThreadPool,
+    observer: &'a dyn Observer,
+    #[cfg(feature = "remote-cache")]
+    remote: Option<super::remote::Remote<'a>>,
+}
+
+impl<'a> Jobs<'a> {
+    pub fn new(
+        options: &'a Options,
+        cache: &'a Cache,
+        inputs: &'a Inputs,
+        threads: &'a ThreadPool,
+        observer: &'a dyn Observer,
+    ) -> Result<Self, Error> {
+        if options.remote_cache.is_some() && !cfg!(feature = "remote-cache") {
+            let cause = "--remote-cache needs a vgeo-cook built with `--features remote-cache`";
+            return Err(Error::Usage(cause.into()));
+        }
+        #[cfg(feature = "remote-cache")]
+        let remote = super::remote::Remote::open(options, observer)?;
+        Ok(Self {
+            options,
+            cache,
+            inputs,
+            threads,
+            observer,
+            #[cfg(feature = "remote-cache")]
+            remote,
+        })
+    }
+
+    /// The outcome of an asset that needs no cooking.
+    pub fn keep(&self, asset: &Asset) -> Option<Outcome> {
+        if self.observer.is_cancelled() {
+            return None;
+        }
+        let outcome = match self.cache.fresh(asset, self.inputs) {
+            Ok((file, recipe)) => self
+                .accept(&recipe.warnings)
+                .map(|()| Outcome::done(&asset.name, &file, Status::Cached, recipe.warnings)),
+            Err(stale) if self.options.check => Err(format!("stale: {stale}")),
+            Err(_) => return None,
+        };
+        Some(self.finish(asset, outcome))
+    }
+
+    /// Downloads or cooks assets. Those that a cancellation stops have no outcome.
+    pub fn make(&self, stale: Vec<&Asset>) -> Vec<Outcome> {
+        let mut outcomes = Vec::new();
+        #[cfg(feature = "remote-cache")]
+        let stale = self.download(stale, &mut outcomes);
+        if stale.is_empty() {
+            return outcomes;
+        }
+
+        let budget = self.options.memory.unwrap_or_else(memory::available);
+        let sized = stale.into_par_iter().map(|asset| (memory::needed(asset, &self.inputs.access), asset));
+        let (fitting, too_large): (Vec<_>, Vec<_>) =
+            self.threads.install(|| sized.partition(|&(bytes, _)| bytes <= budget));
+        for (bytes, asset) in too_large {
+            let (bytes, budget) = (HumanBytes(bytes), HumanBytes(budget));
+            let cause = format!("needs about {bytes} of memory, and {budget} is allowed; raise --memory");
+            outcomes.push(self.finish(asset, Err(cause)));
+        }
+
+        let totals = Totals::new(fitting.iter().map(|job| job.0));
+        let lanes = LANES_PER_THREAD * self.threads.current_num_threads();
+        let cooked = schedule::run(fitting, budget, lanes, |bytes, asset| {
+            let tracker = Tracker::new(&asset.name, bytes, &totals, self.observer);
+            let outcome = self.cook_and_commit(asset, &tracker);
+            tracker.complete();
+            (outcome.is_ok() || !self.observer.is_cancelled()).then(|| self.finish(asset, outcome))
+        });
+        outcomes.extend(cooked.into_iter().flatten());
+        outcomes
+    }
+
+    /// Returns the assets that the remote cache does not have.
+    #[cfg(feature = "remote-cache")]
+    fn download<'b>(&self, stale: Vec<&'b Asset>, outcomes: &mut Vec<Outcome>) -> Vec<&'b Asset> {
+        let Some(remote) = &self.remote else { return stale };
+        let jobs = stale.into_iter().map(|asset| (0, asset)).collect();
+        let results = schedule::run(jobs, 0, super::remote::LANES, |_, asset| {
+            let made = remote.download(asset, self.inputs, self.cache).ok_or(asset)?;
+            Ok(self.finish(asset, self.commit(asset, made, Status::Cached)))
+        });
+        let mut missing = Vec::new();
+        for result in results {
+            match result {
+                Ok(outcome) => outcomes.push(outcome),
+                Err(asset) => missing.push(asset),
+            }
+        }
+        missing
+    }
+
+    fn cook_and_commit(&self, asset: &Asset, tracker: &Tracker) -> Result<Outcome, String> {
+        if self.observer.is_cancelled() {
+            return Err(Error::Cancelled.to_string());
+        }
+        let cook = AssertUnwindSafe(|| self.threads.install(|| self.cook(asset, tracker)));
+        let made = catch_unwind(cook).map_err(|_| "the cooker panicked, which is a bug in it")??;
+        #[cfg(feature = "remote-cache")]
+        if let Some(remote) = &self.remote {
+            remote.upload(&made);
+        }
+        self.commit(asset, made, Status::Cooked)
+    }
+
+    fn cook(&self, asset: &Asset, tracker: &Tracker) -> Result<Made, String> {
+        let settings = shared_settings(asset)?;
+        let import = |(index, source)| {
+            let part = tracker.source(asset, index);
+            let (imported, hash) = self.import(source, &part).map_err(|cause| part.label(cause))?;
+            Ok((imported.scene, imported.references, hash))
+        };
+        let imports = asset.sources.iter().enumerate().map(import);
+        let (mut scenes, references, hashes): (Vec<_>, Vec<_>, Vec<_>) =
+            imports.collect::<Result<_, String>>()?;
+        self.accept(&tracker.warnings())?;
+        let scene = if scenes.len() == 1 { scenes.remove(0) } else { import::merge(scenes) };
+
+        let mut file = self.cache.partial_file().map_err(cannot_write)?;
+        let mut writer = BufWriter::new(file.as_file_mut());
+        let cooked = crate::cook(scene, settings, tracker, &mut writer);
+        let content_hash = cooked.map_err(|cause| cause.to_string())?.content_hash;
+        writer.flush().map_err(cannot_write)?;
+        drop(writer);
+
+        let source_key = recipe::source_key(asset, &hashes);
+        let key = recipe::full_key(source_key, &references);
+        let recipe = Recipe { key, settings: settings.clone(), references, warnings: tracker.warnings() };
+        Ok(Made { file, content_hash, #[cfg(feature = "remote-cache")] source_key, recipe })
+    }
+
+    /// Reads a source, and gives the hash of the very bytes that were parsed.
+    fn import(&self, source: &Source, monitor: &dyn Monitor) -> Result<(Imported, ContentHash), String> {
+        let stamp = || source.path.metadata().map(|file| (file.len(), file.modified().ok())).ok();
+        let stamp_before = stamp();
+        let (imported, hash) = rayon::join(
+            || import::load(&source.path, &source.settings, &self.inputs.access, monitor),
+            || recipe::hash_file(&source.path),
+        );
+        if stamp() != stamp_before {
+            return Err("it changed while it was being read; build again".into());
+        }
+        let imported = imported.map_err(|cause| cause.to_string())?;
+        for reference in &imported.references {
+            self.inputs.locate(&source.path, reference);
+        }
+        Ok((imported, hash.map_err(|cause| cause.to_string())?))
+    }
+
+    fn commit(&self, asset: &Asset, made: Made, status: Status) -> Result<Outcome, String> {
+        self.accept(&made.recipe.warnings)?;
+        let entry = made.recipe.entry(asset, made.content_hash);
+        let outcome = Outcome::done(&asset.name, &entry.file, status, made.recipe.warnings);
+        self.cache.commit(&asset.name, entry, made.file).map_err(cannot_write)?;
+        Ok(outcome)
+    }
+
+    fn accept(&self, warnings: &[String]) -> Result<(), String> {
+        match self.options.strict && !warnings.is_empty() {
+            true => Err(format!("{} (refused by --strict)", warnings.join("; "))),
+            false => Ok(()),
+        }
+    }
+
+    fn finish(&self, asset: &Asset, outcome: Result<Outcome, String>) -> Outcome {
+        let outcome = outcome.unwrap_or_else(|cause| Outcome::failed(&asset.name, cause));
+        self.observer.finished(&outcome);
+        outcome
+    }
+}
+
+/// Merged sources are imported each with its own settings, but cooked with one set.
+fn shared_settings(asset: &Asset) -> Result<&Settings, &'static str> {
+    let shared = |settings: &Settings| (settings.precision, settings.lock_borders, settings.textures);
+    let first = &asset.sources[0].settings;
+    match asset.sources.iter().all(|source| shared(&source.settings) == shared(first)) {
+        true => Ok(first),
+        false => Err("its sources differ in `precision`, `lock-borders` or `textures`"),
+    }
+}
+
+fn cannot_write(cause: std::io::Error) -> String {
+    format!("cannot write to the cache: {cause}")
+}

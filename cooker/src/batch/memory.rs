@@ -1,0 +1,60 @@
+//! How much memory a cook needs, and how much there is.
+
+use super::discover::Asset;
+use crate::import::{self, Access};
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+
+/// The peak of a cook for each triangle of its source.
+const BYTES_PER_TRIANGLE: u64 = 100;
+/// What even the smallest cook takes.
+const BYTES_PER_ASSET: u64 = 1 << 20;
+
+/// The peak memory of cooking an asset, from its sources' headers.
+pub(super) fn needed(asset: &Asset, access: &Access) -> u64 {
+    let sizes = asset.sources.iter().map(|source| {
+        let size = import::estimate(&source.path, &source.settings, access);
+        size.triangles.saturating_mul(BYTES_PER_TRIANGLE).saturating_add(size.texture_bytes)
+    });
+    sizes.fold(BYTES_PER_ASSET, u64::saturating_add)
+}
+
+/// What the machine has free, or its container if that is less.
+pub(super) fn available() -> u64 {
+    let mut system = System::new();
+    system.refresh_memory();
+    let mut container = || {
+        let pid = sysinfo::get_current_pid().ok()?;
+        let only_us = ProcessesToUpdate::Some(&[pid]);
+        system.refresh_processes_specifics(only_us, false, ProcessRefreshKind::nothing());
+        system.process(pid)?.cgroup_limits().or_else(|| system.cgroup_limits())
+    };
+    // The container's own figure of free memory leaves out the file cache, which gives way.
+    let container = container().map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    let machine = Some(system.available_memory());
+    machine.into_iter().chain(container).filter(|&bytes| bytes > 0).min().unwrap_or(u64::MAX)
+}
+
+/// Reads a size such as `512M` or `1.5 GiB`. All units are powers of 1,024.
+pub(super) fn parse_size(text: &str) -> Result<u64, &'static str> {
+    let text = text.to_ascii_lowercase();
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let power = ["", "k", "m", "g", "t"].iter().position(|&known| known == unit.trim_end_matches(['i', 'b']));
+    let size = number.trim().parse::<f64>().ok().zip(power);
+    let bytes = size.map(|(number, power)| (number * 1024f64.powi(power as i32)) as u64);
+    bytes.filter(|&bytes| bytes > 0).ok_or("expected a size such as 512M or 8G")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_are_read_as_people_type_them() {
+        for text in ["1536M", "1.5G", "1.5 GiB", "1536mb", "1610612736"] {
+            assert_eq!(parse_size(text), Ok(3 << 29), "{text}");
+        }
+        for text in ["", "G", "-1G", "0", "8X", "nan"] {
+            assert!(parse_size(text).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Turns the events of each cook into the progress of the build.
+
+use super::discover::Asset;
+use super::{Observer, Progress, lock};
+use crate::{Monitor, Stage};
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// The observer hears of an asset at most this many times.
+const STEPS: u64 = 1000;
+
+/// The work of all cooks, in steps weighted by the assets' sizes.
+pub(super) struct Totals {
+    all: u64,
+    done: AtomicU64,
+}
+
+impl Totals {
+    pub fn new(bytes: impl Iterator<Item = u64>) -> Self {
+        Self { all: bytes.map(weight).sum::<u64>() * STEPS, done: AtomicU64::new(0) }
+    }
+}
+
+fn weight(bytes: u64) -> u64 {
+    (bytes >> 20).clamp(1, 1 << 24)
+}
+
+/// The [`Monitor`] of one asset.
+pub(super) struct Tracker<'a> {
+    name: &'a str,
+    weight: u64,
+    totals: &'a Totals,
+    observer: &'a dyn Observer,
+    steps: AtomicU64,
+    /// Sorted, since threads warn in any order and the manifest must not differ.
+    warnings: Mutex<BTreeSet<String>>,
+}
+
+impl<'a> Tracker<'a> {
+    pub fn new(name: &'a str, bytes: u64, totals: &'a Totals, observer: &'a dyn Observer) -> Self {
+        let (steps, warnings) = Default::default();
+        Self { name, weight: weight(bytes), totals, observer, steps, warnings }
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        lock(&self.warnings).iter().cloned().collect()
+    }
+
+    pub fn complete(&self) {
+        self.advance(Stage::Pack, 1.0);
+    }
+
+    /// The monitor for importing one of the asset's sources.
+    pub fn source(&'a self, asset: &'a Asset, index: usize) -> SourceTracker<'a> {
+        SourceTracker { whole: self, asset, index }
+    }
+
+    fn advance(&self, stage: Stage, asset: f32) {
+        let steps = ((asset * STEPS as f32) as u64).clamp(1, STEPS);
+        let gained = steps.saturating_sub(self.steps.fetch_max(steps, Relaxed)) * self.weight;
+        if gained > 0 {
+            let done = self.totals.done.fetch_add(gained, Relaxed) + gained;
+            let build = (done as f64 / self.totals.all as f64) as f32;
+            self.observer.progress(Progress { source: self.name, stage, asset, build });
+        }
+    }
+}
+
+impl Monitor for Tracker<'_> {
+    fn progress(&self, stage: Stage, fraction: f32) {
+        // Typical shares of the time. The last step waits for the file to be in place.
+        let (start, end) = match stage {
+            Stage::Import => (0.0, 0.08),
+            Stage::Textures => (0.08, 0.12),
+            Stage::Hierarchy => (0.12, 0.9),
+            Stage::Pack => (0.9, 0.99),
+        };
+        self.advance(stage, start + (end - start) * fraction.clamp(0.0, 1.0));
+    }
+
+    fn warn(&self, message: String) {
+        lock(&self.warnings).insert(message);
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.observer.is_cancelled()
+    }
+}
+
+pub(super) struct SourceTracker<'a> {
+    whole: &'a Tracker<'a>,
+    asset: &'a Asset,
+    index: usize,
+}
+
+impl SourceTracker<'_> {
+    /// Says which source of a merged asset a message is about.
+    pub fn label(&self, message: String) -> String {
+        match self.asset.sources[self.index].path.file_name() {
+            Some(name) if self.asset.sources.len() > 1 => format!("{}: {message}", name.display()),
+            _ => message,
+        }
+    }
+}
+
+impl Monitor for SourceTracker<'_> {
+    fn progress(&self, stage: Stage, fraction: f32) {
+        self.whole.progress(stage, (self.index as f32 + fraction) / self.asset.sources.len() as f32);
+    }
+
+    fn warn(&self, message: String) {
+        self.whole.warn(self.label(message));
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.whole.is_cancelled()
+    }
+}

@@ -1,0 +1,65 @@
+//! The command line. The exit status is 0 when done, 1 when an input or check failed, and 2 for
+//! wrong usage. `--json` prints one object on stdout; everything else goes to stderr.
+
+mod build;
+mod merge;
+
+use clap::{CommandFactory, Parser};
+use serde::Serialize;
+use std::io::Write;
+use std::process::ExitCode;
+use vgeo_cook::batch::Console;
+
+/// Cooks scans, sculpts, CAD and trees into .vgeo virtual geometry.
+#[derive(Parser)]
+#[command(name = "vgeo-cook", version)]
+enum Command {
+    /// Cooks files and folders into a cache folder; only what changed is cooked again.
+    Build(build::Args),
+    /// Joins the cache folders of several shards.
+    Merge(merge::Args),
+    /// Prints a completion script for a shell.
+    Completions {
+        /// The shell.
+        shell: clap_complete::Shell,
+    },
+}
+
+pub fn run() -> ExitCode {
+    match Command::parse() {
+        Command::Build(args) => build::run(args),
+        Command::Merge(args) => merge::run(args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "vgeo-cook", &mut script);
+            print(&script)
+        }
+    }
+}
+
+/// Writes to stdout. A reader that leaves early, as `head` does, is no failure.
+fn print(bytes: &[u8]) -> ExitCode {
+    match std::io::stdout().write_all(bytes) {
+        Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => {
+            Console::new().line(&format!("error: cannot write to stdout: {cause}"));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+/// Prints one JSON object on one line.
+fn print_json(object: &impl Serialize) -> ExitCode {
+    let text = serde_json::to_string(object).expect("every key is a string");
+    print(format!("{text}\n").as_bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_arguments_are_consistent() {
+        Command::command().debug_assert();
+    }
+}

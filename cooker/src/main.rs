@@ -1,0 +1,7 @@
+//! The `vgeo-cook` command.
+
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::run()
+}
