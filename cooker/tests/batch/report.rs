@@ -1,0 +1,46 @@
+//! `vgeo-cook report`, as a browser reads it.
+
+use crate::project::{Project, Run};
+
+/// The page's elements, once Chromium has parsed it and run whatever it holds.
+fn elements_in_browser(project: &Project, page: &str) -> String {
+    let mut chromium = project.program("chromium");
+    chromium.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]);
+    chromium.args(["--disable-background-networking", "--disable-component-update"]);
+    chromium.args(["--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server", "--user-data-dir=profile"]);
+    // Chromium will not start its sandbox as root.
+    #[cfg(unix)]
+    if std::os::unix::fs::MetadataExt::uid(&project.path(page).metadata().unwrap()) == 0 {
+        chromium.arg("--no-sandbox");
+    }
+    let output = chromium.arg("--dump-dom").arg(project.path(page)).output().expect("chromium");
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn a_browser_shows_a_plot_for_each_asset_and_names_as_text() {
+    let project = Project::with(&["assets/R&amp;D's.obj"]);
+    project.sculpt("assets/statue.ply", 3000, 1);
+    project.textured("assets/oak", "<img src=x><script>document.write(6*7+'!')</script>.png");
+    project.build("").exits(0);
+    Run::from(project.command("report cache -o out/report.html").output().unwrap()).exits(0);
+
+    let page = elements_in_browser(&project, "out/report.html");
+    assert_eq!(page.matches("<svg").count(), 3, "{page}");
+    assert!(page.contains("R&amp;amp;D's.obj") && page.contains("&lt;script&gt;"), "{page}");
+    for absent in ["<img", "<script", "42!", "NaN", "http", "<link"] {
+        assert!(!page.contains(absent), "{absent} is in {page}");
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_read_is_named_in_the_report_and_fails_it() {
+    let project = Project::with(&["assets/a.obj", "assets/b.obj"]);
+    project.build("").exits(0);
+    std::fs::write(project.cooked("a.obj"), "").unwrap();
+    project.run("report cache -o report.html").exits(1).says("error: a.obj");
+    let page = std::fs::read_to_string(project.path("report.html")).unwrap();
+    assert!(page.contains("a.obj") && page.matches("<svg").count() == 1);
+    project.run("report assets -o report.html").exits(1).says("manifest.json");
+}
