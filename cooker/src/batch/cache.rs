@@ -134,7 +134,8 @@ impl Cache {
     }
 
     pub fn note_origins(&self, assets: &[Asset]) {
-        let origin = |asset: &Asset| (asset.name.clone(), route(&self.folder, &asset.sources[0].path));
+        let origin =
+            |asset: &Asset| (asset.name.clone(), route(&self.folder, &asset.sources[0].path));
         lock(&self.index).history.origins.extend(assets.iter().map(origin));
     }
 
@@ -195,13 +196,15 @@ impl Cache {
         let mut index = lock(&self.index);
         // Where letter case is ignored, a renamed source has its old file under a new name.
         let listed = index.manifest.assets.values();
-        let listed: BTreeSet<_> = listed.flat_map(|entry| self.folder.join(&entry.file).canonicalize()).collect();
+        let listed: BTreeSet<_> =
+            listed.flat_map(|entry| self.folder.join(&entry.file).canonicalize()).collect();
         let mut pruned = Vec::new();
         for file in std::mem::take(&mut index.history.superseded) {
             // A manifest can be edited, so its word is not enough to remove a file.
             let Some(path) = real_path(&file) else { continue };
             let is_listed = path.canonicalize().is_ok_and(|path| listed.contains(&path));
-            if file.ends_with(".vgeo") && path.starts_with(&inside) && !is_listed && remove(&path)? {
+            if file.ends_with(".vgeo") && path.starts_with(&inside) && !is_listed && remove(&path)?
+            {
                 let folders = path.ancestors().skip(1).take_while(|&folder| folder != inside);
                 let _stops_at_one_in_use = folders.into_iter().try_for_each(fs::remove_dir);
                 pruned.push(file);
@@ -222,7 +225,9 @@ fn wait_for_lock(folder: &Path, observer: &dyn Observer) -> Result<File, Error> 
         match file.try_lock() {
             Ok(()) => return Ok(file),
             Err(TryLockError::Error(cause)) => return Err(Error::Io { path, cause }),
-            Err(TryLockError::WouldBlock) if observer.is_cancelled() => return Err(Error::Cancelled),
+            Err(TryLockError::WouldBlock) if observer.is_cancelled() => {
+                return Err(Error::Cancelled);
+            }
             Err(TryLockError::WouldBlock) => {
                 if !std::mem::replace(&mut has_waited, true) {
                     observer.warn(&format!("{}: waiting for another build", folder.display()));
@@ -235,7 +240,8 @@ fn wait_for_lock(folder: &Path, observer: &dyn Observer) -> Result<File, Error> 
 
 /// Whether every byte of a cooked file is as its hash says.
 pub(super) fn is_intact(path: &Path, hash: ContentHash) -> bool {
-    Reader::open(path).is_ok_and(|file| file.content_hash() == hash && file.check_integrity().is_ok())
+    Reader::open(path)
+        .is_ok_and(|file| file.content_hash() == hash && file.check_integrity().is_ok())
 }
 
 fn partial_file_in(folder: &Path) -> io::Result<NamedTempFile> {

@@ -58,7 +58,8 @@ fn parse_length(text: &str) -> Result<f64, &'static str> {
 }
 
 fn parse_map(text: &str) -> Result<MaterialMaps, String> {
-    let (target, file) = text.split_once('=').ok_or("expected SLOT=FILE, as in opacity=leaf.png")?;
+    let (target, file) =
+        text.split_once('=').ok_or("expected SLOT=FILE, as in opacity=leaf.png")?;
     let keys = match target.rsplit_once(':') {
         Some((material, slot)) => vec![("material", material), (slot, file)],
         None => vec![(target, file)],
@@ -159,7 +160,8 @@ fn globs(value: Value) -> Result<GlobSet, String> {
         let pattern = pattern.trim_start_matches("./").trim_start_matches('/');
         for contents in ["", "/**"] {
             let glob = format!("{depth}{pattern}{contents}");
-            let glob = GlobBuilder::new(&glob).literal_separator(true).case_insensitive(true).build();
+            let glob =
+                GlobBuilder::new(&glob).literal_separator(true).case_insensitive(true).build();
             set.add(glob.map_err(|error| format!("{pattern:?}: {}", error.kind()))?);
         }
     }
@@ -214,7 +216,10 @@ mod tests {
     #[test]
     fn a_map_argument_names_a_slot_and_perhaps_a_material() {
         let maps = parse_map("kit:leaf:opacity=a=b.png").unwrap();
-        assert_eq!((maps.material.unwrap(), maps.opacity.unwrap()), ("kit:leaf".into(), "a=b.png".into()));
+        assert_eq!(
+            (maps.material.unwrap(), maps.opacity.unwrap()),
+            ("kit:leaf".into(), "a=b.png".into())
+        );
         assert_eq!(parse_map("base-color=a.png").unwrap().material, None);
         assert!(parse_map("gloss=a.png").unwrap_err().contains("base-color"));
     }

@@ -48,8 +48,12 @@ fn escape(path: &Path) -> Option<String> {
             _ if std::path::is_separator(character) => escaped.push('/'),
             ' ' | '#' | ':' => escaped.extend(['\\', character]),
             '$' => escaped.push_str("$$"),
-            '+' | ',' | '_' | '.' | '~' | '-' | '@' | '!' | '(' | ')' | '{' | '}' => escaped.push(character),
-            _ if character.is_ascii_alphanumeric() || !character.is_ascii() => escaped.push(character),
+            '+' | ',' | '_' | '.' | '~' | '-' | '@' | '!' | '(' | ')' | '{' | '}' => {
+                escaped.push(character)
+            }
+            _ if character.is_ascii_alphanumeric() || !character.is_ascii() => {
+                escaped.push(character)
+            }
             _ => return None,
         }
     }

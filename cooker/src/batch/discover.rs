@@ -44,7 +44,9 @@ pub(super) fn find(options: &Options) -> Result<Found, Error> {
     for typed in &options.inputs {
         match typed.metadata().and_then(|metadata| Ok((absolute(typed)?, metadata.is_dir()))) {
             Ok(input) => drop(inputs.insert(input)),
-            Err(cause) => search.found.rejected.push(Outcome::failed(&typed.to_string_lossy(), cause)),
+            Err(cause) => {
+                search.found.rejected.push(Outcome::failed(&typed.to_string_lossy(), cause))
+            }
         }
     }
     let homes = inputs.iter().map(|(path, is_folder)| match path.parent() {
@@ -53,7 +55,8 @@ pub(super) fn find(options: &Options) -> Result<Found, Error> {
     });
     let homes: BTreeSet<&Path> = homes.collect();
     search.found.root = root(options, &homes)?;
-    search.found.readable = homes.iter().map(PathBuf::from).chain(std::env::current_dir()).collect();
+    search.found.readable =
+        homes.iter().map(PathBuf::from).chain(std::env::current_dir()).collect();
     search.found.readable.extend(options.root.as_ref().map(|_| search.found.root.clone()));
 
     for folder in homes.iter().flat_map(|home| home.ancestors()) {
@@ -84,7 +87,9 @@ pub(super) fn absolute(path: &Path) -> io::Result<PathBuf> {
 fn root(options: &Options, homes: &BTreeSet<&Path>) -> Result<PathBuf, Error> {
     let holds_all = |folder: &Path| homes.iter().all(|home| home.starts_with(folder));
     let root = match (&options.root, homes.first()) {
-        (Some(root), _) => Some(absolute(root).map_err(Error::at(root))?).filter(|root| holds_all(root)),
+        (Some(root), _) => {
+            Some(absolute(root).map_err(Error::at(root))?).filter(|root| holds_all(root))
+        }
         (None, Some(home)) => home.ancestors().find(|folder| holds_all(folder)).map(PathBuf::from),
         (None, None) => Some(PathBuf::new()),
     };
@@ -166,7 +171,9 @@ impl Search {
     fn reject_unreadable(&mut self, error: &walkdir::Error) {
         // An error that is not one of I/O is a link back to a folder that is being searched.
         let (Some(path), Some(cause)) = (error.path(), error.io_error()) else { return };
-        if !self.ignores(path) && (path.is_dir() || matches!(import::kind(path), Kind::Supported(_))) {
+        if !self.ignores(path)
+            && (path.is_dir() || matches!(import::kind(path), Kind::Supported(_)))
+        {
             self.found.rejected.push(Outcome::failed(&self.found.name_of(path), cause));
         }
     }
@@ -185,12 +192,15 @@ impl Search {
             };
             self.found.consulted.insert(path.clone());
             if path.strip_prefix(&self.found.root).is_ok_and(|name| name.to_str().is_none()) {
-                self.found.rejected.push(Outcome::failed(&name, "its name is not Unicode; rename it"));
+                self.found
+                    .rejected
+                    .push(Outcome::failed(&name, "its name is not Unicode; rename it"));
             } else {
                 assets.entry(name).or_default().push(Source { path, settings });
             }
         }
-        self.found.assets = assets.into_iter().map(|(name, sources)| Asset { name, sources }).collect();
+        self.found.assets =
+            assets.into_iter().map(|(name, sources)| Asset { name, sources }).collect();
         Ok(self.found)
     }
 }
@@ -207,7 +217,9 @@ impl Found {
         } else if Path::new(&name).components().all(|part| matches!(part, Component::Normal(_))) {
             Ok(self.name_of(Path::new(&name)))
         } else {
-            Err(Error::Usage(format!("cannot merge into {name:?}: the name must be a relative path")))
+            Err(Error::Usage(format!(
+                "cannot merge into {name:?}: the name must be a relative path"
+            )))
         }
     }
 

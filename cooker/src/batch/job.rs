@@ -87,12 +87,14 @@ impl<'a> Jobs<'a> {
         }
 
         let budget = self.options.memory.unwrap_or_else(memory::available);
-        let sized = stale.into_par_iter().map(|asset| (memory::needed(asset, &self.inputs.access), asset));
+        let sized =
+            stale.into_par_iter().map(|asset| (memory::needed(asset, &self.inputs.access), asset));
         let (fitting, too_large): (Vec<_>, Vec<_>) =
             self.threads.install(|| sized.partition(|&(bytes, _)| bytes <= budget));
         for (bytes, asset) in too_large {
             let (bytes, budget) = (HumanBytes(bytes), HumanBytes(budget));
-            let cause = format!("needs about {bytes} of memory, and {budget} is allowed; raise --memory");
+            let cause =
+                format!("needs about {bytes} of memory, and {budget} is allowed; raise --memory");
             outcomes.push(self.finish(asset, Err(cause)));
         }
 
@@ -132,7 +134,8 @@ impl<'a> Jobs<'a> {
             return Err(Error::Cancelled.to_string());
         }
         let cook = AssertUnwindSafe(|| self.threads.install(|| self.cook(asset, tracker)));
-        let made = catch_unwind(cook).map_err(|_| "the cooker panicked, which is a bug in it")??;
+        let made =
+            catch_unwind(cook).map_err(|_| "the cooker panicked, which is a bug in it")??;
         #[cfg(feature = "remote-cache")]
         if let Some(remote) = &self.remote {
             remote.upload(&made);
@@ -162,12 +165,23 @@ impl<'a> Jobs<'a> {
 
         let source_key = recipe::source_key(asset, &hashes);
         let key = recipe::full_key(source_key, &references);
-        let recipe = Recipe { key, settings: settings.clone(), references, warnings: tracker.warnings() };
-        Ok(Made { file, content_hash, #[cfg(feature = "remote-cache")] source_key, recipe })
+        let recipe =
+            Recipe { key, settings: settings.clone(), references, warnings: tracker.warnings() };
+        Ok(Made {
+            file,
+            content_hash,
+            #[cfg(feature = "remote-cache")]
+            source_key,
+            recipe,
+        })
     }
 
     /// Reads a source, and gives the hash of the very bytes that were parsed.
-    fn import(&self, source: &Source, monitor: &dyn Monitor) -> Result<(Imported, ContentHash), String> {
+    fn import(
+        &self,
+        source: &Source,
+        monitor: &dyn Monitor,
+    ) -> Result<(Imported, ContentHash), String> {
         let stamp = || source.path.metadata().map(|file| (file.len(), file.modified().ok())).ok();
         let stamp_before = stamp();
         let (imported, hash) = rayon::join(
@@ -208,7 +222,8 @@ impl<'a> Jobs<'a> {
 
 /// Merged sources are imported each with its own settings, but cooked with one set.
 fn shared_settings(asset: &Asset) -> Result<&Settings, &'static str> {
-    let shared = |settings: &Settings| (settings.precision, settings.lock_borders, settings.textures);
+    let shared =
+        |settings: &Settings| (settings.precision, settings.lock_borders, settings.textures);
     let first = &asset.sources[0].settings;
     match asset.sources.iter().all(|source| shared(&source.settings) == shared(first)) {
         true => Ok(first),

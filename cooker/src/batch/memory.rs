@@ -38,7 +38,9 @@ pub(super) fn available() -> u64 {
 pub(super) fn parse_size(text: &str) -> Result<u64, &'static str> {
     let text = text.to_ascii_lowercase();
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let power = ["", "k", "m", "g", "t"].iter().position(|&known| known == unit.trim_end_matches(['i', 'b']));
+    let power = ["", "k", "m", "g", "t"]
+        .iter()
+        .position(|&known| known == unit.trim_end_matches(['i', 'b']));
     let size = number.trim().parse::<f64>().ok().zip(power);
     let bytes = size.map(|(number, power)| (number * 1024f64.powi(power as i32)) as u64);
     bytes.filter(|&bytes| bytes > 0).ok_or("expected a size such as 512M or 8G")

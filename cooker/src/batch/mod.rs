@@ -96,7 +96,8 @@ pub fn build(options: &Options, observer: &dyn Observer) -> Result<Summary, Erro
         return Err(Error::Cancelled);
     }
 
-    let mut obsolete = cache.sources_where(|name, origin| found.disowns(name, origin, options.prune));
+    let mut obsolete =
+        cache.sources_where(|name, origin| found.disowns(name, origin, options.prune));
     let is_outdated = |asset: &&Asset| cache.is_outdated(asset, &inputs);
     let outdated: Vec<_> = threads.install(|| others.into_par_iter().filter(is_outdated).collect());
     obsolete.extend(outdated.iter().map(|asset| asset.name.clone()));
@@ -104,7 +105,10 @@ pub fn build(options: &Options, observer: &dyn Observer) -> Result<Summary, Erro
 
     if options.check {
         for name in obsolete {
-            summary.add(Outcome::failed(&name, "stale: the manifest should no longer list it"), observer);
+            summary.add(
+                Outcome::failed(&name, "stale: the manifest should no longer list it"),
+                observer,
+            );
         }
     } else {
         cache.forget(obsolete.iter().chain(summary.failures().map(|asset| &asset.source)));

@@ -32,7 +32,11 @@ impl Recipe {
         let Ok(serde_json::Value::Object(cooker)) = serde_json::to_value(self) else {
             unreachable!("a struct becomes an object")
         };
-        ManifestEntry { file: format!("{}.{content_hash:.16}.vgeo", asset.name), content_hash, cooker }
+        ManifestEntry {
+            file: format!("{}.{content_hash:.16}.vgeo", asset.name),
+            content_hash,
+            cooker,
+        }
     }
 }
 
@@ -101,7 +105,8 @@ impl Inputs {
         let mut references = references.to_vec();
         for (source, references) in asset.sources.iter().zip(&mut references) {
             for reference in references {
-                reference.hash = self.locate(&source.path, reference).and_then(|path| self.hash(&path));
+                reference.hash =
+                    self.locate(&source.path, reference).and_then(|path| self.hash(&path));
             }
         }
         Some(full_key(self.source_key(asset)?, &references))

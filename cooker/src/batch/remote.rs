@@ -53,18 +53,28 @@ pub(super) struct Remote<'a> {
 impl<'a> Remote<'a> {
     pub fn open(options: &Options, observer: &'a dyn Observer) -> Result<Option<Self>, Error> {
         let Some(url) = &options.remote_cache else { return Ok(None) };
-        let url = url.parse::<reqwest::Url>().map_err(|cause| Error::Usage(format!("--remote-cache: {cause}")))?;
-        object_store::ObjectStoreScheme::parse(&url)
-            .map_err(|_| Error::Usage("--remote-cache takes an s3, gs, az, https or file URL".into()))?;
+        let url = url
+            .parse::<reqwest::Url>()
+            .map_err(|cause| Error::Usage(format!("--remote-cache: {cause}")))?;
+        object_store::ObjectStoreScheme::parse(&url).map_err(|_| {
+            Error::Usage("--remote-cache takes an s3, gs, az, https or file URL".into())
+        })?;
         // A host program's own choice of provider stands.
         let _ = rustls::crypto::ring::default_provider().install_default();
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
+        let runtime =
+            tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
         let runtime = runtime.map_err(|cause| Error::Threads(cause.to_string()))?;
 
         match object_store::parse_url_opts(&url, store_settings()) {
             Ok((store, prefix)) => {
                 let (reads, writes) = (true.into(), (!options.remote_read_only).into());
-                Ok(Some(Self { store: PrefixStore::new(store, prefix), runtime, observer, reads, writes }))
+                Ok(Some(Self {
+                    store: PrefixStore::new(store, prefix),
+                    runtime,
+                    observer,
+                    reads,
+                    writes,
+                }))
             }
             Err(cause) => {
                 observer.warn(&format!("building without the remote cache: {cause}"));
@@ -159,6 +169,8 @@ fn store_settings() -> Vec<(String, String)> {
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
         // CI systems set a secret that they withhold to the empty string.
         .filter(|(_, value)| !value.is_empty())
-        .filter(|(name, _)| ["AWS_", "GOOGLE_", "AZURE_"].iter().any(|cloud| name.starts_with(cloud)));
+        .filter(|(name, _)| {
+            ["AWS_", "GOOGLE_", "AZURE_"].iter().any(|cloud| name.starts_with(cloud))
+        });
     ours.into_iter().map(|(name, value)| (name.into(), value)).chain(variables).collect()
 }

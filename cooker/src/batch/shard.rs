@@ -42,7 +42,8 @@ pub(super) fn split(assets: &[Asset], shard: Option<Shard>) -> (Vec<&Asset>, Vec
     let mut sized: Vec<_> = assets.iter().map(|asset| (bytes(asset), asset)).collect();
     sized.sort_by_key(|&(bytes, _)| Reverse(bytes));
 
-    let mut loads: BinaryHeap<_> = (0..shard.count.min(assets.len())).map(|i| Reverse((0, i))).collect();
+    let mut loads: BinaryHeap<_> =
+        (0..shard.count.min(assets.len())).map(|i| Reverse((0, i))).collect();
     let (mut ours, mut others) = (Vec::new(), Vec::new());
     for (bytes, asset) in sized {
         let Some(Reverse((load, index))) = loads.pop() else { break };
@@ -87,7 +88,8 @@ pub fn merge(
 
 fn adopt(cache: &Cache, name: &str, offers: &[(&Path, ManifestEntry)]) -> Result<Outcome, String> {
     let (folder, entry) = &offers[0];
-    if let Some((other, _)) = offers.iter().find(|offer| offer.1.content_hash != entry.content_hash) {
+    if let Some((other, _)) = offers.iter().find(|offer| offer.1.content_hash != entry.content_hash)
+    {
         let (folder, other) = (folder.display(), other.display());
         return Err(format!("{folder} and {other} hold different cooks of it"));
     }

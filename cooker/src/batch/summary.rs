@@ -60,7 +60,13 @@ impl Outcome {
 
     pub(super) fn failed(source: &str, cause: impl ToString) -> Self {
         let message = cause.to_string();
-        Self { source: source.into(), file: None, status: Status::Failed, message, warnings: vec![] }
+        Self {
+            source: source.into(),
+            file: None,
+            status: Status::Failed,
+            message,
+            warnings: vec![],
+        }
     }
 }
 

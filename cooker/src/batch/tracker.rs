@@ -106,7 +106,8 @@ impl SourceTracker<'_> {
 
 impl Monitor for SourceTracker<'_> {
     fn progress(&self, stage: Stage, fraction: f32) {
-        self.whole.progress(stage, (self.index as f32 + fraction) / self.asset.sources.len() as f32);
+        self.whole
+            .progress(stage, (self.index as f32 + fraction) / self.asset.sources.len() as f32);
     }
 
     fn warn(&self, message: String) {

@@ -50,6 +50,7 @@ pub fn conclude(result: Result<Summary, Error>, json: bool, console: &Console) -
         Err(error) => console.line(&format!("error: {error}")),
     }
     let (ok, error) = (status == ExitCode::SUCCESS, result.as_ref().err().map(Error::to_string));
-    let printed = json.then(|| super::print_json(&Json { ok, error, summary: result.unwrap_or_default() }));
+    let printed =
+        json.then(|| super::print_json(&Json { ok, error, summary: result.unwrap_or_default() }));
     printed.filter(|_| ok).unwrap_or(status)
 }

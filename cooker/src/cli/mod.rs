@@ -3,6 +3,7 @@
 
 mod build;
 mod merge;
+mod report;
 
 use clap::{CommandFactory, Parser};
 use serde::Serialize;
@@ -18,6 +19,8 @@ enum Command {
     Build(build::Args),
     /// Joins the cache folders of several shards.
     Merge(merge::Args),
+    /// Writes one HTML page with the sizes and errors of a cache folder.
+    Report(report::Args),
     /// Prints a completion script for a shell.
     Completions {
         /// The shell.
@@ -29,6 +32,7 @@ pub fn run() -> ExitCode {
     match Command::parse() {
         Command::Build(args) => build::run(args),
         Command::Merge(args) => merge::run(args),
+        Command::Report(args) => report::run(args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "vgeo-cook", &mut script);

@@ -44,7 +44,10 @@ fn follows_the_depfile(project: &Project, tool: &str) {
 #[test]
 fn make_runs_the_cooker_only_after_a_change() {
     let project = Project::with(&[]);
-    project.write("Makefile", format!("cache/manifest.json:\n\t'{COOKER}' {COMMAND}\n-include cache.d\n"));
+    project.write(
+        "Makefile",
+        format!("cache/manifest.json:\n\t'{COOKER}' {COMMAND}\n-include cache.d\n"),
+    );
     follows_the_depfile(&project, "make");
 }
 

@@ -134,6 +134,9 @@ fn prune_stays_inside_the_cache_whatever_the_manifest_says() {
         let manifest = serde_json::json!({"assets": {"gone.obj": entry}});
         project.write("cache/manifest.json", manifest.to_string());
         project.build("--prune").exits(0);
-        assert!(project.path("elsewhere/kept.vgeo").exists() && project.path("cache/notes.txt").exists());
+        assert!(
+            project.path("elsewhere/kept.vgeo").exists()
+                && project.path("cache/notes.txt").exists()
+        );
     }
 }

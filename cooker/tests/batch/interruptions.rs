@@ -33,7 +33,13 @@ fn a_killed_build_leaves_whole_files_and_the_next_resumes() {
 #[test]
 fn two_builds_at_once_cook_each_asset_once() {
     let project = sculpts(4);
-    let start = |_| project.command("build assets -o cache --json").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let start = |_| {
+        project
+            .command("build assets -o cache --json")
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+    };
     let runs = [0, 1].map(start).map(|build| Run::from(build.unwrap().wait_with_output().unwrap()));
     assert_eq!(runs.map(Run::cooked).concat().len(), 4);
     assert_eq!(project.listed("cache").len(), 4);
@@ -49,7 +55,8 @@ fn a_full_disk_leaves_no_torn_file_and_a_true_manifest() {
     project.triangle("assets/b.obj", 2);
     for (blocks, listed) in [("0", &["a.obj"][..]), ("16", &["a.obj", "b.obj"])] {
         let script = "trap '' XFSZ; ulimit -f $1; exec \"$0\" build assets -o cache";
-        let output = project.program("sh").args(["-c", script, crate::project::COOKER, blocks]).output();
+        let output =
+            project.program("sh").args(["-c", script, crate::project::COOKER, blocks]).output();
         Run::from(output.unwrap()).exits(1).says("error: large.ply: ");
         assert_eq!(project.listed("cache"), listed);
         assert_eq!(project.files("cache", "vgeo").len(), listed.len());

@@ -7,7 +7,9 @@ fn sources_that_share_a_name_never_collide() {
     let project = Project::with(&["assets/a/rock.obj", "assets/b/rock.obj"]);
     project.sculpt("assets/a/rock.ply", 100, 1);
     let names = ["a/rock.obj", "a/rock.ply", "b/rock.obj"];
-    for inputs in ["assets", "assets/b assets/a", "assets/a/../b/rock.obj ./assets/a assets/a/rock.obj"] {
+    for inputs in
+        ["assets", "assets/b assets/a", "assets/a/../b/rock.obj ./assets/a assets/a/rock.obj"]
+    {
         project.run(&format!("build {inputs} -o cache")).exits(0);
         assert_eq!(project.listed("cache"), names);
         assert_eq!((project.width("a/rock.obj"), project.width("b/rock.obj")), (1.0, 2.0));
@@ -50,7 +52,10 @@ fn a_missing_empty_or_damaged_input_gets_one_line_and_no_output() {
         assert_eq!(run.with("failed"), [input]);
         assert_eq!(run.stderr.lines().count(), 1, "{run:?}");
         run.says(&format!("error: {input}: "));
-        assert!(project.files("cache", "vgeo").is_empty() && project.files("cache", "partial").is_empty());
+        assert!(
+            project.files("cache", "vgeo").is_empty()
+                && project.files("cache", "partial").is_empty()
+        );
     }
 }
 
@@ -92,7 +97,9 @@ fn a_name_cannot_drive_the_terminal() {
 #[test]
 fn wrong_usage_exits_with_2() {
     let project = Project::with(&["assets/a.obj"]);
-    for flags in ["--jobs 0", "--scale 0", "--precision nan", "--shard 3/2", "--memory lots", "--merge=../a"] {
+    for flags in
+        ["--jobs 0", "--scale 0", "--precision nan", "--shard 3/2", "--memory lots", "--merge=../a"]
+    {
         project.build(flags).exits(2);
     }
     project.build("--remote-cache nowhere").exits(2).says("--remote-cache");

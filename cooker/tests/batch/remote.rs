@@ -53,7 +53,8 @@ fn a_store_that_never_answers_costs_one_warning() {
 #[test]
 fn a_damaged_download_is_cooked_and_replaced() {
     let store = Project::with(&[]);
-    let remote = format!("--remote-cache {}", reqwest::Url::from_file_path(store.path("store")).unwrap());
+    let remote =
+        format!("--remote-cache {}", reqwest::Url::from_file_path(store.path("store")).unwrap());
     forest().build(&format!("{remote} --remote-read-only")).exits(0);
     assert!(!store.path("store").exists());
     assert_eq!(forest().build(&remote).cooked().len(), 3);

@@ -5,9 +5,19 @@ use crate::project::{Project, Run};
 /// The page's elements, once Chromium has parsed it and run whatever it holds.
 fn elements_in_browser(project: &Project, page: &str) -> String {
     let mut chromium = project.program("chromium");
-    chromium.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]);
+    chromium.args([
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-sync",
+    ]);
     chromium.args(["--disable-background-networking", "--disable-component-update"]);
-    chromium.args(["--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server", "--user-data-dir=profile"]);
+    chromium.args([
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        "--no-proxy-server",
+        "--user-data-dir=profile",
+    ]);
     // Chromium will not start its sandbox as root.
     #[cfg(unix)]
     if std::os::unix::fs::MetadataExt::uid(&project.path(page).metadata().unwrap()) == 0 {

@@ -21,7 +21,8 @@ fn later_rules_deeper_files_and_flags_win() {
 #[test]
 fn every_setting_has_a_flag_and_a_key() {
     let project = Project::with(&["assets/a.obj"]);
-    let flags = "--precision 0.25 --lock-borders --up Z --scale 2 --no-textures --map leaf:opacity=a.png";
+    let flags =
+        "--precision 0.25 --lock-borders --up Z --scale 2 --no-textures --map leaf:opacity=a.png";
     project.build(flags).exits(0);
     let (material, opacity) = (Some("leaf".into()), Some("a.png".into()));
     let expected = Settings {
@@ -40,7 +41,8 @@ fn every_setting_has_a_flag_and_a_key() {
 
 #[test]
 fn excluded_sources_leave_the_manifest() {
-    let project = Project::with(&["assets/a.obj", "assets/a_old.obj", "assets/wip/b.obj", "assets/c.blend"]);
+    let project =
+        Project::with(&["assets/a.obj", "assets/a_old.obj", "assets/wip/b.obj", "assets/c.blend"]);
     project.build("").exits(0);
     project.write("assets/vgeo.toml", "exclude = ['wip/', '*_old.*', '*.blend']");
     project.build("--strict").exits(0);

@@ -2,7 +2,8 @@
 
 use crate::project::{Project, damage};
 
-const SOURCES: [&str; 5] = ["assets/a.obj", "assets/b.obj", "assets/c.obj", "assets/d/a.obj", "assets/e.obj"];
+const SOURCES: [&str; 5] =
+    ["assets/a.obj", "assets/b.obj", "assets/c.obj", "assets/d/a.obj", "assets/e.obj"];
 
 #[test]
 fn merged_shards_equal_one_whole_build() {

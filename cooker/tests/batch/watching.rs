@@ -18,7 +18,8 @@ struct Watch {
 impl Watch {
     fn start(project: &Project, arguments: &str) -> Self {
         let log = std::fs::File::create(project.path("assets/log.txt")).unwrap();
-        let mut child = project.command(arguments).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
+        let mut child =
+            project.command(arguments).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let lines = BufReader::new(child.stdout.take().unwrap()).lines().map_while(Result::ok);
         let (sender, builds) = channel();
         let mut results = lines.map(|line| serde_json::from_str(&line).unwrap());
