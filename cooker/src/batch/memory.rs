@@ -20,7 +20,7 @@ pub(super) fn needed(asset: &Asset, access: &Access) -> u64 {
 
 /// What the machine has free, or its container if that is less.
 pub(super) fn available() -> u64 {
-    let mut system = System::new();
+    let Ok(mut system) = System::new() else { return u64::MAX };
     system.refresh_memory();
     let mut container = || {
         let pid = sysinfo::get_current_pid().ok()?;

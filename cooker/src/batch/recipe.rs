@@ -105,8 +105,8 @@ impl Inputs {
         let mut references = references.to_vec();
         for (source, references) in asset.sources.iter().zip(&mut references) {
             for reference in references {
-                reference.hash =
-                    self.locate(&source.path, reference).and_then(|path| self.hash(&path));
+                let path = self.locate(&source.path, reference);
+                reference.hash = path.and_then(|path| self.hash(&path)).map(|hash| hash.0);
             }
         }
         Some(full_key(self.source_key(asset)?, &references))

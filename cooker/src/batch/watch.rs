@@ -112,10 +112,11 @@ impl Changes {
         let is_input = self.inputs.iter().any(|input| path.starts_with(input));
         let extension = path.extension().unwrap_or_default();
         // A source may be missing such a file. A log in a watched folder must not start a build.
-        let mut referable = import::IMAGE_EXTENSIONS.iter().chain(&["bin", "mtl"]);
+        let is_referable = image::ImageFormat::from_extension(extension).is_some()
+            || ["bin", "mtl", "ktx2"].iter().any(|known| extension.eq_ignore_ascii_case(known));
         self.dependencies.contains(path)
             || path.ends_with(config::FILE_NAME)
-            || referable.any(|known| extension.eq_ignore_ascii_case(known))
+            || is_referable
             || is_input && import::kind(path) != Kind::NotAModel
             || is_input && path.is_dir() && !path.starts_with(&self.output)
     }
