@@ -65,7 +65,7 @@ fn cull_instance(index: u32) -> Outcome {
     let available = select(mesh.group_count, groups, instance_has(instance, INSTANCE_FORCE_ROOT));
     for (; groups < available; groups++) {
         let lod_error = load_group(mesh, groups).lod_error;
-        if !too_coarse(projected_error(instance, mesh.lod_sphere, lod_error) * VISIT_MARGIN) {
+        if !is_wanted(projected_error(instance, mesh.lod_sphere, lod_error) * VISIT_MARGIN) {
             break;
         }
         if groups == mesh.root_groups + DIRECT_GROUPS {

@@ -5,7 +5,7 @@ fn cull_node(job: vec2<u32>) -> Outcome {
     let mesh = load_mesh(instance.mesh);
     let node = load_tree_node(mesh, job.y);
     let error_px = projected_error(instance, node.lod_sphere, node.lod_error);
-    if !is_root_error(node.lod_error) && !too_coarse(error_px * VISIT_MARGIN) {
+    if !is_root_error(node.lod_error) && !is_wanted(error_px * VISIT_MARGIN) {
         return culled(CULLED_BY_ERROR);
     }
     let verdict = test_box(instance_box(instance, node.min, node.max));
@@ -20,7 +20,10 @@ fn cull_node(job: vec2<u32>) -> Outcome {
     }
     let group = load_group(mesh, node.first);
     if !is_root_error(node.lod_error) {
-        report_page(mesh, group.page, error_px);
+        report_page(mesh, group.page, urgency(error_px));
+        if !too_coarse(error_px * VISIT_MARGIN) {
+            return culled(CULLED_BY_ERROR);
+        }
     }
     let count = select(group.cluster_count, 0u, page_address(mesh, group.page) == NONE);
     return Outcome(stage.phase + LIST_CLUSTERS, count, vec2(job.x, node.first << 5u));

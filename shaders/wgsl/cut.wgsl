@@ -21,3 +21,12 @@ fn projected_error(instance: Instance, lod_sphere: vec4<f32>, lod_error: f32) ->
 fn too_coarse(error_px: f32) -> bool {
     return error_px > view.tau || view.tau == 0.0;
 }
+
+// The same for the cut that an unlimited pool would give, which is the one that streaming is told.
+fn is_wanted(error_px: f32) -> bool {
+    return error_px > view.ideal_tau || view.ideal_tau == 0.0;
+}
+
+fn urgency(error_px: f32) -> f32 {
+    return error_px / max(view.ideal_tau, 1e-6);
+}

@@ -19,11 +19,10 @@ struct View {
     // Pixels that one unit covers at distance 1, or at any distance when orthographic.
     lod_scale: f32,
     size: vec2<u32>,
-    // In pixels; already part of the matrices.
-    jitter: vec2<f32>,
-    previous_jitter: vec2<f32>,
     lod_near: f32,
+    // The threshold that is drawn: `ideal_tau`, raised while the pool is short of room.
     tau: f32,
+    ideal_tau: f32,
     // As `lod_scale`, for the camera that draws.
     pixel_scale: f32,
     // A cluster whose longest edge may be longer goes to the hardware rasterizer.
@@ -33,6 +32,8 @@ struct View {
     moved_instances: u32,
     // Clusters above its roots that each instance may draw after an overflow.
     fallback_share: u32,
+    // The distance of the near plane.
+    near: f32,
     // Where the host's depth texture has this view's first pixel.
     occluder_origin: vec2<u32>,
     // For each Hi-Z level: its first texel, width and height.

@@ -1,0 +1,48 @@
+//! What can go wrong between placing an instance and drawing a view.
+
+use thiserror::Error;
+
+/// Why an instance could not be placed, or a view could not be drawn.
+#[derive(Clone, Debug, Error, PartialEq)]
+#[non_exhaustive]
+pub enum Error {
+    /// The handle's instance has been removed.
+    #[error("the instance has been removed")]
+    UnknownInstance,
+    /// No node of the asset has the name.
+    #[error("the asset has no part named {0:?}")]
+    UnknownPart(String),
+    /// A transform holds an infinity or a NaN.
+    #[error("the transform is not finite")]
+    NonFiniteTransform,
+    /// The camera cannot be used.
+    #[error("the camera is invalid: {0}")]
+    InvalidCamera(&'static str),
+    /// The view's threshold is negative or not a number.
+    #[error("view {0:?}: tau must be finite and not negative")]
+    InvalidThreshold(String),
+    /// The host's depth texture cannot serve as an occluder.
+    #[error("the occluder is invalid: {0}")]
+    InvalidOccluder(&'static str),
+    /// A view holds one picture a frame.
+    #[error("view {0:?} was drawn with no `prepare` since its last frame; give each camera a view")]
+    NotPrepared(String),
+    /// The view's buffers would pass the device's limits.
+    #[error("a view of {width}×{height} pixels is past this device's limits; request higher ones")]
+    ViewTooLarge {
+        /// Its width.
+        width: u32,
+        /// Its height.
+        height: u32,
+    },
+    /// Even the coarsest cut of the scene would pass the device's limits.
+    #[error("the scene has {count} {what}, and this device holds {limit}; request higher limits")]
+    SceneTooLarge {
+        /// What there is too much of.
+        what: &'static str,
+        /// How many the scene has.
+        count: u64,
+        /// How many fit.
+        limit: u64,
+    },
+}

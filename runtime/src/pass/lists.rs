@@ -1,0 +1,243 @@
+//! Where a view's work lists lie in its buffer, and what their counters say. See `lists.wgsl`.
+
+use crate::scene::BATCH_INSTANCES;
+use serde::Serialize;
+use vgeo_format::MAX_TREE_DEPTH;
+
+pub(crate) const LISTS: usize = 32;
+pub(crate) const BIN_COMPUTE: usize = 0;
+pub(crate) const BIN_COMPUTE_MASKED: usize = 2;
+pub(crate) const BIN_HARDWARE: usize = 4;
+const BIN_HARDWARE_MASKED: usize = 8;
+const BINS: usize = 10;
+pub(crate) const LIST_BATCHES: usize = 10;
+pub(crate) const LIST_DEFERRED: usize = 11;
+pub(crate) const LIST_NODES: usize = 12;
+pub(crate) const LIST_CLUSTERS: usize = LIST_NODES + MAX_TREE_DEPTH as usize;
+pub(crate) const LIST_TILES: usize = 19;
+const COUNT_TRIANGLES: usize = 20;
+const INSTANCES_OUTSIDE: usize = 21;
+const NODES_OUTSIDE: usize = 24;
+const CLUSTERS_OUTSIDE: usize = 27;
+const CULLED_BY_ERROR: usize = 30;
+const CULLED_BY_CONE: usize = 31;
+
+pub(crate) const COUNTER_BYTES: u64 = size_of::<RawCounters>() as u64;
+const ITEM_BYTES: u64 = 8;
+/// A visibility id has 25 bits for the slot.
+const MOST_SLOTS: u64 = 1 << 25;
+/// Three for nodes, two for clusters and one for tiles.
+const QUEUES: u64 = 6;
+
+/// What a view's lists must hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Demand {
+    pub instances: u32,
+    /// Every bin holds this many clusters besides the capacity.
+    pub root_clusters: u64,
+    pub masked: bool,
+    pub hardware: bool,
+}
+
+impl Demand {
+    fn has_bin(&self, bin: usize) -> bool {
+        let is_masked = matches!(bin & !1, BIN_COMPUTE_MASKED | BIN_HARDWARE_MASKED);
+        (self.masked || !is_masked) && (self.hardware || bin < BIN_HARDWARE)
+    }
+
+    fn regions(&self) -> u64 {
+        (0..BINS).step_by(2).filter(|&bin| self.has_bin(bin)).count() as u64
+    }
+
+    fn batches(&self) -> u32 {
+        self.instances.div_ceil(BATCH_INSTANCES)
+    }
+
+    fn items_left(&self, binding_bytes: u64) -> u64 {
+        let fixed = u64::from(self.instances) + 2 * u64::from(self.batches());
+        ((binding_bytes - COUNTER_BYTES) / ITEM_BYTES).min(u32::MAX.into()).saturating_sub(fixed)
+    }
+
+    /// The most root clusters that leave any capacity.
+    pub fn most_roots(&self, binding_bytes: u64) -> u64 {
+        let slots = self.items_left(binding_bytes).saturating_sub(QUEUES).min(MOST_SLOTS);
+        (slots / self.regions()).saturating_sub(1)
+    }
+
+    /// The greatest capacity that fits one binding and the ids.
+    pub fn most_capacity(&self, binding_bytes: u64) -> u32 {
+        let roots = self.regions() * self.root_clusters;
+        let by_size = self.items_left(binding_bytes).saturating_sub(roots) / (self.regions() + QUEUES);
+        by_size.min(MOST_SLOTS.saturating_sub(roots) / self.regions()) as u32
+    }
+}
+
+/// For each list, its start in the first phase and in the second, and its capacity.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct ListLayout {
+    pub extents: [[u32; 4]; LISTS],
+    items: u32,
+}
+
+impl ListLayout {
+    /// `capacity` is at most [`Demand::most_capacity`].
+    pub fn new(demand: &Demand, capacity: u32) -> Self {
+        let mut extents = [[0; 4]; LISTS];
+        let mut items = 0;
+        let mut take = |length: u32| {
+            items += length;
+            items - length
+        };
+        let bin_capacity = demand.root_clusters as u32 + capacity;
+        for bin in (0..BINS).step_by(2).filter(|&bin| demand.has_bin(bin)) {
+            let start = take(bin_capacity);
+            extents[bin..bin + 2].fill([start, start, bin_capacity, 0]);
+        }
+        let batches = take(demand.batches());
+        extents[LIST_BATCHES] = [batches, batches, demand.batches(), 0];
+        extents[LIST_DEFERRED] = [take(demand.batches()), take(demand.instances), demand.instances, 0];
+        // Rounds take turns on two queues; a third keeps the nodes that wait for the second phase.
+        let turns = [take(capacity), take(capacity)];
+        for (round, extent) in extents[LIST_NODES..LIST_CLUSTERS].iter_mut().enumerate() {
+            *extent = [turns[round % 2], turns[round % 2], capacity, 0];
+        }
+        extents[LIST_NODES][1] = take(capacity);
+        extents[LIST_CLUSTERS] = [take(capacity), take(capacity), capacity, 0];
+        let tiles = take(capacity);
+        extents[LIST_TILES] = [tiles, tiles, capacity, 0];
+        Self { extents, items }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        COUNTER_BYTES + u64::from(self.items) * ITEM_BYTES
+    }
+
+    pub fn capacity(&self, list: usize) -> u32 {
+        self.extents[list][2]
+    }
+}
+
+/// The counters of the first phase, the second and the fallback; then flags.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+pub(crate) struct RawCounters(pub [[u32; LISTS]; 4]);
+
+impl RawCounters {
+    pub fn fell_back(&self) -> bool {
+        self.0[3][0] != 0
+    }
+
+    fn both_phases(&self, list: usize) -> u64 {
+        u64::from(self.0[0][list]) + u64::from(self.0[1][list])
+    }
+
+    /// What ended up in the picture.
+    pub fn drawn(&self, list: usize) -> u64 {
+        if self.fell_back() { self.0[2][list].into() } else { self.both_phases(list) }
+    }
+
+    /// The capacity that the frame would have needed, as far as it got.
+    pub fn needed_capacity(&self, root_clusters: u64) -> u64 {
+        let pairs = (0..BINS).step_by(2).map(|bin| self.both_phases(bin) + self.both_phases(bin + 1));
+        let queues = self.0[..2].iter().flat_map(|set| &set[LIST_NODES..=LIST_CLUSTERS]);
+        let bins = pairs.map(|clusters| clusters.saturating_sub(root_clusters));
+        bins.chain(queues.map(|&length| length.into())).fold(0, u64::max)
+    }
+
+    pub fn tiles(&self) -> u32 {
+        self.0[..3].iter().map(|set| set[LIST_TILES]).fold(0, u32::max)
+    }
+
+    pub fn summary(&self) -> Counters {
+        let culled = |outside: usize| Culled {
+            outside: self.both_phases(outside),
+            between_pixels: self.both_phases(outside + 1),
+            occluded: self.both_phases(outside + 2),
+        };
+        let bins = |range: std::ops::Range<usize>| BinCounts {
+            small: range.clone().step_by(2).map(|bin| self.drawn(bin)).sum(),
+            full: range.step_by(2).map(|bin| self.drawn(bin + 1)).sum(),
+        };
+        let in_batches = self.both_phases(LIST_BATCHES) * u64::from(BATCH_INSTANCES);
+        let retested = if self.fell_back() { &[] } else { &self.0[1][..BINS] };
+        Counters {
+            instances_tested: in_batches + u64::from(self.0[1][LIST_DEFERRED]),
+            nodes_tested: (LIST_NODES..LIST_CLUSTERS).map(|list| self.both_phases(list)).sum(),
+            clusters_tested: self.both_phases(LIST_CLUSTERS),
+            instances_culled: culled(INSTANCES_OUTSIDE),
+            nodes_culled: culled(NODES_OUTSIDE),
+            clusters_culled: culled(CLUSTERS_OUTSIDE),
+            culled_by_error: self.both_phases(CULLED_BY_ERROR),
+            culled_by_cone: self.both_phases(CULLED_BY_CONE),
+            compute: bins(BIN_COMPUTE..BIN_COMPUTE_MASKED),
+            compute_masked: bins(BIN_COMPUTE_MASKED..BIN_HARDWARE),
+            hardware: bins(BIN_HARDWARE..BIN_HARDWARE_MASKED),
+            hardware_masked: bins(BIN_HARDWARE_MASKED..BINS),
+            clusters: (0..BINS).map(|bin| self.drawn(bin)).sum(),
+            clusters_after_retest: retested.iter().map(|&count| u64::from(count)).sum(),
+            triangles: self.drawn(COUNT_TRIANGLES),
+            large_triangle_tiles: self.both_phases(LIST_TILES),
+            fell_back: self.fell_back(),
+        }
+    }
+}
+
+/// What culling did in one frame of a view.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Counters {
+    /// Places in the batches of 64 instances that were opened, and instances tested again.
+    pub instances_tested: u64,
+    /// Nodes of the meshes' trees.
+    pub nodes_tested: u64,
+    /// Clusters of the groups that the traversal reached.
+    pub clusters_tested: u64,
+    /// Instances that their boxes ruled out.
+    pub instances_culled: Culled,
+    /// Nodes that their boxes ruled out.
+    pub nodes_culled: Culled,
+    /// Clusters that their boxes ruled out.
+    pub clusters_culled: Culled,
+    /// Nodes and clusters that are too fine or too coarse.
+    pub culled_by_error: u64,
+    /// Clusters that face away.
+    pub culled_by_cone: u64,
+    /// Opaque clusters drawn by the compute rasterizer.
+    pub compute: BinCounts,
+    /// Alpha-masked clusters drawn by it.
+    pub compute_masked: BinCounts,
+    /// Opaque clusters drawn by the hardware.
+    pub hardware: BinCounts,
+    /// Alpha-masked clusters drawn by it.
+    pub hardware_masked: BinCounts,
+    /// All clusters drawn.
+    pub clusters: u64,
+    /// Those of them that the last frame's depth hid, and this frame's did not.
+    pub clusters_after_retest: u64,
+    /// The triangles of all clusters drawn.
+    pub triangles: u64,
+    /// The 64×64 tiles in which the compute rasterizer drew large triangles.
+    pub large_triangle_tiles: u64,
+    /// A list overflowed, so the frame shows a coarser cut.
+    pub fell_back: bool,
+}
+
+/// Boxes culled by each test.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Culled {
+    /// Outside the frustum.
+    pub outside: u64,
+    /// Covering no pixel centre.
+    pub between_pixels: u64,
+    /// Behind this frame's depth.
+    pub occluded: u64,
+}
+
+/// Clusters in a rasterizer's bins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct BinCounts {
+    /// Of at most 32 triangles and vertices.
+    pub small: u64,
+    /// The rest.
+    pub full: u64,
+}

@@ -1,0 +1,321 @@
+//! Placements of assets, each of which becomes a row for every mesh that it shows.
+
+use super::InstanceOptions;
+use super::rows::{InstanceRow, Rows};
+use crate::Error;
+use crate::asset::{AssetEvent, AssetId, Assets, ReadyAsset};
+use glam::DAffine3;
+use smallvec::SmallVec;
+use std::collections::HashMap;
+use std::sync::Arc;
+use vgeo_format::{MAX_TREE_DEPTH, MaterialRecord, Tables};
+
+/// A placed asset, or a placed part of one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct InstanceId {
+    index: u32,
+    generation: u32,
+}
+
+/// The meshes that an asset, or one named part of it, shows. Empty until the asset is ready.
+struct Model {
+    asset: AssetId,
+    part: Option<String>,
+    pieces: Vec<Piece>,
+    needs: Needs,
+}
+
+struct Piece {
+    model_from_mesh: DAffine3,
+    mesh_address: u32,
+}
+
+/// What drawing one placement takes.
+#[derive(Clone, Copy, Default)]
+struct Needs {
+    root_clusters: u64,
+    triangles: u64,
+    tree_depth: u32,
+    masked: bool,
+}
+
+struct Placement {
+    model: Arc<Model>,
+    world_from_model: DAffine3,
+    options: InstanceOptions,
+    /// The address of the overriding material, and whether it is masked.
+    material: Option<(u32, bool)>,
+    rows: SmallVec<[u32; 2]>,
+}
+
+#[derive(Default)]
+struct Slot {
+    generation: u32,
+    placement: Option<Placement>,
+}
+
+/// Sums over the enabled placements.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Totals {
+    pub rows: u64,
+    pub root_clusters: u64,
+    /// Source triangles.
+    pub triangles: u64,
+    pub masked: u64,
+    pub locked_to_hardware: u64,
+    by_tree_depth: [u64; MAX_TREE_DEPTH as usize + 1],
+}
+
+impl Totals {
+    pub fn tree_depth(&self) -> u32 {
+        self.by_tree_depth.iter().rposition(|&count| count > 0).unwrap_or(0) as u32
+    }
+
+    /// Adds a placement or, with a `sign` of -1, takes it away.
+    fn count(&mut self, placement: &Placement, sign: i64) {
+        if !placement.options.enabled {
+            return;
+        }
+        let needs = placement.model.needs;
+        let masked = placement.material.map_or(needs.masked, |(_, masked)| masked);
+        let locked = placement.options.rasterizer == Some(super::RasterizerLock::Hardware);
+        for (total, amount) in [
+            (&mut self.rows, placement.model.pieces.len() as u64),
+            (&mut self.root_clusters, needs.root_clusters),
+            (&mut self.triangles, needs.triangles),
+            (&mut self.masked, masked.into()),
+            (&mut self.locked_to_hardware, locked.into()),
+            (&mut self.by_tree_depth[needs.tree_depth as usize], 1),
+        ] {
+            *total = total.wrapping_add(amount.wrapping_mul(sign as u64));
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Instances {
+    slots: Vec<Slot>,
+    free: Vec<u32>,
+    models: HashMap<AssetId, HashMap<Option<String>, Arc<Model>>>,
+    /// The slots that may show an asset or use one of its materials.
+    users: HashMap<AssetId, Vec<u32>>,
+    pub rows: Rows,
+    pub totals: Totals,
+}
+
+impl Instances {
+    pub fn place(
+        &mut self,
+        assets: &Assets,
+        asset: AssetId,
+        part: Option<&str>,
+        world_from_model: DAffine3,
+    ) -> Result<InstanceId, Error> {
+        check(world_from_model)?;
+        let model = self.model(assets, asset, part);
+        if let Some((part, tables)) = part.zip(assets.tables(asset))
+            && model.pieces.is_empty()
+            && find_part(tables, part).is_none()
+        {
+            return Err(Error::UnknownPart(part.to_owned()));
+        }
+        let index = self.free.pop().unwrap_or_else(|| {
+            self.slots.push(Slot::default());
+            self.slots.len() as u32 - 1
+        });
+        let options = InstanceOptions::default();
+        let rows = SmallVec::new();
+        let mut placement = Placement { model, world_from_model, options, material: None, rows };
+        placement.write_rows(index, &mut self.rows);
+        self.totals.count(&placement, 1);
+        self.slots[index as usize].placement = Some(placement);
+        self.note_user(asset, index);
+        Ok(InstanceId { index, generation: self.slots[index as usize].generation })
+    }
+
+    pub fn remove(&mut self, id: InstanceId) -> Result<(), Error> {
+        self.get(id)?;
+        let slot = &mut self.slots[id.index as usize];
+        if let Some(placement) = slot.placement.take() {
+            self.totals.count(&placement, -1);
+            placement.rows.iter().for_each(|&row| self.rows.remove(row));
+        }
+        slot.generation = slot.generation.wrapping_add(1);
+        self.free.push(id.index);
+        Ok(())
+    }
+
+    pub fn transform(&self, id: InstanceId) -> Result<DAffine3, Error> {
+        Ok(self.get(id)?.world_from_model)
+    }
+
+    pub fn options(&self, id: InstanceId) -> Result<InstanceOptions, Error> {
+        Ok(self.get(id)?.options)
+    }
+
+    pub fn set_transform(&mut self, id: InstanceId, world_from_model: DAffine3) -> Result<(), Error> {
+        check(world_from_model)?;
+        let slot = self.slots.get_mut(id.index as usize).filter(|it| it.generation == id.generation);
+        let placement = slot.and_then(|slot| slot.placement.as_mut()).ok_or(Error::UnknownInstance)?;
+        if placement.world_from_model != world_from_model {
+            placement.world_from_model = world_from_model;
+            placement.write_rows(id.index, &mut self.rows);
+        }
+        Ok(())
+    }
+
+    pub fn set_options(
+        &mut self,
+        assets: &Assets,
+        id: InstanceId,
+        options: InstanceOptions,
+    ) -> Result<(), Error> {
+        let old = self.options(id)?;
+        if old != options {
+            self.change(assets, id.index, |placement| placement.options = options);
+        }
+        if let Some(material) = options.material.filter(|&new| Some(new) != old.material) {
+            self.note_user(material.asset, id.index);
+        }
+        Ok(())
+    }
+
+    /// The placement that a row belongs to.
+    pub fn owner_of_row(&self, row: u32) -> Option<InstanceId> {
+        let index = self.rows.owner(row)?;
+        Some(InstanceId { index, generation: self.slots[index as usize].generation })
+    }
+
+    /// Brings the rows of an asset's users up to date with it.
+    pub fn follow(&mut self, assets: &Assets, event: &AssetEvent) {
+        let (AssetEvent::Ready(asset)
+        | AssetEvent::Reloaded(asset)
+        | AssetEvent::Unloaded(asset)
+        | AssetEvent::Failed(asset, _)) = *event
+        else {
+            return;
+        };
+        self.models.remove(&asset);
+        let mut users = self.users.remove(&asset).unwrap_or_default();
+        forget_former_users(&mut users, &self.slots, asset);
+        for &index in &users {
+            let Some(placement) = &self.slots[index as usize].placement else { continue };
+            let old = Arc::clone(&placement.model);
+            let model = self.model(assets, old.asset, old.part.as_deref());
+            self.change(assets, index, |placement| placement.model = model);
+        }
+        if matches!(event, AssetEvent::Unloaded(_)) {
+            self.models.remove(&asset);
+        } else {
+            self.users.insert(asset, users);
+        }
+    }
+
+    fn get(&self, id: InstanceId) -> Result<&Placement, Error> {
+        let slot = self.slots.get(id.index as usize).filter(|it| it.generation == id.generation);
+        slot.and_then(|slot| slot.placement.as_ref()).ok_or(Error::UnknownInstance)
+    }
+
+    fn change(&mut self, assets: &Assets, index: u32, edit: impl FnOnce(&mut Placement)) {
+        let Some(placement) = &mut self.slots[index as usize].placement else { return };
+        self.totals.count(placement, -1);
+        edit(placement);
+        placement.material = placement.options.material.and_then(|choice| {
+            let asset = assets.ready(choice.asset)?;
+            let record = asset.tables().materials.get(choice.material as usize)?;
+            Some((asset.material_address(choice.material), is_masked(record)))
+        });
+        placement.write_rows(index, &mut self.rows);
+        self.totals.count(placement, 1);
+    }
+
+    fn model(&mut self, assets: &Assets, asset: AssetId, part: Option<&str>) -> Arc<Model> {
+        let part = part.map(str::to_owned);
+        let known = self.models.entry(asset).or_default().entry(part);
+        Arc::clone(known.or_insert_with_key(|part| {
+            let shown = assets.ready(asset).map(|ready| pieces(ready, part.as_deref()));
+            let (pieces, needs) = shown.unwrap_or_default();
+            Arc::new(Model { asset, part: part.clone(), pieces, needs })
+        }))
+    }
+
+    fn note_user(&mut self, asset: AssetId, index: u32) {
+        let users = self.users.entry(asset).or_default();
+        // Tidying when the list is full keeps it near its live size at a constant cost a call.
+        if users.len() == users.capacity() {
+            forget_former_users(users, &self.slots, asset);
+            users.reserve(users.len());
+        }
+        users.push(index);
+    }
+}
+
+impl Placement {
+    fn write_rows(&mut self, owner: u32, rows: &mut Rows) {
+        let pieces = &self.model.pieces;
+        while self.rows.len() > pieces.len() {
+            self.rows.pop().into_iter().for_each(|row| rows.remove(row));
+        }
+        let material = self.material.map(|(address, _)| address);
+        for (index, piece) in pieces.iter().enumerate() {
+            let world_from_mesh = self.world_from_model * piece.model_from_mesh;
+            let content = InstanceRow::new(world_from_mesh, piece.mesh_address, &self.options, material);
+            match self.rows.get(index) {
+                Some(&row) => rows.write(row, content),
+                None => self.rows.push(rows.add(owner, content)),
+            }
+        }
+    }
+}
+
+fn check(transform: DAffine3) -> Result<(), Error> {
+    transform.is_finite().then_some(()).ok_or(Error::NonFiniteTransform)
+}
+
+fn is_masked(material: &MaterialRecord) -> bool {
+    material.flags & MaterialRecord::MASKED != 0
+}
+
+fn forget_former_users(users: &mut Vec<u32>, slots: &[Slot], asset: AssetId) {
+    users.sort_unstable();
+    users.dedup();
+    users.retain(|&index| {
+        slots[index as usize].placement.as_ref().is_some_and(|placement| {
+            let material = placement.options.material;
+            placement.model.asset == asset || material.is_some_and(|choice| choice.asset == asset)
+        })
+    });
+}
+
+fn find_part(tables: &Tables, name: &str) -> Option<usize> {
+    tables.nodes.iter().position(|node| node.name == name)
+}
+
+/// The meshes of a whole asset, or of a node and its descendants with that node's origin at zero.
+fn pieces(asset: &ReadyAsset, part: Option<&str>) -> (Vec<Piece>, Needs) {
+    let tables = asset.tables();
+    let mut included = vec![part.is_none(); tables.nodes.len()];
+    let mut model_from_asset = DAffine3::IDENTITY;
+    if let Some(root) = part.and_then(|name| find_part(tables, name)) {
+        included[root] = true;
+        for (index, node) in tables.nodes.iter().enumerate().skip(root + 1) {
+            included[index] = node.parent.is_some_and(|parent| included[parent as usize]);
+        }
+        model_from_asset.translation = -tables.world_from_nodes()[root].translation;
+    }
+
+    let mut needs = Needs { masked: tables.materials.iter().any(is_masked), ..Needs::default() };
+    let shown = tables.instances().into_iter().filter(|instance| included[instance.node as usize]);
+    let pieces = shown.map(|instance| {
+        let mesh = &tables.meshes[instance.mesh as usize];
+        let roots = &tables.groups_of(mesh)[..mesh.root_groups as usize];
+        needs.root_clusters += roots.iter().map(|root| u64::from(root.cluster_count)).sum::<u64>();
+        needs.triangles = needs.triangles.saturating_add(mesh.source_triangles);
+        needs.tree_depth = needs.tree_depth.max(mesh.tree_depth);
+        Piece {
+            model_from_mesh: model_from_asset * instance.world_from_mesh,
+            mesh_address: asset.mesh_address(instance.mesh),
+        }
+    });
+    (pieces.collect(), needs)
+}

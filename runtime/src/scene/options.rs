@@ -1,0 +1,59 @@
+//! What the host can set on an instance.
+
+use crate::asset::AssetId;
+use crate::shade::ShaderId;
+use glam::Vec4;
+
+/// How an instance is drawn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct InstanceOptions {
+    /// False hides it in every view.
+    pub enabled: bool,
+    /// Multiplies its errors: above 1 it is drawn finer, below 1 coarser. Kept to 8 bits.
+    pub error_scale: f32,
+    /// Draws only its coarsest level.
+    pub force_root: bool,
+    /// Keeps it on one rasterizer in views whose [`Raster`](crate::Raster) is `Auto`.
+    pub rasterizer: Option<RasterizerLock>,
+    /// False hides it in shadow views.
+    pub casts_shadow: bool,
+    /// Replaces all its materials, from when that material's asset is ready.
+    pub material: Option<MaterialOverride>,
+    /// The shader that shades it.
+    pub shader: ShaderId,
+    /// The host's own numbers, which its material shader receives.
+    pub data: Vec4,
+}
+
+impl Default for InstanceOptions {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            error_scale: 1.0,
+            force_root: false,
+            rasterizer: None,
+            casts_shadow: true,
+            material: None,
+            shader: ShaderId::default(),
+            data: Vec4::ZERO,
+        }
+    }
+}
+
+/// One of the two rasterizers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RasterizerLock {
+    /// The GPU's own.
+    Hardware,
+    /// The one in compute shaders.
+    Compute,
+}
+
+/// A material of any open asset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MaterialOverride {
+    /// The asset that has it.
+    pub asset: AssetId,
+    /// Its index in that asset's materials. One past their end overrides nothing.
+    pub material: u32,
+}

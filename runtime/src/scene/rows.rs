@@ -1,0 +1,165 @@
+//! Instance rows as the GPU reads them, and the changes that wait for upload.
+
+use super::{InstanceOptions, RasterizerLock};
+use bytemuck::{Pod, Zeroable};
+use glam::{DAffine3, DVec3, IVec3, Mat3A, Vec3, Vec3A};
+
+/// `CELL_SIZE` of the shaders.
+const CELL_SIZE: f64 = 16.0;
+/// Keeps the difference of two cells within 32 bits.
+const FARTHEST_CELL: f64 = ((1 << 30) - 1) as f64;
+const NONE: u32 = u32::MAX;
+
+const ENABLED: u8 = 1;
+const FORCE_ROOT: u8 = 2;
+const LOCK_HARDWARE: u8 = 4;
+const LOCK_COMPUTE: u8 = 8;
+const CASTS_SHADOW: u8 = 16;
+const MIRRORED: u8 = 32;
+const KEEPS_ANGLES: u8 = 64;
+const NEW: u8 = 128;
+
+/// A position as whole cells and a small remainder.
+pub(crate) fn split_position(position: DVec3) -> (IVec3, Vec3) {
+    let limit = DVec3::splat(FARTHEST_CELL);
+    let cell = (position / CELL_SIZE).clamp(-limit, limit).as_ivec3();
+    (cell, (position - cell.as_dvec3() * CELL_SIZE).as_vec3())
+}
+
+/// One placed mesh; `load_instance_from` reads it.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub(crate) struct InstanceRow {
+    /// Each axis, with one coordinate of the offset from the cell.
+    axes: [[f32; 4]; 3],
+    cell: [i32; 3],
+    mesh: u32,
+    scale: f32,
+    flags: u8,
+    shader: u8,
+    /// The upper half of an `f32`.
+    error_scale: u16,
+    material: u32,
+    /// In an update, the row that it replaces.
+    target: u32,
+    data: [f32; 4],
+}
+
+impl InstanceRow {
+    pub fn new(
+        world_from_mesh: DAffine3,
+        mesh_address: u32,
+        options: &InstanceOptions,
+        material_address: Option<u32>,
+    ) -> Self {
+        let (cell, offset) = split_position(world_from_mesh.translation);
+        let axes = Mat3A::from(world_from_mesh.matrix3.as_mat3());
+        let scale = vgeo_format::cut::scale_bound(world_from_mesh.matrix3) as f32;
+        let unit = axes * scale.recip();
+        let flags = [
+            (ENABLED, options.enabled && scale > 0.0 && scale.is_finite()),
+            (FORCE_ROOT, options.force_root),
+            (LOCK_HARDWARE, options.rasterizer == Some(RasterizerLock::Hardware)),
+            (LOCK_COMPUTE, options.rasterizer == Some(RasterizerLock::Compute)),
+            (CASTS_SHADOW, options.casts_shadow),
+            (MIRRORED, unit.determinant() < 0.0),
+            // No singular value passes 1, so their product nears 1 only if all do.
+            (KEEPS_ANGLES, unit.determinant().abs() > 0.999),
+        ];
+        let column = |axis: Vec3A, offset: f32| axis.extend(offset).to_array();
+        let error_scale = if options.error_scale > 0.0 { options.error_scale.min(1e9) } else { 0.0 };
+        Self {
+            axes: [
+                column(axes.x_axis, offset.x),
+                column(axes.y_axis, offset.y),
+                column(axes.z_axis, offset.z),
+            ],
+            cell: cell.into(),
+            mesh: mesh_address,
+            scale,
+            flags: flags.iter().map(|&(flag, on)| flag * u8::from(on)).sum(),
+            shader: options.shader.0,
+            error_scale: error_scale.to_bits().div_ceil(1 << 16) as u16,
+            material: material_address.unwrap_or(NONE),
+            target: 0,
+            data: options.data.into(),
+        }
+    }
+}
+
+/// Hands out rows and collects their changes, each row at most once a frame.
+#[derive(Default)]
+pub(crate) struct Rows {
+    /// For each row, the placement that uses it, and where its change may be waiting.
+    slots: Vec<Slot>,
+    free: Vec<u32>,
+    pub updates: Vec<InstanceRow>,
+    /// Rows that were handed out since the updates were last taken.
+    pub added: u32,
+    /// The cells that every translation so far has lain between.
+    pub cells: Option<[IVec3; 2]>,
+}
+
+#[derive(Clone, Copy)]
+struct Slot {
+    owner: u32,
+    update: u32,
+}
+
+impl Rows {
+    /// Rows in use, and the gaps between them.
+    pub fn len(&self) -> u32 {
+        self.slots.len() as u32
+    }
+
+    pub fn owner(&self, row: u32) -> Option<u32> {
+        self.slots.get(row as usize).map(|slot| slot.owner).filter(|&owner| owner != NONE)
+    }
+
+    pub fn add(&mut self, owner: u32, mut content: InstanceRow) -> u32 {
+        let row = self.free.pop().unwrap_or_else(|| {
+            self.slots.push(Slot { owner, update: NONE });
+            self.len() - 1
+        });
+        self.slots[row as usize].owner = owner;
+        self.added += 1;
+        content.flags |= NEW;
+        self.write(row, content);
+        row
+    }
+
+    pub fn write(&mut self, row: u32, content: InstanceRow) {
+        let cell = IVec3::from(content.cell);
+        let [low, high] = self.cells.unwrap_or([cell; 2]);
+        self.cells = Some([low.min(cell), high.max(cell)]);
+        self.queue(row, content);
+    }
+
+    pub fn remove(&mut self, row: u32) {
+        self.slots[row as usize].owner = NONE;
+        self.free.push(row);
+        self.queue(row, InstanceRow::zeroed());
+    }
+
+    /// The size of the box around [`Self::cells`], and its lowest cell.
+    pub fn extent(&self) -> (IVec3, Vec3) {
+        // A cell is rounded towards zero, so a translation may lie a cell to either side of it.
+        let [low, high] = self.cells.unwrap_or_default();
+        (low - 1, ((high.as_dvec3() - low.as_dvec3() + 2.0) * CELL_SIZE).as_vec3())
+    }
+
+    fn queue(&mut self, row: u32, mut content: InstanceRow) {
+        content.target = row;
+        let slot = &mut self.slots[row as usize];
+        match self.updates.get_mut(slot.update as usize).filter(|waiting| waiting.target == row) {
+            Some(waiting) => {
+                content.flags |= waiting.flags & NEW;
+                *waiting = content;
+            }
+            None => {
+                slot.update = self.updates.len() as u32;
+                self.updates.push(content);
+            }
+        }
+    }
+}

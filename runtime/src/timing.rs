@@ -1,0 +1,162 @@
+//! GPU time for each pass, read back without a stall.
+
+use crate::pass::buffer;
+use crate::readback::Readbacks;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use wgpu::BufferUsages;
+
+/// Passes that one frame can time.
+const MOST_PASSES: u32 = 128;
+/// Frames that wait for the host to take them.
+const MOST_FRAMES: usize = 256;
+
+/// When a pass ran on the GPU.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PassTime {
+    /// The label of its view; empty for the passes that serve all views.
+    pub view: Arc<str>,
+    /// What it does.
+    pub name: &'static str,
+    /// Its start, from the start of the frame's first timed pass.
+    pub start_ms: f64,
+    /// Its end.
+    pub end_ms: f64,
+}
+
+impl PassTime {
+    /// How long it took.
+    pub fn ms(&self) -> f64 {
+        self.end_ms - self.start_ms
+    }
+}
+
+/// The timed passes of one frame, in the order in which they were recorded.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FrameTimes {
+    /// How many times [`Renderer::prepare`](crate::Renderer::prepare) had been called.
+    pub frame: u64,
+    /// Its passes.
+    pub passes: Vec<PassTime>,
+}
+
+impl FrameTimes {
+    /// From the start of the first pass to the end of the last.
+    pub fn total_ms(&self) -> f64 {
+        span_ms(self.passes.iter())
+    }
+
+    /// From the start of a view's culling to the end of its raster, Hi-Z and gaps included.
+    pub fn visibility_ms(&self, view: &str) -> f64 {
+        let is_visibility = |name| crate::pass::section::VISIBILITY.contains(&name);
+        span_ms(self.passes.iter().filter(|pass| &*pass.view == view && is_visibility(pass.name)))
+    }
+}
+
+fn span_ms<'a>(passes: impl Iterator<Item = &'a PassTime> + Clone) -> f64 {
+    let start = passes.clone().map(|pass| pass.start_ms).fold(f64::INFINITY, f64::min);
+    passes.map(|pass| pass.end_ms - start).fold(0.0, f64::max)
+}
+
+/// Two queries that time one pass. They must be written before the next `prepare`.
+#[derive(Clone, Debug)]
+pub struct Timestamps {
+    queries: wgpu::QuerySet,
+    first: u32,
+}
+
+impl Timestamps {
+    /// For a compute pass.
+    pub fn compute(&self) -> wgpu::ComputePassTimestampWrites<'_> {
+        wgpu::ComputePassTimestampWrites {
+            query_set: &self.queries,
+            beginning_of_pass_write_index: Some(self.first),
+            end_of_pass_write_index: Some(self.first + 1),
+        }
+    }
+
+    /// For a render pass.
+    pub fn render(&self) -> wgpu::RenderPassTimestampWrites<'_> {
+        wgpu::RenderPassTimestampWrites {
+            query_set: &self.queries,
+            beginning_of_pass_write_index: Some(self.first),
+            end_of_pass_write_index: Some(self.first + 1),
+        }
+    }
+}
+
+pub(crate) struct Timer {
+    /// The query set and the buffer that it resolves into, on a device that has timestamps.
+    queries: Option<(wgpu::QuerySet, wgpu::Buffer)>,
+    tick_ms: f64,
+    current: FrameTimes,
+    readbacks: Readbacks<FrameTimes>,
+    finished: VecDeque<FrameTimes>,
+    pub enabled: bool,
+}
+
+impl Timer {
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        let bytes = u64::from(2 * MOST_PASSES * wgpu::QUERY_SIZE);
+        let queries = device.features().contains(wgpu::Features::TIMESTAMP_QUERY).then(|| {
+            let set = device.create_query_set(&wgpu::QuerySetDescriptor {
+                label: Some("vgeo timestamps"),
+                ty: wgpu::QueryType::Timestamp,
+                count: 2 * MOST_PASSES,
+            });
+            let usage = BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC;
+            (set, buffer(device, "timestamps", bytes, usage))
+        });
+        Self {
+            queries,
+            tick_ms: f64::from(queue.get_timestamp_period()) * 1e-6,
+            current: FrameTimes { frame: 0, passes: Vec::new() },
+            readbacks: Readbacks::new(bytes),
+            finished: VecDeque::new(),
+            enabled: false,
+        }
+    }
+
+    pub fn is_available(&self) -> bool {
+        self.queries.is_some()
+    }
+
+    /// Queries for a pass, if timing is on.
+    pub fn pass(&mut self, view: &Arc<str>, name: &'static str) -> Option<Timestamps> {
+        let index = self.current.passes.len() as u32;
+        let (queries, _) = self.queries.as_ref().filter(|_| self.enabled && index < MOST_PASSES)?;
+        self.current.passes.push(PassTime { view: view.clone(), name, start_ms: 0.0, end_ms: 0.0 });
+        Some(Timestamps { queries: queries.clone(), first: 2 * index })
+    }
+
+    /// Sends the last frame's queries on their way, and shows `observe` the frames that are back.
+    pub fn begin_frame(
+        &mut self,
+        device: &wgpu::Device,
+        encoder: &mut wgpu::CommandEncoder,
+        frame: u64,
+        mut observe: impl FnMut(&FrameTimes),
+    ) {
+        let last = std::mem::replace(&mut self.current, FrameTimes { frame, passes: Vec::new() });
+        if let Some((queries, resolved)) = self.queries.as_ref().filter(|_| !last.passes.is_empty()) {
+            encoder.resolve_query_set(queries, 0..2 * last.passes.len() as u32, resolved, 0);
+            self.readbacks.request(device, encoder, resolved, last);
+        }
+        self.readbacks.collect(|mut times, bytes| {
+            let ticks: Vec<u64> = bytemuck::pod_collect_to_vec(&bytes[..16 * times.passes.len()]);
+            let ms = |tick: u64| tick.wrapping_sub(ticks[0]) as i64 as f64 * self.tick_ms;
+            for (pass, pair) in times.passes.iter_mut().zip(ticks.chunks_exact(2)) {
+                (pass.start_ms, pass.end_ms) = (ms(pair[0]), ms(pair[1]));
+            }
+            observe(&times);
+            if self.finished.len() == MOST_FRAMES {
+                self.finished.pop_front();
+            }
+            self.finished.push_back(times);
+        });
+    }
+
+    pub fn take(&mut self) -> Vec<FrameTimes> {
+        self.finished.drain(..).collect()
+    }
+}

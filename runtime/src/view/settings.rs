@@ -1,0 +1,81 @@
+//! What the host can set on a view.
+
+use crate::Camera;
+
+/// What a view is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ViewKind {
+    /// It keeps the triangle under each pixel, so that it can be shaded.
+    #[default]
+    Color,
+    /// It keeps depth alone, of the instances that cast shadows.
+    Shadow,
+}
+
+/// Which rasterizer draws a view's clusters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Raster {
+    /// Each cluster goes to the faster one for the size of its triangles.
+    #[default]
+    Auto,
+    /// The GPU's own draws everything.
+    Hardware,
+    /// Compute shaders draw everything.
+    Compute,
+}
+
+/// Describes a [`View`](crate::View).
+#[derive(Clone, Debug, Default)]
+pub struct ViewDescriptor {
+    /// Names it in errors and timings. Left empty, views are numbered.
+    pub label: String,
+    /// What it is for.
+    pub kind: ViewKind,
+    /// Its first settings.
+    pub settings: ViewSettings,
+}
+
+/// How a view selects and draws. These may change between frames.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ViewSettings {
+    /// The error, in pixels, that the picture may have. 0 draws the source triangles.
+    pub tau: f32,
+    /// Which rasterizer draws.
+    pub raster: Raster,
+    /// With [`Raster::Auto`], the longest edge in pixels that the compute rasterizer keeps. `None`
+    /// measures it on the device; set it to get the same picture in every run.
+    pub crossover_px: Option<f32>,
+    /// Takes the path without 64-bit atomics even on a device that has them.
+    pub portable: bool,
+    /// Culls what nearer geometry hides.
+    pub occlusion: bool,
+    /// False turns off every test but the error's, to check that they change nothing.
+    pub culling: bool,
+    /// Selects and culls for this camera while drawing with another, to look at a cut from outside.
+    pub cull_camera: Option<Camera>,
+    /// Measures errors on this camera's screen. A shadow view that is given the main camera and its
+    /// `tau` draws the very cut that the main view shows.
+    pub lod_camera: Option<Camera>,
+    /// The clusters above the roots that the work lists hold at first; by default a quarter of the
+    /// view's pixels. They grow as frames need it.
+    pub initial_capacity: Option<u32>,
+    /// Where that growth stops, if before the device's limit. Past it the threshold rises.
+    pub max_capacity: Option<u32>,
+}
+
+impl Default for ViewSettings {
+    fn default() -> Self {
+        Self {
+            tau: 1.0,
+            raster: Raster::Auto,
+            crossover_px: None,
+            portable: false,
+            occlusion: true,
+            culling: true,
+            cull_camera: None,
+            lod_camera: None,
+            initial_capacity: None,
+            max_capacity: None,
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! `View` of the shaders.
+
+use crate::pass::hiz;
+use crate::pass::lists::LISTS;
+use crate::scene::split_position;
+use crate::{Camera, DepthOrder, ViewSettings};
+use bytemuck::{Pod, Zeroable};
+use glam::{DMat4, UVec2};
+
+const ORTHOGRAPHIC: u32 = 1;
+const MIRRORED: u32 = 2;
+const FORWARD_DEPTH: u32 = 4;
+pub(super) const SHADOW: u32 = 8;
+const LOD_ORTHOGRAPHIC: u32 = 16;
+pub(super) const HISTORY: u32 = 32;
+const CULLING: u32 = 64;
+pub(super) const HARDWARE: u32 = 128;
+pub(super) const HARDWARE_ONLY: u32 = 256;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct ViewUniform {
+    clip_from_world: [f32; 16],
+    world_from_clip: [f32; 16],
+    previous_clip_from_world: [f32; 16],
+    cull_clip_from_world: [f32; 16],
+    cull_eye: [f32; 4],
+    eye_cell: [i32; 3],
+    flags: u32,
+    eye_offset: [f32; 3],
+    pub pixel_words: u32,
+    lod_eye: [f32; 3],
+    lod_scale: f32,
+    size: UVec2,
+    lod_near: f32,
+    pub tau: f32,
+    pub ideal_tau: f32,
+    pixel_scale: f32,
+    pub crossover_px: f32,
+    pub instance_count: u32,
+    pub sorted_instances: u32,
+    pub moved_instances: u32,
+    pub fallback_share: u32,
+    near: f32,
+    pub occluder_origin: UVec2,
+    padding: [u32; 2],
+    hiz_levels: [[u32; 4]; hiz::LEVELS],
+    pub lists: [[u32; 4]; LISTS],
+}
+
+impl ViewUniform {
+    /// Fills in what depends on the cameras alone.
+    pub fn new(camera: &Camera, previous: &Camera, settings: &ViewSettings) -> Self {
+        let eye = camera.eye();
+        let cull = settings.cull_camera.as_ref().unwrap_or(camera);
+        let lod = settings.lod_camera.as_ref().unwrap_or(cull);
+        let narrow = |matrix: DMat4| matrix.as_mat4().to_cols_array();
+        let clip_from_world = camera.clip_from_world(eye);
+        let (eye_cell, eye_offset) = split_position(eye);
+        let mut uniform = Self {
+            clip_from_world: narrow(clip_from_world),
+            world_from_clip: narrow(clip_from_world.inverse()),
+            previous_clip_from_world: narrow(previous.clip_from_world(eye)),
+            cull_clip_from_world: narrow(cull.clip_from_world(eye)),
+            cull_eye: cull.homogeneous_eye(eye).as_vec4().into(),
+            eye_cell: eye_cell.into(),
+            eye_offset: eye_offset.into(),
+            lod_eye: (lod.eye() - eye).as_vec3().into(),
+            lod_scale: lod.pixel_scale(),
+            size: camera.size,
+            lod_near: lod.near(),
+            pixel_scale: camera.pixel_scale(),
+            near: camera.near(),
+            hiz_levels: hiz::levels(camera.size).0,
+            ..Self::zeroed()
+        };
+        uniform.set(ORTHOGRAPHIC, camera.is_orthographic());
+        uniform.set(MIRRORED, clip_from_world.determinant() < 0.0);
+        uniform.set(FORWARD_DEPTH, camera.depth == DepthOrder::Forward);
+        uniform.set(LOD_ORTHOGRAPHIC, lod.is_orthographic());
+        uniform.set(CULLING, settings.culling);
+        uniform
+    }
+
+    pub fn set(&mut self, flag: u32, on: bool) {
+        self.flags |= flag * u32::from(on);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use vgeo_shaders::streaming::PoolKind;
+
+    #[test]
+    fn rust_and_wgsl_agree_on_the_layout_of_a_view() {
+        let source = vgeo_shaders::visibility::geometry(PoolKind::Buffer);
+        let module = naga::front::wgsl::parse_str(&source).unwrap();
+        let (_, view) = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some("View")).unwrap();
+        let naga::TypeInner::Struct { members, span } = &view.inner else { panic!("not a struct") };
+        let wgsl: Vec<_> =
+            members.iter().map(|it| (it.name.as_deref().unwrap(), it.offset as usize)).collect();
+
+        macro_rules! offsets {
+            ($($field:ident)+) => { [$((stringify!($field), std::mem::offset_of!(ViewUniform, $field))),+] };
+        }
+        let rust = offsets!(
+            clip_from_world world_from_clip previous_clip_from_world cull_clip_from_world cull_eye
+            eye_cell flags eye_offset pixel_words lod_eye lod_scale size lod_near tau ideal_tau
+            pixel_scale crossover_px instance_count sorted_instances moved_instances fallback_share
+            near occluder_origin hiz_levels lists
+        );
+        assert_eq!(wgsl, rust);
+        assert_eq!(*span as usize, size_of::<ViewUniform>());
+    }
+}
