@@ -34,7 +34,8 @@ impl Camera {
     pub fn new(world_from_view: DAffine3, clip_from_view: Mat4, size: UVec2) -> Self {
         let view_from_clip = clip_from_view.as_dmat4().inverse();
         let [low, high] = [0.25, 0.75].map(|z| view_from_clip.project_point3(DVec3::Z * z).z);
-        let forward = if is_orthographic(clip_from_view) { high < low } else { high.abs() > low.abs() };
+        let forward =
+            if is_orthographic(clip_from_view) { high < low } else { high.abs() > low.abs() };
         let depth = if forward { DepthOrder::Forward } else { DepthOrder::Reversed };
         Self { world_from_view, clip_from_view, size, depth }
     }
@@ -113,8 +114,11 @@ impl Camera {
         let jitter = 4.0 / self.size.min_element().max(1) as f32;
         let [mine, theirs] = [self, other].map(|camera| {
             let mut projection = camera.clip_from_view;
-            let shifted =
-                if camera.is_orthographic() { &mut projection.w_axis } else { &mut projection.z_axis };
+            let shifted = if camera.is_orthographic() {
+                &mut projection.w_axis
+            } else {
+                &mut projection.z_axis
+            };
             let shift = glam::vec2(std::mem::take(&mut shifted.x), std::mem::take(&mut shifted.y));
             ((camera.world_from_view, camera.size, projection), shift)
         });

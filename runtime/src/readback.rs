@@ -37,7 +37,8 @@ impl<T> Readbacks<T> {
         }
         let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
         let buffer = self.idle.pop();
-        let buffer = buffer.unwrap_or_else(|| crate::pass::buffer(device, "readback", self.bytes, usage));
+        let buffer =
+            buffer.unwrap_or_else(|| crate::pass::buffer(device, "readback", self.bytes, usage));
         encoder.copy_buffer_to_buffer(source, 0, &buffer, 0, self.bytes);
         let mapped = Arc::new(OnceLock::new());
         let signal = Arc::clone(&mapped);

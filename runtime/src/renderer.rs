@@ -45,7 +45,11 @@ pub struct Renderer {
 impl Renderer {
     /// Makes a renderer with no assets. Any device with wgpu's default limits will do; see
     /// [`wanted_features`](crate::wanted_features) for a faster one.
-    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, descriptor: &RendererDescriptor) -> Self {
+    pub fn new(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        descriptor: &RendererDescriptor,
+    ) -> Self {
         let gpu = Gpu::new(device, queue);
         Self {
             assets: Assets::new(device, queue, &descriptor.streaming),
@@ -102,7 +106,11 @@ impl Renderer {
     }
 
     /// Moves an instance. The transform may mirror, stretch and shear.
-    pub fn set_transform(&mut self, instance: InstanceId, transform: DAffine3) -> Result<(), Error> {
+    pub fn set_transform(
+        &mut self,
+        instance: InstanceId,
+        transform: DAffine3,
+    ) -> Result<(), Error> {
         self.instances.set_transform(instance, transform)
     }
 
@@ -112,7 +120,11 @@ impl Renderer {
     }
 
     /// Changes how an instance is drawn.
-    pub fn set_options(&mut self, instance: InstanceId, options: InstanceOptions) -> Result<(), Error> {
+    pub fn set_options(
+        &mut self,
+        instance: InstanceId,
+        options: InstanceOptions,
+    ) -> Result<(), Error> {
         self.instances.set_options(&self.assets, instance, options)
     }
 
@@ -177,7 +189,8 @@ impl Renderer {
         camera: &Camera,
         tau: f32,
     ) -> Result<(), Error> {
-        let new_view = || View::new(&self.gpu.device, "prefetch".into(), &Default::default()).into();
+        let new_view =
+            || View::new(&self.gpu.device, "prefetch".into(), &Default::default()).into();
         let mut view = self.prefetch_view.take().unwrap_or_else(new_view);
         view.settings.tau = tau;
         let result = view.record(self, encoder, camera, Purpose::Prefetch);

@@ -138,7 +138,8 @@ impl Timer {
         mut observe: impl FnMut(&FrameTimes),
     ) {
         let last = std::mem::replace(&mut self.current, FrameTimes { frame, passes: Vec::new() });
-        if let Some((queries, resolved)) = self.queries.as_ref().filter(|_| !last.passes.is_empty()) {
+        if let Some((queries, resolved)) = self.queries.as_ref().filter(|_| !last.passes.is_empty())
+        {
             encoder.resolve_query_set(queries, 0..2 * last.passes.len() as u32, resolved, 0);
             self.readbacks.request(device, encoder, resolved, last);
         }

@@ -111,7 +111,9 @@ impl Kernel {
         let occluders = [OccluderKind::None, OccluderKind::Single, OccluderKind::Multisampled];
         all.extend(occluders.map(ReduceDepth));
         for output in Output::all() {
-            all.extend([RasterClusters, RasterMaskedClusters, RasterTiles].map(|kind| kind(output)));
+            all.extend(
+                [RasterClusters, RasterMaskedClusters, RasterTiles].map(|kind| kind(output)),
+            );
         }
         all
     }
@@ -193,7 +195,8 @@ pub fn variants() -> Vec<(String, String)> {
     let mut variants: Vec<(String, String)> = Vec::new();
     for pool in PoolKind::ALL {
         let kernels = Kernel::all().into_iter().map(|it| (format!("{it:?}"), it.source(pool)));
-        let hardware = Output::all().map(|it| (format!("Hardware({it:?})"), hardware_raster(pool, it)));
+        let hardware =
+            Output::all().map(|it| (format!("Hardware({it:?})"), hardware_raster(pool, it)));
         for (name, source) in kernels.chain(hardware) {
             if variants.iter().all(|(_, known)| *known != source) {
                 variants.push((format!("{name}, {pool:?} pool"), source));

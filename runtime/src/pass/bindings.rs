@@ -34,7 +34,9 @@ pub(crate) type Resources<'a> = dyn Fn(u32) -> BindingResource<'a> + 'a;
 pub(crate) fn read_type(assets: &Assets, number: u32) -> BindingType {
     match number {
         VIEW | SCENE => buffer_type(wgpu::BufferBindingType::Uniform),
-        INSTANCES..=SORT_COUNTS => buffer_type(wgpu::BufferBindingType::Storage { read_only: true }),
+        INSTANCES..=SORT_COUNTS => {
+            buffer_type(wgpu::BufferBindingType::Storage { read_only: true })
+        }
         _ => assets.binding_type(number),
     }
 }
@@ -53,7 +55,9 @@ impl Layout {
     pub fn of_kernel(device: &wgpu::Device, assets: &Assets, kernel: Kernel) -> Self {
         let (read, written) = uses(kernel);
         let mut entries = entries(assets, &read, &written, [ShaderStages::COMPUTE; 2]);
-        if let Kernel::ReduceDepth(kind @ (OccluderKind::Single | OccluderKind::Multisampled)) = kernel {
+        if let Kernel::ReduceDepth(kind @ (OccluderKind::Single | OccluderKind::Multisampled)) =
+            kernel
+        {
             let depth = BindingType::Texture {
                 sample_type: wgpu::TextureSampleType::Depth,
                 view_dimension: wgpu::TextureViewDimension::D2,
@@ -106,7 +110,9 @@ fn uses(kernel: Kernel) -> (Vec<u32>, Vec<u32>) {
         | Kernel::CountDigits
         | Kernel::ScanCounts
         | Kernel::MovePairs
-        | Kernel::StoreOrder => (vec![SCENE, INSTANCES], vec![SORT_PAIRS, SORT_COUNTS, INSTANCE_ORDER]),
+        | Kernel::StoreOrder => {
+            (vec![SCENE, INSTANCES], vec![SORT_PAIRS, SORT_COUNTS, INSTANCE_ORDER])
+        }
         Kernel::Refit => (vec![SCENE, TABLES, INSTANCES], vec![BATCH_BOUNDS, INSTANCE_ORDER]),
         Kernel::Clear => (vec![], vec![VISIBILITY, WORK]),
         Kernel::CullBatches => (vec![VIEW, HIZ, BATCH_BOUNDS], vec![WORK]),
@@ -139,7 +145,12 @@ impl BindGroups {
         }
     }
 
-    pub fn get(&mut self, device: &wgpu::Device, layout: &Layout, resources: &Resources) -> &BindGroup {
+    pub fn get(
+        &mut self,
+        device: &wgpu::Device,
+        layout: &Layout,
+        resources: &Resources,
+    ) -> &BindGroup {
         self.groups.entry(layout.group.clone()).or_insert_with(|| {
             let numbers = layout.entries.iter().map(|entry| entry.binding);
             let entries: Vec<_> = numbers

@@ -67,7 +67,8 @@ impl Demand {
     /// The greatest capacity that fits one binding and the ids.
     pub fn most_capacity(&self, binding_bytes: u64) -> u32 {
         let roots = self.regions() * self.root_clusters;
-        let by_size = self.items_left(binding_bytes).saturating_sub(roots) / (self.regions() + QUEUES);
+        let by_size =
+            self.items_left(binding_bytes).saturating_sub(roots) / (self.regions() + QUEUES);
         by_size.min(MOST_SLOTS.saturating_sub(roots) / self.regions()) as u32
     }
 }
@@ -95,7 +96,8 @@ impl ListLayout {
         }
         let batches = take(demand.batches());
         extents[LIST_BATCHES] = [batches, batches, demand.batches(), 0];
-        extents[LIST_DEFERRED] = [take(demand.batches()), take(demand.instances), demand.instances, 0];
+        extents[LIST_DEFERRED] =
+            [take(demand.batches()), take(demand.instances), demand.instances, 0];
         // Rounds take turns on two queues; a third keeps the nodes that wait for the second phase.
         let turns = [take(capacity), take(capacity)];
         for (round, extent) in extents[LIST_NODES..LIST_CLUSTERS].iter_mut().enumerate() {
@@ -138,7 +140,8 @@ impl RawCounters {
 
     /// The capacity that the frame would have needed, as far as it got.
     pub fn needed_capacity(&self, root_clusters: u64) -> u64 {
-        let pairs = (0..BINS).step_by(2).map(|bin| self.both_phases(bin) + self.both_phases(bin + 1));
+        let pairs =
+            (0..BINS).step_by(2).map(|bin| self.both_phases(bin) + self.both_phases(bin + 1));
         let queues = self.0[..2].iter().flat_map(|set| &set[LIST_NODES..=LIST_CLUSTERS]);
         let bins = pairs.map(|clusters| clusters.saturating_sub(root_clusters));
         bins.chain(queues.map(|&length| length.into())).fold(0, u64::max)

@@ -84,7 +84,11 @@ fn draw_in_compute(recorder: &mut Recorder, plan: &Plan, stage: Stage) {
     };
     recorder.dispatch(Kernel::RasterClusters(plan.output), stage, groups(BIN_COMPUTE));
     if plan.masked {
-        recorder.dispatch(Kernel::RasterMaskedClusters(plan.output), stage, groups(BIN_COMPUTE_MASKED));
+        recorder.dispatch(
+            Kernel::RasterMaskedClusters(plan.output),
+            stage,
+            groups(BIN_COMPUTE_MASKED),
+        );
     }
     // An overflow of the tile list makes every possible triangle a job, so the list is no bound.
     let most = plan.lists.capacity(LIST_TILES).max(plan.lists.capacity(BIN_COMPUTE)).max(1 << 12);

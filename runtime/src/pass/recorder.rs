@@ -56,7 +56,10 @@ impl Stages {
             device.create_bind_group(&wgpu::BindGroupDescriptor {
                 label: Some("vgeo stage"),
                 layout: &layout,
-                entries: &[wgpu::BindGroupEntry { binding: 0, resource: uniform.as_entire_binding() }],
+                entries: &[wgpu::BindGroupEntry {
+                    binding: 0,
+                    resource: uniform.as_entire_binding(),
+                }],
             })
         });
         Self { groups: groups.collect(), layout }
@@ -106,10 +109,14 @@ impl Gpu {
 /// Compiles one of our own shaders, without the counter that wgpu adds to every loop.
 #[expect(unsafe_code)]
 pub(crate) fn compile(device: &wgpu::Device, label: &str, source: String) -> wgpu::ShaderModule {
-    let descriptor =
-        wgpu::ShaderModuleDescriptor { label: Some(label), source: wgpu::ShaderSource::Wgsl(source.into()) };
-    let checks =
-        wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
+    let descriptor = wgpu::ShaderModuleDescriptor {
+        label: Some(label),
+        source: wgpu::ShaderSource::Wgsl(source.into()),
+    };
+    let checks = wgpu::ShaderRuntimeChecks {
+        force_loop_bounding: false,
+        ..wgpu::ShaderRuntimeChecks::checked()
+    };
     // SAFETY: the only promise made is that no loop runs for ever. Each counts up to a bound that is
     // fixed before it starts and far below the counter's range. Bounds checks stay on.
     unsafe { device.create_shader_module_trusted(descriptor, checks) }

@@ -187,14 +187,20 @@ impl Bvh {
         let refit_groups = gpu.capabilities.workgroups(batches, batches);
         let buffers = &self.buffers;
         let resources = |number| {
-            buffers.binding(number).map_or_else(|| assets.binding(number), Buffer::as_entire_binding)
+            buffers
+                .binding(number)
+                .map_or_else(|| assets.binding(number), Buffer::as_entire_binding)
         };
         self.bind_groups.keep_while([assets.generation(), self.generation, 0]);
         let label = gpu.no_view.clone();
         let mut recorder =
             Recorder::new(gpu, encoder, assets, &mut self.bind_groups, &resources, &label);
         recorder.section(section::INSTANCES);
-        recorder.dispatch(Kernel::UpdateInstances, Stage::FIRST, self.moved_instances.div_ceil(256));
+        recorder.dispatch(
+            Kernel::UpdateInstances,
+            Stage::FIRST,
+            self.moved_instances.div_ceil(256),
+        );
         if sort {
             let row_groups = self.instance_count.div_ceil(256);
             let run_groups = self.instance_count.div_ceil(SORT_RUN * 64);

@@ -153,10 +153,16 @@ impl Instances {
         Ok(self.get(id)?.options)
     }
 
-    pub fn set_transform(&mut self, id: InstanceId, world_from_model: DAffine3) -> Result<(), Error> {
+    pub fn set_transform(
+        &mut self,
+        id: InstanceId,
+        world_from_model: DAffine3,
+    ) -> Result<(), Error> {
         check(world_from_model)?;
-        let slot = self.slots.get_mut(id.index as usize).filter(|it| it.generation == id.generation);
-        let placement = slot.and_then(|slot| slot.placement.as_mut()).ok_or(Error::UnknownInstance)?;
+        let slot =
+            self.slots.get_mut(id.index as usize).filter(|it| it.generation == id.generation);
+        let placement =
+            slot.and_then(|slot| slot.placement.as_mut()).ok_or(Error::UnknownInstance)?;
         if placement.world_from_model != world_from_model {
             placement.world_from_model = world_from_model;
             placement.write_rows(id.index, &mut self.rows);
@@ -259,7 +265,8 @@ impl Placement {
         let material = self.material.map(|(address, _)| address);
         for (index, piece) in pieces.iter().enumerate() {
             let world_from_mesh = self.world_from_model * piece.model_from_mesh;
-            let content = InstanceRow::new(world_from_mesh, piece.mesh_address, &self.options, material);
+            let content =
+                InstanceRow::new(world_from_mesh, piece.mesh_address, &self.options, material);
             match self.rows.get(index) {
                 Some(&row) => rows.write(row, content),
                 None => self.rows.push(rows.add(owner, content)),

@@ -9,4 +9,4 @@ pub(crate) use bvh::{BATCH_INSTANCES, Bvh};
 pub use instances::InstanceId;
 pub(crate) use instances::Instances;
 pub use options::{InstanceOptions, MaterialOverride, RasterizerLock};
-pub(crate) use rows::{InstanceRow, split_position};
+pub(crate) use rows::split_position;

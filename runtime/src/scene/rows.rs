@@ -67,7 +67,8 @@ impl InstanceRow {
             (KEEPS_ANGLES, unit.determinant().abs() > 0.999),
         ];
         let column = |axis: Vec3A, offset: f32| axis.extend(offset).to_array();
-        let error_scale = if options.error_scale > 0.0 { options.error_scale.min(1e9) } else { 0.0 };
+        let error_scale =
+            if options.error_scale > 0.0 { options.error_scale.min(1e9) } else { 0.0 };
         Self {
             axes: [
                 column(axes.x_axis, offset.x),

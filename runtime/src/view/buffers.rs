@@ -81,6 +81,7 @@ impl ViewBuffers {
                 format: raster::CANVAS_FORMAT,
                 usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
                 view_formats: &[],
+                texture_binding_view_dimension: None,
             });
             self.canvas = Some(texture.create_view(&Default::default()));
         }
@@ -101,7 +102,9 @@ impl ViewBuffers {
             bindings::DRAWS => &self.draws,
             bindings::HIZ => &self.hiz,
             bindings::OVERDRAW => &self.overdraw,
-            bindings::OCCLUDER => return self.occluder.as_ref().map(wgpu::BindingResource::TextureView),
+            bindings::OCCLUDER => {
+                return self.occluder.as_ref().map(wgpu::BindingResource::TextureView);
+            }
             _ => return None,
         };
         Some(buffer.as_entire_binding())

@@ -92,7 +92,8 @@ impl View {
             Purpose::Prefetch => (false, None),
         };
         let occluder_kind = occluder.map_or(Ok(OccluderKind::None), |it| it.kind(camera.size))?;
-        let occlusion = is_picture && settings.occlusion && settings.culling && settings.cull_camera.is_none();
+        let occlusion =
+            is_picture && settings.occlusion && settings.culling && settings.cull_camera.is_none();
         let crossover_px = if is_picture { self.crossover_px(renderer) } else { f32::INFINITY };
         let totals = renderer.bvh.totals;
         let honours_locks = settings.raster == Raster::Auto && totals.locked_to_hardware > 0;
@@ -104,7 +105,8 @@ impl View {
         };
         let (capacity, most_capacity) = self.choose_capacity(renderer, &demand, camera.size)?;
         let lists = ListLayout::new(&demand, capacity.clusters);
-        let sizes = self.sizes(&lists, if is_picture { camera.size } else { UVec2::ZERO }, occlusion);
+        let sizes =
+            self.sizes(&lists, if is_picture { camera.size } else { UVec2::ZERO }, occlusion);
         let Renderer { gpu, assets, bvh, frame, .. } = renderer;
         self.frame = *frame;
         self.buffers.fit(&gpu.device, sizes, gpu.capabilities.binding_bytes);
@@ -116,8 +118,10 @@ impl View {
         if !last.is_some_and(|last| last.settings == settings && last.camera.is_still(camera)) {
             assets.note_change();
         }
-        let raised = |tau: f32, scale: f32| if scale > 1.0 { tau.max(LEAST_TAU) * scale } else { tau };
-        let mut uniform = ViewUniform::new(camera, &last.map_or(*camera, |it| it.camera), &settings);
+        let raised =
+            |tau: f32, scale: f32| if scale > 1.0 { tau.max(LEAST_TAU) * scale } else { tau };
+        let mut uniform =
+            ViewUniform::new(camera, &last.map_or(*camera, |it| it.camera), &settings);
         let history = last.is_some_and(|last| last.has_history && last.camera.size == camera.size);
         uniform.set(uniform::HISTORY, occlusion && history);
         uniform.set(uniform::SHADOW, self.kind == ViewKind::Shadow);
@@ -224,7 +228,8 @@ impl View {
             (Raster::Auto, None) => {
                 let is_telling = self.kind == ViewKind::Color
                     && self.stats.counters.triangles >= crossover::LEAST_TRIANGLES;
-                let probe = is_telling.then(|| renderer.crossover.probe(renderer.frame, &self.label));
+                let probe =
+                    is_telling.then(|| renderer.crossover.probe(renderer.frame, &self.label));
                 renderer.gpu.timer.enabled |= probe.flatten().is_some();
                 probe.flatten().unwrap_or(renderer.crossover.px())
             }

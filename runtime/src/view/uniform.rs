@@ -96,7 +96,8 @@ mod tests {
     fn rust_and_wgsl_agree_on_the_layout_of_a_view() {
         let source = vgeo_shaders::visibility::geometry(PoolKind::Buffer);
         let module = naga::front::wgsl::parse_str(&source).unwrap();
-        let (_, view) = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some("View")).unwrap();
+        let (_, view) =
+            module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some("View")).unwrap();
         let naga::TypeInner::Struct { members, span } = &view.inner else { panic!("not a struct") };
         let wgsl: Vec<_> =
             members.iter().map(|it| (it.name.as_deref().unwrap(), it.offset as usize)).collect();
