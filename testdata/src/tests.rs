@@ -30,9 +30,9 @@ fn solids_are_closed_face_outwards_and_have_the_size_asked_for() {
 
 #[test]
 fn subdividing_keeps_a_sphere_closed_and_round() {
-    let mesh = isosurface::subdivide(sphere(300).with_normals());
+    let mesh = isosurface::subdivide(Mesh { normals: sphere(300).positions, ..sphere(300) });
     assert_eq!((mesh.triangles.len(), mesh.open_edges()), (1200, 0));
-    assert!(mesh.positions.iter().all(|point| (point.length() - 1.0).abs() < 0.006));
+    assert!(mesh.positions.iter().all(|point| (point.length() - 1.0).abs() < 0.002));
 }
 
 #[test]
