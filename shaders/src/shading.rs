@@ -15,7 +15,8 @@ pub const ENTRY_POINT: &str = "vgeo_main";
 /// The entry points of [`bin_pixels`], in the order in which they run.
 pub const BIN_ENTRY_POINTS: [&str; 3] = ["count_pixels", "place_bins", "scatter_pixels"];
 
-const BUILT_IN_MATERIAL: &str = "fn material(in: Fragment) -> Surface { return asset_surface(in); }\n";
+const BUILT_IN_MATERIAL: &str =
+    "fn material(in: Fragment) -> Surface { return asset_surface(in); }\n";
 
 /// What a kernel computes for each pixel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -90,7 +91,12 @@ fn resolve(pool: PoolKind) -> String {
 }
 
 /// The kernel that runs `program` on the pixels of a host's material, or on all the others.
-pub fn kernel(pool: PoolKind, program: Program, sinks: &[Sink], host: Option<HostMaterial>) -> String {
+pub fn kernel(
+    pool: PoolKind,
+    program: Program,
+    sinks: &[Sink],
+    host: Option<HostMaterial>,
+) -> String {
     let surface = || [&resolve(pool), wgsl!("tiles"), TEXTURES, wgsl!("surface")].concat();
     let body = match program {
         Program::Lit => surface() + wgsl!("lit"),
@@ -106,9 +112,13 @@ pub fn kernel(pool: PoolKind, program: Program, sinks: &[Sink], host: Option<Hos
         }
         None => body + wgsl!("shade_view"),
         Some(HostMaterial { number, source }) => {
-            let ours = format!("{body}const SHADER = {number}u;\n{}", wgsl!("bin_layout", "shade_bin"));
+            let ours =
+                format!("{body}const SHADER = {number}u;\n{}", wgsl!("bin_layout", "shade_bin"));
             // The host's text comes first, so that errors have its own line numbers.
-            format!("{source}\n{}", namespace::hide(&ours, &["Fragment", "Surface", "asset_surface"]))
+            format!(
+                "{source}\n{}",
+                namespace::hide(&ours, &["Fragment", "Surface", "asset_surface"])
+            )
         }
     }
 }
@@ -121,9 +131,12 @@ fn stores(sinks: &[Sink]) -> String {
         let (binding, texture) = (sink.binding(), sink.texture_type());
         let name = format!("sink_{binding}");
         declarations += &format!("@group(0) @binding({binding}) var {name}: {texture};\n");
-        let mut store = |arguments: &str| stores += &format!("    textureStore({name}, {arguments});\n");
+        let mut store =
+            |arguments: &str| stores += &format!("    textureStore({name}, {arguments});\n");
         match sink {
-            Sink::Direct { output, .. } => store(&format!("pixel + settings.origin, outputs[{output}]")),
+            Sink::Direct { output, .. } => {
+                store(&format!("pixel + settings.origin, outputs[{output}]"))
+            }
             Sink::Staged { outputs, .. } => (0..5)
                 .filter(|output| outputs >> output & 1 != 0)
                 .enumerate()
@@ -202,10 +215,12 @@ pub fn variants() -> Vec<(String, String)> {
     ];
     for pool in PoolKind::ALL {
         for program in [Lit, GBuffer, Depth, Debug, DebugCounters] {
-            variants.push((format!("shade {program:?} {pool:?}"), kernel(pool, program, &sinks, None)));
+            variants
+                .push((format!("shade {program:?} {pool:?}"), kernel(pool, program, &sinks, None)));
         }
         for program in [Lit, GBuffer] {
-            variants.push((format!("host {program:?} {pool:?}"), kernel(pool, program, &sinks, host)));
+            variants
+                .push((format!("host {program:?} {pool:?}"), kernel(pool, program, &sinks, host)));
         }
         variants.push((format!("bin pixels {pool:?}"), bin_pixels(pool)));
         variants.push((format!("pick {pool:?}"), pick(pool)));

@@ -37,7 +37,8 @@ impl Sorter {
         let bytes = DISPATCHES_OFFSET + DISPATCH_BYTES * u64::from(SHADERS);
         let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::INDIRECT;
         Self {
-            kernels: BIN_ENTRY_POINTS.map(|entry| Kernel::new(device, entry, &source, entry, layout.clone(), None)),
+            kernels: BIN_ENTRY_POINTS
+                .map(|entry| Kernel::new(device, entry, &source, entry, layout.clone(), None)),
             counters: crate::pass::buffer(device, "shader bins", bytes, usage),
         }
     }
@@ -57,7 +58,10 @@ pub fn texture(call: &mut Call) -> Resource {
 
 pub fn sort(call: &mut Call) {
     let sorter = call.renderer.shading.sorter.take().unwrap_or_else(|| Sorter::new(call.renderer));
-    let own = vec![(COUNTERS_BINDING, Resource::Buffer(sorter.counters.clone())), (WRITE_BINDING, texture(call))];
+    let own = vec![
+        (COUNTERS_BINDING, Resource::Buffer(sorter.counters.clone())),
+        (WRITE_BINDING, texture(call)),
+    ];
     let tiles = call.drawn.camera.size.map(|side| side.div_ceil(16));
     let mut pass = call.compute_pass("bin pixels");
     for (kernel, groups) in sorter.kernels.iter().zip([tiles, UVec2::ONE, tiles]) {

@@ -1,9 +1,9 @@
 //! The full-screen pass into sRGB, depth, multisampled and other targets that compute cannot write.
 
+use super::Target;
 use super::kernel::staging;
 use super::resources::{Call, Layout, loaded_texture};
 use super::route::{Destination, Route};
-use super::Target;
 use crate::{DepthOrder, Renderer, Timestamps};
 use std::ops::Range;
 use wgpu::{CompareFunction, TextureFormat, TextureViewDimension};
@@ -43,7 +43,12 @@ impl Copier {
         let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label,
             layout: Some(&layout.with(device, None)),
-            vertex: wgpu::VertexState { module, entry_point: None, compilation_options: Default::default(), buffers: &[] },
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                buffers: &[],
+            },
             primitive: Default::default(),
             depth_stencil: key.depth.map(|(format, compare)| wgpu::DepthStencilState {
                 format,
@@ -53,7 +58,12 @@ impl Copier {
                 bias: Default::default(),
             }),
             multisample: wgpu::MultisampleState { count: key.samples, ..Default::default() },
-            fragment: Some(wgpu::FragmentState { module, entry_point: None, compilation_options: Default::default(), targets: &targets }),
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                targets: &targets,
+            }),
             multiview_mask: None,
             cache: None,
         });
@@ -66,8 +76,11 @@ fn layers_by_pass(staged: &[(u32, Target)], limits: &wgpu::Limits) -> Vec<Range<
     let (mut passes, mut first, mut bytes) = (Vec::new(), 0, 0u32);
     for (layer, (_, target)) in (0..).zip(staged) {
         let cost = target.format.target_pixel_byte_cost().unwrap_or(0);
-        bytes = bytes.next_multiple_of(target.format.target_component_alignment().unwrap_or(1)) + cost;
-        if bytes > limits.max_color_attachment_bytes_per_sample || layer - first == limits.max_color_attachments {
+        bytes =
+            bytes.next_multiple_of(target.format.target_component_alignment().unwrap_or(1)) + cost;
+        if bytes > limits.max_color_attachment_bytes_per_sample
+            || layer - first == limits.max_color_attachments
+        {
             passes.push(first..layer);
             (first, bytes) = (layer, cost);
         }
@@ -81,10 +94,14 @@ fn keep<T>() -> wgpu::Operations<T> {
 }
 
 pub fn record(call: &mut Call, destination: &Destination, route: &Route) {
-    let Some(any_target) = route.attached_depth.or(route.staged.first().map(|staged| staged.1)) else { return };
+    let Some(any_target) = route.attached_depth.or(route.staged.first().map(|staged| staged.1))
+    else {
+        return;
+    };
     let (colors, depth) = staging(call, route);
     let own = [(DEPTH_BINDING, depth), (COLORS_BINDING, colors)];
-    let own: Vec<_> = own.into_iter().filter_map(|(binding, texture)| Some((binding, texture?))).collect();
+    let own: Vec<_> =
+        own.into_iter().filter_map(|(binding, texture)| Some((binding, texture?))).collect();
     // Equal depths pass, so that a second pass writes the pixels that the first did.
     let compare = match call.drawn.camera.depth {
         _ if destination.clear => CompareFunction::Always,
@@ -108,7 +125,14 @@ pub fn record(call: &mut Call, destination: &Destination, route: &Route) {
         let resolve_target = destination.resolve;
         let color_attachments: Vec<_> = targets
             .iter()
-            .map(|&(_, Target { view, .. })| Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target, ops: keep() }))
+            .map(|&(_, Target { view, .. })| {
+                Some(wgpu::RenderPassColorAttachment {
+                    view,
+                    depth_slice: None,
+                    resolve_target,
+                    ops: keep(),
+                })
+            })
             .collect();
         let timestamps = call.timestamps("copy");
         let mut pass = call.encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
@@ -116,7 +140,11 @@ pub fn record(call: &mut Call, destination: &Destination, route: &Route) {
             color_attachments: &color_attachments,
             depth_stencil_attachment: route.attached_depth.map(|Target { view, format }| {
                 let stencil_ops = format.has_stencil_aspect().then(keep);
-                wgpu::RenderPassDepthStencilAttachment { view, depth_ops: Some(keep()), stencil_ops }
+                wgpu::RenderPassDepthStencilAttachment {
+                    view,
+                    depth_ops: Some(keep()),
+                    stencil_ops,
+                }
             }),
             timestamp_writes: timestamps.as_ref().map(Timestamps::render),
             ..Default::default()

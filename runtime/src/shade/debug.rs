@@ -118,7 +118,10 @@ impl std::str::FromStr for DebugView {
     type Err = UnknownDebugView;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
-        Self::ALL.into_iter().find(|view| view.name() == name).ok_or_else(|| UnknownDebugView(name.into()))
+        Self::ALL
+            .into_iter()
+            .find(|view| view.name() == name)
+            .ok_or_else(|| UnknownDebugView(name.into()))
     }
 }
 
@@ -141,7 +144,8 @@ impl Renderer {
         targets: &Targets,
     ) -> Result<(), ShadeError> {
         let legend_length = debug.legend().len() as u32;
-        let mut settings = Settings { debug_view: debug as u32, legend_length, ..targets.settings() };
+        let mut settings =
+            Settings { debug_view: debug as u32, legend_length, ..targets.settings() };
         for (color, entry) in settings.legend.iter_mut().zip(debug.legend()) {
             color[..3].copy_from_slice(&entry.color.map(|byte| f32::from(byte) / 255.0));
         }

@@ -68,7 +68,8 @@ impl Renderer {
     ) -> Result<(), ShadeError> {
         let Some(light) = self.drawn_for(view, Program::Depth)? else { return Ok(()) };
         let mut settings = Settings { flags: settings::SHADOW, ..Settings::default() };
-        let seen = seen_by.drawn.map(|seen| (other_lod_camera(&seen).unwrap_or(seen.camera), seen.tau));
+        let seen =
+            seen_by.drawn.map(|seen| (other_lod_camera(&seen).unwrap_or(seen.camera), seen.tau));
         let borrowed = other_lod_camera(&light).map(|camera| (camera, light.tau));
         let is_same_cut = seen.zip(borrowed).is_some_and(|(a, b)| a.1 == b.1 && a.0.is_still(&b.0));
         for (camera, tau) in borrowed.into_iter().chain(seen).filter(|_| !is_same_cut) {

@@ -105,11 +105,20 @@ impl Renderer {
             ..Settings::default()
         };
         let needs_bias = gbuffer.normal.is_some_and(|target| is_unsigned(target.format));
-        settings.set(settings::UNSIGNED_NORMALS, needs_bias || gbuffer.normals == NormalEncoding::Unsigned);
+        settings.set(
+            settings::UNSIGNED_NORMALS,
+            needs_bias || gbuffer.normals == NormalEncoding::Unsigned,
+        );
         settings.set(settings::OCTAHEDRAL_NORMALS, gbuffer.normals == NormalEncoding::Octahedral);
 
         let GBuffer { albedo, normal, orm, emissive, motion, depth, origin, clear, .. } = *gbuffer;
-        let colors = [("albedo", albedo), ("normal", normal), ("orm", orm), ("emissive", emissive), ("motion", motion)];
+        let colors = [
+            ("albedo", albedo),
+            ("normal", normal),
+            ("orm", orm),
+            ("emissive", emissive),
+            ("motion", motion),
+        ];
         let colors = colors.map(|(name, target)| Some((name, target?)));
         let destination = Destination { colors, depth, resolve: None, origin, clear };
         self.shade(encoder, view, Program::GBuffer, &destination, settings)

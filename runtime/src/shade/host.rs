@@ -50,24 +50,35 @@ impl Renderer {
     /// Pixels are sorted by shader, so each costs a dispatch and its own pixels. Alpha masks stay
     /// the asset's: a shader cannot discard.
     pub fn create_shader(&mut self, descriptor: &ShaderDescriptor) -> Result<ShaderId, ShadeError> {
-        let number = u8::try_from(self.shading.host_shaders.len() + 1).map_err(|_| ShadeError::TooManyShaders)?;
+        let number = u8::try_from(self.shading.host_shaders.len() + 1)
+            .map_err(|_| ShadeError::TooManyShaders)?;
         let shader = self.compile_shader(number, descriptor)?;
         self.shading.host_shaders.push(shader);
         Ok(ShaderId(number))
     }
 
     /// Gives a shader new source and bindings, as after an edit. On an error the old ones stay.
-    pub fn replace_shader(&mut self, id: ShaderId, descriptor: &ShaderDescriptor) -> Result<(), ShadeError> {
+    pub fn replace_shader(
+        &mut self,
+        id: ShaderId,
+        descriptor: &ShaderDescriptor,
+    ) -> Result<(), ShadeError> {
         self.host_shader(id)?;
         *self.host_shader(id)? = self.compile_shader(id.0, descriptor)?;
         Ok(())
     }
 
     /// Gives a shader another bind group of the layout that it was made with.
-    pub fn set_shader_bindings(&mut self, id: ShaderId, group: &wgpu::BindGroup) -> Result<(), ShadeError> {
+    pub fn set_shader_bindings(
+        &mut self,
+        id: ShaderId,
+        group: &wgpu::BindGroup,
+    ) -> Result<(), ShadeError> {
         let HostShader { label, bindings, .. } = self.host_shader(id)?;
         let message = "it was made without bindings".to_owned();
-        let (_, held) = bindings.as_mut().ok_or_else(|| ShadeError::InvalidShader { label: label.clone(), message })?;
+        let (_, held) = bindings
+            .as_mut()
+            .ok_or_else(|| ShadeError::InvalidShader { label: label.clone(), message })?;
         held.clone_from(group);
         Ok(())
     }
@@ -78,7 +89,11 @@ impl Renderer {
     }
 
     /// Builds the commonest pipeline and the fullest layout, so that no later frame meets an error.
-    fn compile_shader(&mut self, number: u8, descriptor: &ShaderDescriptor) -> Result<HostShader, ShadeError> {
+    fn compile_shader(
+        &mut self,
+        number: u8,
+        descriptor: &ShaderDescriptor,
+    ) -> Result<HostShader, ShadeError> {
         let shader = HostShader {
             label: descriptor.label.into(),
             wgsl: descriptor.wgsl.into(),
@@ -88,11 +103,13 @@ impl Renderer {
         let staged = [Sink::Staged { outputs: 1, format }, Sink::StagedDepth];
         let commonest = Key { program: Program::Lit, sinks: staged.to_vec(), shader: number };
         let direct = (1..5).map(|output| Sink::Direct { output, format });
-        let sinks = direct.chain(staged).chain([Sink::HostDepth]).take(self.shading.storage_textures);
+        let sinks =
+            direct.chain(staged).chain([Sink::HostDepth]).take(self.shading.storage_textures);
         let fullest = Key { program: Program::GBuffer, sinks: sinks.collect(), shader: number };
 
         let device = &self.gpu.device;
-        let scopes = [wgpu::ErrorFilter::Internal, wgpu::ErrorFilter::Validation].map(|filter| device.push_error_scope(filter));
+        let scopes = [wgpu::ErrorFilter::Internal, wgpu::ErrorFilter::Validation]
+            .map(|filter| device.push_error_scope(filter));
         kernel::layout(self, &fullest).with(device, descriptor.bindings.map(|(layout, _)| layout));
         let kernel = Kernel::of_program(self, &commonest, Some(&shader));
         // Native back ends validate at once, so the futures are ready.
@@ -100,7 +117,10 @@ impl Renderer {
         let pop = |scope: wgpu::ErrorScopeGuard| std::pin::pin!(scope.pop()).poll(&mut context);
         for outcome in Vec::from_iter(scopes.into_iter().rev().map(pop)) {
             if let Poll::Ready(Some(error)) = outcome {
-                return Err(ShadeError::InvalidShader { label: shader.label, message: error.to_string() });
+                return Err(ShadeError::InvalidShader {
+                    label: shader.label,
+                    message: error.to_string(),
+                });
             }
         }
         self.shading.kernels.retain(|key, _| key.shader != number);

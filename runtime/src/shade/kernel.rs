@@ -43,7 +43,8 @@ impl Kernel {
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(label),
             layout: Some(&layout.with(device, host_layout)),
-            module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(label), source }),
+            module: &device
+                .create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(label), source }),
             entry_point: Some(entry_point),
             compilation_options: Default::default(),
             cache: None,
@@ -53,7 +54,8 @@ impl Kernel {
 
     pub fn of_program(renderer: &Renderer, key: &Key, host: Option<&HostShader>) -> Self {
         let material = host.map(|host| HostMaterial { number: key.shader, source: &host.wgsl });
-        let source = shading::kernel(renderer.assets.pool_kind(), key.program, &key.sinks, material);
+        let source =
+            shading::kernel(renderer.assets.pool_kind(), key.program, &key.sinks, material);
         let label = host.map_or("vgeo shade", |host| &host.label);
         let host_layout = host.and_then(|host| host.bindings.as_ref()).map(|(layout, _)| layout);
         let layout = layout(renderer, key);
@@ -76,7 +78,10 @@ pub fn layout(renderer: &Renderer, key: &Key) -> Layout {
     };
     let mut own: Vec<_> = key.sinks.iter().map(|&sink| (sink.binding(), sink_type(sink))).collect();
     if key.shader != 0 {
-        own.push((bins::READ_BINDING, loaded_texture(wgpu::TextureSampleType::Uint, TextureViewDimension::D2)));
+        own.push((
+            bins::READ_BINDING,
+            loaded_texture(wgpu::TextureSampleType::Uint, TextureViewDimension::D2),
+        ));
     }
     Layout::new(renderer, wgpu::ShaderStages::COMPUTE, &shared, &own)
 }
@@ -89,9 +94,17 @@ fn sink_type(sink: Sink) -> wgpu::BindingType {
     let is_array = matches!(sink, Sink::Staged { .. });
     let is_read = sink == Sink::HostDepth;
     wgpu::BindingType::StorageTexture {
-        access: if is_read { StorageTextureAccess::ReadWrite } else { StorageTextureAccess::WriteOnly },
+        access: if is_read {
+            StorageTextureAccess::ReadWrite
+        } else {
+            StorageTextureAccess::WriteOnly
+        },
         format: name.and_then(route::format_named).unwrap_or(TextureFormat::R32Float),
-        view_dimension: if is_array { TextureViewDimension::D2Array } else { TextureViewDimension::D2 },
+        view_dimension: if is_array {
+            TextureViewDimension::D2Array
+        } else {
+            TextureViewDimension::D2
+        },
     }
 }
 
@@ -102,7 +115,8 @@ fn sinks_by_dispatch(call: &mut Call, route: &Route) -> Vec<Vec<(Sink, Resource)
     let mut sinks: Vec<_> = route.direct.iter().map(direct).collect();
     let (colors, depth) = staging(call, route);
     let outputs = route.staged.iter().map(|(output, _)| 1 << output).sum();
-    let staged = route::wgsl_name(route.staging_format()).map(|format| Sink::Staged { outputs, format });
+    let staged =
+        route::wgsl_name(route.staging_format()).map(|format| Sink::Staged { outputs, format });
     sinks.extend(staged.zip(colors));
     sinks.extend(depth.map(|depth| (Sink::StagedDepth, depth)));
 
@@ -129,7 +143,8 @@ pub fn dispatch(call: &mut Call, program: Program, route: &Route, host_shaders: 
     let groups = call.drawn.camera.size.map(|side| side.div_ceil(8));
     let mut pass = call.compute_pass("shade");
     for sinks in sinks_by_dispatch(call, route) {
-        let own: Vec<_> = sinks.iter().map(|(sink, texture)| (sink.binding(), texture.clone())).collect();
+        let own: Vec<_> =
+            sinks.iter().map(|(sink, texture)| (sink.binding(), texture.clone())).collect();
         let mut key = Key { program, sinks: sinks.iter().map(|sink| sink.0).collect(), shader: 0 };
         compiled(call.renderer, &key).bind(call, &mut pass, own.clone());
         pass.dispatch_workgroups(groups.x, groups.y, 1);
@@ -150,7 +165,8 @@ fn compiled(renderer: &mut Renderer, key: &Key) -> Kernel {
     if let Some(kernel) = renderer.shading.kernels.get(key) {
         return kernel.clone();
     }
-    let host = usize::from(key.shader).checked_sub(1).map(|index| &renderer.shading.host_shaders[index]);
+    let host =
+        usize::from(key.shader).checked_sub(1).map(|index| &renderer.shading.host_shaders[index]);
     let kernel = Kernel::of_program(renderer, key, host);
     renderer.shading.kernels.insert(key.clone(), kernel.clone());
     kernel

@@ -56,7 +56,8 @@ impl Renderer {
         lighting: &Lighting,
     ) -> Result<(), ShadeError> {
         let Lighting { to_sun, sun, sky, ground } = *lighting;
-        let settings = Settings { to_sun: to_sun.normalize_or_zero(), sun, sky, ground, ..targets.settings() };
+        let settings =
+            Settings { to_sun: to_sun.normalize_or_zero(), sun, sky, ground, ..targets.settings() };
         self.shade(encoder, view, Program::Lit, &targets.destination(), settings)
     }
 }

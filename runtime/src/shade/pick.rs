@@ -56,7 +56,10 @@ pub struct Picker {
 impl Picker {
     fn new(renderer: &Renderer) -> Self {
         let device = &renderer.gpu.device;
-        let own = [(BINDING, bindings::buffer_type(wgpu::BufferBindingType::Storage { read_only: false }))];
+        let own = [(
+            BINDING,
+            bindings::buffer_type(wgpu::BufferBindingType::Storage { read_only: false }),
+        )];
         let layout = Layout::new(renderer, wgpu::ShaderStages::COMPUTE, &RESOLVE_BINDINGS, &own);
         let source = shading::pick(renderer.assets.pool_kind());
         let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC;
@@ -70,7 +73,12 @@ impl Picker {
 impl Renderer {
     /// Asks what a view has rasterized at a pixel of its viewport in this frame. The host's own
     /// meshes do not hide anything from it.
-    pub fn pick(&mut self, encoder: &mut wgpu::CommandEncoder, view: &mut View, pixel: UVec2) -> Result<Pick, ShadeError> {
+    pub fn pick(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        view: &mut View,
+        pixel: UVec2,
+    ) -> Result<Pick, ShadeError> {
         let drawn = self.drawn_for(view, Program::Lit)?;
         let Some(drawn) = drawn.filter(|drawn| pixel.cmplt(drawn.camera.size).all()) else {
             return Ok(Pick(None));
@@ -79,7 +87,11 @@ impl Renderer {
         let settings = Settings { origin: pixel, ..Settings::default() };
         let mut call = Call::begin(self, encoder, view, &drawn, &settings);
         let mut pass = call.compute_pass("pick");
-        picker.kernel.bind(&mut call, &mut pass, vec![(BINDING, Resource::Buffer(picker.answer.clone()))]);
+        picker.kernel.bind(
+            &mut call,
+            &mut pass,
+            vec![(BINDING, Resource::Buffer(picker.answer.clone()))],
+        );
         pass.dispatch_workgroups(1, 1, 1);
         drop(pass);
 
@@ -107,7 +119,8 @@ impl Renderer {
 
     fn hit(&self, question: &Question) -> Option<Hit> {
         question.mapped.get().filter(|&&is_mapped| is_mapped)?;
-        let picked: Picked = bytemuck::pod_read_unaligned(&question.readback.get_mapped_range(..).ok()?);
+        let picked: Picked =
+            bytemuck::pod_read_unaligned(&question.readback.get_mapped_range(..).ok()?);
         Some(Hit {
             instance: self.instances.owner_of_row(picked.row)?,
             position: question.eye + picked.relative_position.as_dvec3(),

@@ -63,19 +63,38 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn new(renderer: &Renderer, visibility: wgpu::ShaderStages, shared: &[u32], own: &[(u32, BindingType)]) -> Self {
-        let types = shared.iter().map(|&number| (number, bindings::read_type(&renderer.assets, number)));
+    pub fn new(
+        renderer: &Renderer,
+        visibility: wgpu::ShaderStages,
+        shared: &[u32],
+        own: &[(u32, BindingType)],
+    ) -> Self {
+        let types =
+            shared.iter().map(|&number| (number, bindings::read_type(&renderer.assets, number)));
         let entries: Vec<_> = types
             .chain([(settings::BINDING, SettingsBuffer::TYPE)])
             .chain(own.iter().copied())
-            .map(|(binding, ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None })
+            .map(|(binding, ty)| wgpu::BindGroupLayoutEntry {
+                binding,
+                visibility,
+                ty,
+                count: None,
+            })
             .collect();
-        let descriptor = wgpu::BindGroupLayoutDescriptor { label: Some("vgeo shade"), entries: &entries };
-        Self { group: renderer.gpu.device.create_bind_group_layout(&descriptor), shared: shared.into() }
+        let descriptor =
+            wgpu::BindGroupLayoutDescriptor { label: Some("vgeo shade"), entries: &entries };
+        Self {
+            group: renderer.gpu.device.create_bind_group_layout(&descriptor),
+            shared: shared.into(),
+        }
     }
 
     /// A pipeline layout with these bindings, and the host's as group 1.
-    pub fn with(&self, device: &wgpu::Device, host: Option<&wgpu::BindGroupLayout>) -> wgpu::PipelineLayout {
+    pub fn with(
+        &self,
+        device: &wgpu::Device,
+        host: Option<&wgpu::BindGroupLayout>,
+    ) -> wgpu::PipelineLayout {
         device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label: Some("vgeo shade"),
             bind_group_layouts: &[Some(&self.group), host][..1 + usize::from(host.is_some())],
@@ -111,7 +130,8 @@ impl<'a> Call<'a> {
         if before.1 != now.1 {
             state.scratch = Recent::default();
         }
-        let buffer = state.settings.get_or_insert_with(|| SettingsBuffer::new(&renderer.gpu.device));
+        let buffer =
+            state.settings.get_or_insert_with(|| SettingsBuffer::new(&renderer.gpu.device));
         let offset = buffer.offset_of(&renderer.gpu.queue, settings);
         Self { renderer, encoder, drawn, offset, view }
     }
@@ -145,7 +165,8 @@ impl<'a> Call<'a> {
                 texture_binding_view_dimension: None,
             });
             let dimension = layers.map(|_| wgpu::TextureViewDimension::D2Array);
-            let view = texture.create_view(&wgpu::TextureViewDescriptor { dimension, ..Default::default() });
+            let view = texture
+                .create_view(&wgpu::TextureViewDescriptor { dimension, ..Default::default() });
             scratch.add(key, view, frame)
         }))
     }
@@ -155,8 +176,10 @@ impl<'a> Call<'a> {
         if let Some(group) = self.view.shading.bind_groups.find(&key, frame) {
             return group;
         }
-        let shared = layout.shared.iter().map(|&number| (number, self.renderer.binding(self.view, number)));
-        let settings = self.view.shading.settings.iter().map(|buffer| (settings::BINDING, buffer.binding()));
+        let shared =
+            layout.shared.iter().map(|&number| (number, self.renderer.binding(self.view, number)));
+        let settings =
+            self.view.shading.settings.iter().map(|buffer| (settings::BINDING, buffer.binding()));
         let own = key.1.iter().map(|(number, resource)| match resource {
             Resource::Texture(view) => (*number, wgpu::BindingResource::TextureView(view)),
             Resource::Buffer(buffer) => (*number, buffer.as_entire_binding()),
@@ -176,6 +199,9 @@ impl<'a> Call<'a> {
 }
 
 /// The layout of a texture that is only loaded from.
-pub fn loaded_texture(sample_type: wgpu::TextureSampleType, view_dimension: wgpu::TextureViewDimension) -> BindingType {
+pub fn loaded_texture(
+    sample_type: wgpu::TextureSampleType,
+    view_dimension: wgpu::TextureViewDimension,
+) -> BindingType {
     BindingType::Texture { sample_type, view_dimension, multisampled: false }
 }

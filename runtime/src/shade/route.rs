@@ -63,7 +63,11 @@ impl<'a> Route<'a> {
             } else if depth.format == TextureFormat::R32Float && storage_name(depth).is_some() {
                 route.storage_depth = Some(depth);
             } else {
-                return refuse("depth", depth, "needs a depth format, or R32Float with STORAGE_BINDING");
+                return refuse(
+                    "depth",
+                    depth,
+                    "needs a depth format, or R32Float with STORAGE_BINDING",
+                );
             }
         }
         // Only a render pass can test against a depth attachment, so colour must go through it too.
@@ -71,7 +75,10 @@ impl<'a> Route<'a> {
         for (output, color) in (0..).zip(destination.colors) {
             let Some((name, target)) = color else { continue };
             check_viewport(name, target, end)?;
-            if !matches!(target.format.sample_type(None, None), Some(TextureSampleType::Float { .. })) {
+            if !matches!(
+                target.format.sample_type(None, None),
+                Some(TextureSampleType::Float { .. })
+            ) {
                 return refuse(name, target, "needs a float, normalized or sRGB colour format");
             }
             match storage_name(target).filter(|_| !needs_pass) {
@@ -86,7 +93,11 @@ impl<'a> Route<'a> {
         if let (Some(resolve), Some((_, color))) = (destination.resolve, destination.colors[0]) {
             let (from, to) = (color.view.texture(), resolve.texture());
             if from.sample_count() == 1 || to.sample_count() != 1 {
-                return refuse("resolve", resolve.into(), "needs one sample, and a colour target with more");
+                return refuse(
+                    "resolve",
+                    resolve.into(),
+                    "needs one sample, and a colour target with more",
+                );
             }
         }
         Ok(route)
@@ -103,7 +114,11 @@ impl<'a> Route<'a> {
             matches!(format, R32Float | Rg32Float | Rgba32Float)
                 || format.required_features().contains(wgpu::Features::TEXTURE_FORMAT_16BIT_NORM)
         };
-        if self.staged.iter().any(|(_, target)| is_precise(target.format)) { Rgba32Float } else { Rgba16Float }
+        if self.staged.iter().any(|(_, target)| is_precise(target.format)) {
+            Rgba32Float
+        } else {
+            Rgba16Float
+        }
     }
 }
 
@@ -133,9 +148,14 @@ fn check_attachments(attachments: &[(&'static str, Target)]) -> Result<(), Shade
         (texture.sample_count(), size)
     };
     for &(name, target) in attachments {
-        let ((samples, size), (first_samples, first_size)) = (shape(target), shape(attachments[0].1));
+        let ((samples, size), (first_samples, first_size)) =
+            (shape(target), shape(attachments[0].1));
         if !target.view.texture().usage().contains(TextureUsages::RENDER_ATTACHMENT) {
-            return refuse(name, target, "cannot be written by compute here, so it needs RENDER_ATTACHMENT");
+            return refuse(
+                name,
+                target,
+                "cannot be written by compute here, so it needs RENDER_ATTACHMENT",
+            );
         }
         if samples != first_samples || size.zip(first_size).is_some_and(|(a, b)| a != b) {
             return refuse(name, target, "differs from the other targets in size or sample count");

@@ -60,7 +60,8 @@ impl SettingsBuffer {
 
     pub fn new(device: &wgpu::Device) -> Self {
         let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
-        let buffer = crate::pass::buffer(device, "shade settings", (SLOTS * SLOT_BYTES) as u64, usage);
+        let buffer =
+            crate::pass::buffer(device, "shade settings", (SLOTS * SLOT_BYTES) as u64, usage);
         Self { buffer, slots: Vec::new() }
     }
 
@@ -90,11 +91,15 @@ mod tests {
 
     #[test]
     fn rust_and_wgsl_agree_on_the_layout_of_the_settings() {
-        let module = naga::front::wgsl::parse_str(&vgeo_shaders::shading::copy(0..1, true)).unwrap();
+        let module =
+            naga::front::wgsl::parse_str(&vgeo_shaders::shading::copy(0..1, true)).unwrap();
         let mut types = module.types.iter().map(|(_, ty)| ty);
         let settings = types.find(|ty| ty.name.as_deref() == Some("ShadeSettings")).unwrap();
-        let naga::TypeInner::Struct { members, span } = &settings.inner else { panic!("not a struct") };
-        let wgsl: Vec<_> = members.iter().map(|it| (it.name.as_deref().unwrap(), it.offset as usize)).collect();
+        let naga::TypeInner::Struct { members, span } = &settings.inner else {
+            panic!("not a struct")
+        };
+        let wgsl: Vec<_> =
+            members.iter().map(|it| (it.name.as_deref().unwrap(), it.offset as usize)).collect();
 
         macro_rules! offsets {
             ($($field:ident)+) => { [$((stringify!($field), std::mem::offset_of!(Settings, $field))),+] };

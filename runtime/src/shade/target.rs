@@ -69,8 +69,10 @@ impl<'a> Targets<'a> {
 
     pub(super) fn settings(&self) -> Settings {
         let wgpu::Color { r, g, b, a } = self.clear.unwrap_or_default();
-        let mut settings = Settings { clear_color: [r, g, b, a].map(|v| v as f32), ..Settings::default() };
-        settings.set(settings::ENCODE_SRGB, self.encode_srgb && !self.color.format.has_srgb_suffix());
+        let mut settings =
+            Settings { clear_color: [r, g, b, a].map(|v| v as f32), ..Settings::default() };
+        settings
+            .set(settings::ENCODE_SRGB, self.encode_srgb && !self.color.format.has_srgb_suffix());
         settings
     }
 }

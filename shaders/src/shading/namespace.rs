@@ -14,7 +14,9 @@ fn declared_name(line: &str) -> Option<&str> {
     let head = if is_resource {
         line.split(':').next()?
     } else {
-        let rest = ["fn ", "struct ", "const ", "alias "].iter().find_map(|word| line.strip_prefix(word))?;
+        let rest = ["fn ", "struct ", "const ", "alias "]
+            .iter()
+            .find_map(|word| line.strip_prefix(word))?;
         rest.split(|character| !is_word(character)).next()?
     };
     head.rsplit(|character| !is_word(character)).next()
@@ -23,7 +25,8 @@ fn declared_name(line: &str) -> Option<&str> {
 /// Prefixes every name that `source` declares at module scope, apart from `public`.
 pub fn hide(source: &str, public: &[&str]) -> String {
     let declared = source.lines().filter_map(declared_name);
-    let hidden: HashSet<_> = declared.filter(|name| !public.contains(name) && !name.starts_with(PREFIX)).collect();
+    let hidden: HashSet<_> =
+        declared.filter(|name| !public.contains(name) && !name.starts_with(PREFIX)).collect();
     let mut renamed = String::new();
     for piece in source.split_inclusive(|character| !is_word(character)) {
         if hidden.contains(piece.trim_end_matches(|character| !is_word(character))) {
