@@ -4,6 +4,8 @@ mod error;
 mod frame;
 mod layout;
 mod origin;
+#[cfg(test)]
+mod tests;
 mod version;
 
 pub use error::AssetError;

@@ -81,6 +81,8 @@ pub struct StreamingStats {
     pub resident_pages: u32,
     /// The pages that the views need at `tau_scale`, roots aside.
     pub wanted_pages: u32,
+    /// The pool space that those take.
+    pub wanted_bytes: u64,
     /// The size of the pages that are being read.
     pub loading_bytes: u64,
     /// The part of the tables' buffer that is in use.

@@ -14,6 +14,9 @@ pub(super) struct PageTable {
     /// A quad address for each key.
     entries: Vec<u32>,
     quads: Range<u32>,
+    /// The place that it has outgrown in this frame. The GPU reads there until the next, because the
+    /// last frame, if it is submitted late, may have an arena that ends before the new place.
+    outgrown: Option<Range<u32>>,
 }
 
 impl PageTable {
@@ -24,11 +27,22 @@ impl PageTable {
         }
         let entries = keys.checked_next_power_of_two()?.max(MIN_ENTRIES);
         let quads = arena.allocate(u64::from(entries) * 4)?;
-        arena.free(std::mem::replace(&mut self.quads, quads));
+        let before = std::mem::replace(&mut self.quads, quads);
+        match self.outgrown {
+            Some(_) => arena.free(before),
+            None => self.outgrown = Some(before),
+        }
         self.entries.resize(entries as usize, NOT_RESIDENT);
         self.upload(0..entries, arena);
-        arena.write(0, bytemuck::bytes_of(&self.quads.start));
         Some(())
+    }
+
+    /// No asset is drawn in the frame that gave it keys, so this is early enough for the new ones.
+    pub fn begin_frame(&mut self, arena: &mut Arena) {
+        if let Some(outgrown) = self.outgrown.take() {
+            arena.write(0, bytemuck::bytes_of(&self.quads.start));
+            arena.free(outgrown);
+        }
     }
 
     pub fn apply(&mut self, changes: &[(PageKey, Option<Granule>)], arena: &Arena) {
@@ -45,8 +59,11 @@ impl PageTable {
     }
 
     fn upload(&self, keys: Range<u32>, arena: &Arena) {
-        let offset = u64::from(self.quads.start) * QUAD_BYTES + u64::from(keys.start) * 4;
-        let entries = &self.entries[keys.start as usize..keys.end as usize];
-        arena.write(offset, bytemuck::cast_slice(entries));
+        for quads in self.outgrown.iter().chain([&self.quads]) {
+            let offset = u64::from(quads.start) * QUAD_BYTES + u64::from(keys.start) * 4;
+            let end = (keys.end as usize).min(quads.len() * 4);
+            let entries = self.entries.get(keys.start as usize..end).unwrap_or_default();
+            arena.write(offset, bytemuck::cast_slice(entries));
+        }
     }
 }

@@ -8,6 +8,7 @@ use super::storage::{Storage, usable_bytes};
 use super::{Arena, PoolKind, StreamingDescriptor, StreamingStats, Workers};
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Instant;
 use vgeo_format::{FormatError, PageId, Reader};
 
 const INITIAL_SLOTS: u32 = 8;
@@ -53,6 +54,7 @@ pub(crate) struct Streamer {
     pool: Storage,
     page_table: PageTable,
     feedback: Feedback,
+    started: Instant,
     frame: u64,
     /// The last frame that can have asked for other pages than the one before it.
     changed: u64,
@@ -87,6 +89,7 @@ impl Streamer {
             pool,
             page_table: PageTable::default(),
             feedback: Feedback::new(device, settings.feedback_capacity),
+            started: Instant::now(),
             frame: 0,
             changed: 0,
             reports_since_change: 0,
@@ -98,6 +101,7 @@ impl Streamer {
     /// Takes in the reports that have come back, and asks for that of the frame before.
     pub fn begin_frame(&mut self, encoder: &mut wgpu::CommandEncoder) {
         self.frame += 1;
+        self.page_table.begin_frame(&mut self.arena);
         self.feedback.receive(|report| {
             match report.repeated {
                 true => self.scheduler.repeat(report.requests),
@@ -155,7 +159,7 @@ impl Streamer {
         self.arena.storage.carry_over(encoder);
 
         let tau_scale = self.tau_scale();
-        let plan = self.scheduler.step();
+        let plan = self.scheduler.step(self.started.elapsed());
         // The queue keeps this order, so no frame sees an evicted page's entry over new bytes.
         self.page_table.apply(&plan.table, &self.arena);
         for &(key, place) in &plan.loads {
@@ -268,6 +272,7 @@ impl Streamer {
             pinned_bytes: counts.pinned_granules * GRANULE_BYTES,
             resident_pages: counts.resident_pages,
             wanted_pages: self.scheduler.wanted_pages(),
+            wanted_bytes: u64::from(self.scheduler.wanted_slots()) * SLOT_BYTES,
             loading_bytes: u64::from(counts.in_flight_granules) * GRANULE_BYTES,
             table_bytes: self.arena.used_bytes(),
             loads: counts.loads,

@@ -19,6 +19,7 @@ use slots::Slots;
 pub(crate) use slots::{GRANULE_BYTES, Granule, SLOT_BYTES};
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::time::Duration;
 
 /// After this many failed reads a root fails its asset, and another page stops delaying rest.
 const PATIENCE: u8 = 4;
@@ -83,7 +84,8 @@ struct Page {
     failures: u8,
     corrupt: bool,
     retry_at: u64,
-    cool_at: u64,
+    /// The frame and time of its last upload.
+    loaded: Option<(u64, Duration)>,
 }
 
 impl Page {
@@ -120,6 +122,7 @@ pub(crate) struct Scheduler {
     pressure: Pressure,
     wanted: usize,
     frame: u64,
+    time: Duration,
     /// The last step left nothing to do but retry hopeless reads, from this frame on.
     idle_until: Option<u64>,
     counts: Counts,
@@ -143,6 +146,7 @@ impl Scheduler {
             pressure: Pressure::default(),
             wanted: 0,
             frame: 0,
+            time: Duration::ZERO,
             idle_until: None,
             counts: Counts::default(),
             plan: Plan::default(),
@@ -210,7 +214,7 @@ impl Scheduler {
 
     /// Ends a load. Returns whether the page has been given up, or will be retried only rarely.
     pub fn finish(&mut self, key: PageKey, outcome: Outcome) -> bool {
-        let frame = self.frame;
+        let (frame, time) = (self.frame, self.time);
         self.idle_until = None;
         self.counts.in_flight_granules -= u32::from(self.page(key).granules);
         let page = self.page_mut(key);
@@ -220,7 +224,7 @@ impl Scheduler {
             return false;
         }
         if outcome == Outcome::Uploaded {
-            page.failures = 0;
+            (page.failures, page.loaded) = (0, Some((frame, time)));
             self.arrived.push(key);
             return false;
         }
@@ -252,8 +256,7 @@ impl Scheduler {
     pub fn desired_slots(&self) -> u32 {
         let roots: u64 = self.homeless.iter().map(|&key| u64::from(self.page(key).granules)).sum();
         let root_slots = (roots * GRANULE_BYTES).div_ceil(SLOT_BYTES) as u32;
-        let last_wanted = self.demand.ranked().iter().take(self.wanted).next_back();
-        self.slots.desired(root_slots + last_wanted.map_or(0, |page| page.slots))
+        self.slots.desired(root_slots + self.wanted_slots())
     }
 
     /// Notes that the pool now has [`Self::desired_slots`].
@@ -290,6 +293,11 @@ impl Scheduler {
     /// How many pages the views need at [`Self::tau_scale`], roots aside.
     pub fn wanted_pages(&self) -> u32 {
         self.wanted as u32
+    }
+
+    /// The slots that those take.
+    pub fn wanted_slots(&self) -> u32 {
+        self.demand.ranked().iter().take(self.wanted).next_back().map_or(0, |page| page.slots)
     }
 
     /// Whether every wanted page that can be had is resident.

@@ -3,15 +3,17 @@
 use super::{Granule, Life, PATIENCE, Page, PageKey, Plan, Scheduler};
 use std::cmp::Reverse;
 use std::ops::Range;
+use std::time::Duration;
 
-/// A page that was loaded and evicted is not loaded again for this many frames, a second at
-/// 60 Hz, unless the view has come to rest.
-const RELOAD_COOLDOWN: u64 = 60;
+/// A page that was loaded and evicted is not loaded again until both of these have passed since
+/// its load, unless the view has come to rest.
+const COOLDOWN: Duration = Duration::from_secs(1);
+const COOLDOWN_FRAMES: u64 = 60;
 
 impl Scheduler {
-    /// Advances one frame.
-    pub fn step(&mut self) -> Plan {
-        self.frame += 1;
+    /// Advances one frame. `time` counts from any fixed moment.
+    pub fn step(&mut self, time: Duration) -> Plan {
+        (self.frame, self.time) = (self.frame + 1, time);
         if self.idle_until.is_none_or(|frame| frame <= self.frame) {
             self.idle_until = Some(u64::MAX);
             self.victims = None;
@@ -164,8 +166,7 @@ impl Scheduler {
                 self.idle_until = self.idle_until.map(|frame| frame.min(retry_at));
                 continue;
             }
-            let cooling = page.cool_at > self.frame && page.failures == 0 && !page.is_present();
-            let deferred = page.retry_at > self.frame || (cooling && !self.demand.is_at_rest());
+            let deferred = page.retry_at > self.frame || self.is_cooling(page);
             self.idle_until = None;
             if deferred {
                 continue;
@@ -232,9 +233,8 @@ impl Scheduler {
         if !self.page(key).is_present() {
             self.count_as_dependant(key, 1);
         }
-        let cool_at = self.frame + RELOAD_COOLDOWN;
         let page = self.page_mut(key);
-        (page.incoming, page.in_flight, page.cool_at) = (Some(place), true, cool_at);
+        (page.incoming, page.in_flight) = (Some(place), true);
         self.counts.in_flight_granules += u32::from(page.granules);
         self.counts.loads += 1;
         self.plan.loads.push((key, place));
@@ -243,6 +243,12 @@ impl Scheduler {
     fn needs_place(&self, key: PageKey) -> bool {
         let page = self.page(key);
         page.incoming.is_none() && page.resident.is_none_or(|place| self.slots.must_vacate(place))
+    }
+
+    fn is_cooling(&self, page: &Page) -> bool {
+        let recent =
+            |(frame, time)| self.frame < frame + COOLDOWN_FRAMES || self.time < time + COOLDOWN;
+        page.resident.is_none() && page.loaded.is_some_and(recent) && !self.demand.is_at_rest()
     }
 
     fn may_upload(&self, key: PageKey) -> bool {

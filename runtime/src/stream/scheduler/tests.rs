@@ -40,6 +40,7 @@ struct World {
     contents: Vec<(PageKey, Range<u32>)>,
     flights: Vec<Flight>,
     upload_bytes: u64,
+    frame_time: Duration,
     max_delay: u32,
     /// One load in this many fails; none if 0.
     failure_odds: u32,
@@ -63,6 +64,7 @@ impl World {
             contents: Vec::new(),
             flights: Vec::new(),
             upload_bytes: upload_slots * SLOT_BYTES,
+            frame_time: Duration::from_millis(20),
             max_delay: 1,
             failure_odds: 0,
             corrupt: None,
@@ -156,7 +158,7 @@ impl World {
             assert!(self.flights.iter().all(|flight| flight.granules.end <= desired * 128));
             self.scheduler.resize(desired);
         }
-        let plan = self.scheduler.step();
+        let plan = self.scheduler.step(self.frame_time * self.scheduler.frame as u32);
         for &(key, place) in &plan.table {
             self.table[key.0 as usize] = place;
         }
@@ -411,21 +413,23 @@ fn views_that_take_turns_share_the_pool_without_evicting_each_other() {
 
 #[test]
 fn a_view_that_sweeps_to_and_fro_loads_no_page_twice_within_a_second() {
+    for (frame_ms, least_frames) in [(5, 200), (100, 60)] {
     let mut world = World::new(1, 21, 8);
+    world.frame_time = Duration::from_millis(frame_ms);
     world.open(fan(61));
     let (mut loaded_at, mut reloads) = (HashMap::new(), 0);
-    for frame in 0..1000u32 {
+    for frame in 0..2000u32 {
         let first = 1 + (frame * 2 % 100).abs_diff(50);
         world.report(&ask(first..first + 6, |key| key - first));
         world.step();
         for key in world.loads.drain(..) {
             if let Some(before) = loaded_at.insert(key, frame) {
-                assert!(frame - before >= 60);
+                assert!(frame - before >= least_frames);
                 reloads += 1;
             }
         }
     }
-    assert!(reloads > 100, "the pool was not under strain");
+    assert!(reloads > 100, "the pool was not under strain");}
 }
 
 #[test]
