@@ -8,10 +8,10 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
+use vgeo::Raster;
 use vgeo::asset::PageSource;
 use vgeo::format::MappedFile;
 use vgeo::stream::StreamingDescriptor;
-use vgeo::Raster;
 
 fn mib(bytes: u64) -> String {
     format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20))
@@ -160,12 +160,17 @@ pub fn teleports(gpu: &Gpu, stage: &Stage, pool_bytes: u64) -> Result<()> {
         }
         host.settle(&camera)?;
         let last = host.view.stats().counters.triangles;
-        let short = triangles.iter().rposition(|&(at, drawn)| at <= before || drawn * 100 < last * 95);
+        let short =
+            triangles.iter().rposition(|&(at, drawn)| at <= before || drawn * 100 < last * 95);
         let reached = triangles.get(short.map_or(0, |index| index + 1));
         let frames = reached.map_or("over 35".into(), |(at, _)| (at - before).to_string());
         results.push(format!("{frames} ({last} triangles, {} loads)", host.stats().loads - loads));
     }
-    println!("  Teleports at 60 Hz, pool {}: frames to 95%: {}", mib(pool_bytes), results.join(", "));
+    println!(
+        "  Teleports at 60 Hz, pool {}: frames to 95%: {}",
+        mib(pool_bytes),
+        results.join(", ")
+    );
     costs.retain(|cost| cost.streaming);
     print_costs("while streaming", &costs);
     Ok(())

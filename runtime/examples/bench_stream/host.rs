@@ -99,7 +99,7 @@ impl Host {
         let prepared = start.elapsed();
         self.renderer.rasterize(&mut encoder, &mut self.view, camera)?;
         let recorded = start.elapsed();
-        self.in_flight.push_back(self.gpu.queue.submit([encoder.finish()]));
+        self.in_flight.extend(self.gpu.queue.submit([encoder.finish()]));
         let submitted = start.elapsed();
 
         (self.frame, self.last_start) = (self.frame + 1, start);

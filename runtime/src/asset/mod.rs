@@ -21,8 +21,8 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, mpsc};
 use version::Opened;
-use vgeo_format::Tables;
 use vgeo_format::cut::SceneCut;
+use vgeo_format::{PageId, Tables};
 
 /// An asset of one renderer. It stays the same through reloads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -243,6 +243,12 @@ impl Assets {
     /// The version of the asset that this frame draws.
     pub fn ready(&self, id: AssetId) -> Option<&ReadyAsset> {
         self.entry(id)?.live.as_ref()
+    }
+
+    /// For tests and tools: the asset's pages that this frame can draw, each with the 16-byte quad
+    /// at which it starts in the pool.
+    pub fn resident_pages(&self, id: AssetId) -> Vec<(PageId, u32)> {
+        self.ready(id).map_or_else(Vec::new, |asset| self.streamer.resident_pages(&asset.pages))
     }
 
     /// What every view's threshold is multiplied by, so that the pages in use fit the pool.

@@ -62,7 +62,7 @@ pub struct ReadyAsset {
     pub(super) opened: Opened,
     quads: Range<u32>,
     uploaded_bytes: u64,
-    pages: Pages,
+    pub(super) pages: Pages,
     leases: Vec<TextureLease>,
     /// Pages whose failure has been reported.
     faulty_pages: BTreeSet<PageId>,

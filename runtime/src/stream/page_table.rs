@@ -45,6 +45,10 @@ impl PageTable {
         }
     }
 
+    pub fn address(&self, key: PageKey) -> Option<u32> {
+        Some(self.entries[key.0 as usize]).filter(|&address| address != NOT_RESIDENT)
+    }
+
     pub fn apply(&mut self, changes: &[(PageKey, Option<Granule>)], arena: &Arena) {
         let mut keys = Vec::with_capacity(changes.len());
         for &(PageKey(key), place) in changes {

@@ -146,6 +146,11 @@ impl Streamer {
         pages.roots().all(|key| self.scheduler.resident_bytes(key) > 0)
     }
 
+    pub fn resident_pages(&self, pages: &Pages) -> Vec<(PageId, u32)> {
+        let place = |(page, key)| Some((PageId(page), self.page_table.address(PageKey(key))?));
+        (0..).zip(pages.keys.clone()).filter_map(place).collect()
+    }
+
     /// What the file's roots add to [`StreamingStats::pinned_bytes`] so far.
     pub fn resident_root_bytes(&self, pages: &Pages) -> u64 {
         pages.roots().map(|key| self.scheduler.resident_bytes(key)).sum()

@@ -42,7 +42,8 @@ fn every_frame_is_sound_through_delays_failures_resizes_and_dropped_or_late_enco
                 2 => {
                     let salt = below(1000);
                     probe.want = Arc::new(move |id, page| {
-                        let mut random = Random::new(salt + id.index() as u64 * 77 + u64::from(page));
+                        let mut random =
+                            Random::new(salt + id.index() as u64 * 77 + u64::from(page));
                         (random.unit() * 12.0 - 2.0).max(0.0)
                     });
                 }
@@ -70,7 +71,10 @@ fn every_frame_is_sound_through_delays_failures_resizes_and_dropped_or_late_enco
         probe.want = Arc::new(|_, _| 2.0);
         probe.run_until("had every page", |probe| {
             let mut ids = probe.assets.ids();
-            ids.all(|id| probe.resident.get(&id).map(Vec::len) == probe.assets.tables(id).map(|it| it.pages.len()))
+            ids.all(|id| {
+                probe.resident.get(&id).map(Vec::len)
+                    == probe.assets.tables(id).map(|it| it.pages.len())
+            })
         });
         let stats = probe.assets.stats();
         assert!(sizes.len() >= 4 && stats.pool_bytes > 4 << 20, "{sizes:?} {stats:?}");
@@ -145,10 +149,13 @@ fn files_that_cannot_be_drawn_fail_with_their_cause_and_leave_nothing_behind() {
         assets.open_source("newer", changed(MAGIC.len())),
         assets.open_source("other", b"VGEO of another product".to_vec()),
         assets.open_source("rootless", changed(root)),
-        assets.open_source("panicky", serve(&SMALL, |at| match page_at(&SMALL, at) {
-            Some(_) => std::panic::resume_unwind(Box::new(())),
-            None => Ok(()),
-        })),
+        assets.open_source(
+            "panicky",
+            serve(&SMALL, |at| match page_at(&SMALL, at) {
+                Some(_) => std::panic::resume_unwind(Box::new(())),
+                None => Ok(()),
+            }),
+        ),
     ];
     assert!(assets.wait(ids[0]).unwrap_err().to_string().starts_with("short: truncated"));
     probe.settle();
@@ -159,7 +166,10 @@ fn files_that_cannot_be_drawn_fail_with_their_cause_and_leave_nothing_behind() {
     use FormatError::*;
     let causes = causes.each_ref().map(|cause| &**cause);
     assert!(
-        matches!(causes, [Truncated { .. }, Version { .. }, Foreign, PageChecksum(PageId(0)), Io(_)]),
+        matches!(
+            causes,
+            [Truncated { .. }, Version { .. }, Foreign, PageChecksum(PageId(0)), Io(_)]
+        ),
         "{causes:?}"
     );
     assert_eq!((probe.complaints().len(), probe.assets.stats().resident_pages), (5, 0));

@@ -94,7 +94,8 @@ fn roots_take_pool_space_by_their_size_and_the_first_that_does_not_fit_is_refuse
     assert!(fitting >= 500, "a root of {root_granules} KiB is not tiny");
     let mut probe = Probe::new(&with_pool(8 * SLOT));
     let shared: Arc<[u8]> = TINY.bytes.clone().into();
-    let ids: Vec<_> = (0..fitting).map(|_| probe.assets.open_source("tiny", shared.clone())).collect();
+    let ids: Vec<_> =
+        (0..fitting).map(|_| probe.assets.open_source("tiny", shared.clone())).collect();
     probe.settle();
     assert!(ids.iter().all(|id| probe.resident[id] == [0]));
 

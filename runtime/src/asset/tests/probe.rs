@@ -89,7 +89,8 @@ impl Probe {
         let assets = Assets::new(&device, &queue, settings);
         let modules = [TABLES, assets.pool_kind().source(), FEEDBACK, include_str!("probe.wgsl")];
         let source = wgpu::ShaderSource::Wgsl(modules.concat().into());
-        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+        let module =
+            device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: None,
             layout: None,
@@ -131,7 +132,11 @@ impl Probe {
         });
         let entries = [0, 1, 2, 3].map(|binding| wgpu::BindGroupEntry {
             binding,
-            resource: if binding < 3 { self.assets.binding(binding) } else { buffer.as_entire_binding() },
+            resource: if binding < 3 {
+                self.assets.binding(binding)
+            } else {
+                buffer.as_entire_binding()
+            },
         });
         let layout = &self.pipeline.get_bind_group_layout(0);
         let group = wgpu::BindGroupDescriptor { label: None, layout, entries: &entries };

@@ -414,22 +414,23 @@ fn views_that_take_turns_share_the_pool_without_evicting_each_other() {
 #[test]
 fn a_view_that_sweeps_to_and_fro_loads_no_page_twice_within_a_second() {
     for (frame_ms, least_frames) in [(5, 200), (100, 60)] {
-    let mut world = World::new(1, 21, 8);
-    world.frame_time = Duration::from_millis(frame_ms);
-    world.open(fan(61));
-    let (mut loaded_at, mut reloads) = (HashMap::new(), 0);
-    for frame in 0..2000u32 {
-        let first = 1 + (frame * 2 % 100).abs_diff(50);
-        world.report(&ask(first..first + 6, |key| key - first));
-        world.step();
-        for key in world.loads.drain(..) {
-            if let Some(before) = loaded_at.insert(key, frame) {
-                assert!(frame - before >= least_frames);
-                reloads += 1;
+        let mut world = World::new(1, 21, 8);
+        world.frame_time = Duration::from_millis(frame_ms);
+        world.open(fan(61));
+        let (mut loaded_at, mut reloads) = (HashMap::new(), 0);
+        for frame in 0..2000u32 {
+            let first = 1 + (frame * 2 % 100).abs_diff(50);
+            world.report(&ask(first..first + 6, |key| key - first));
+            world.step();
+            for key in world.loads.drain(..) {
+                if let Some(before) = loaded_at.insert(key, frame) {
+                    assert!(frame - before >= least_frames);
+                    reloads += 1;
+                }
             }
         }
+        assert!(reloads > 100, "the pool was not under strain");
     }
-    assert!(reloads > 100, "the pool was not under strain");}
 }
 
 #[test]
