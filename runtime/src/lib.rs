@@ -23,6 +23,7 @@ pub use renderer::{Renderer, RendererDescriptor};
 pub use scene::{InstanceId, InstanceOptions, MaterialOverride, RasterizerLock};
 pub use texture::TextureStats;
 pub use timing::{FrameTimes, PassTime, Timestamps};
+pub use view::{DrawnCluster, Snapshot, Visibility};
 pub use view::{Raster, View, ViewDescriptor, ViewKind, ViewSettings, ViewStats};
 
 pub use glam;

@@ -117,6 +117,16 @@ impl ListLayout {
     pub fn capacity(&self, list: usize) -> u32 {
         self.extents[list][2]
     }
+
+    /// The slots of the clusters in the picture.
+    pub fn drawn_slots(&self, counters: &RawCounters) -> impl Iterator<Item = u32> {
+        (0..BINS).flat_map(move |bin| {
+            let [start, _, capacity, _] = self.extents[bin];
+            let count = counters.drawn(bin).min(capacity.into()) as u32;
+            let first = if bin % 2 == 0 { start } else { start + capacity - count };
+            first..first + count
+        })
+    }
 }
 
 /// The counters of the first phase, the second and the fallback; then flags.

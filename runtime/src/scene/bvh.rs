@@ -124,6 +124,9 @@ impl Bvh {
     ) {
         self.totals = *totals;
         self.moved_instances = 0;
+        if u64::from(rows.len()) > Self::most_rows(gpu) {
+            rows.trim(self.instance_count);
+        }
         if rows.updates.is_empty() || u64::from(rows.len()) > Self::most_rows(gpu) {
             return;
         }

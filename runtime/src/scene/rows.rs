@@ -142,6 +142,21 @@ impl Rows {
         self.queue(row, InstanceRow::zeroed());
     }
 
+    /// Forgets the unused rows from `first` on, if no later one is in use. They must never have been
+    /// uploaded.
+    pub fn trim(&mut self, first: u32) {
+        let used = self.slots.iter().rposition(|slot| slot.owner != NONE).map_or(0, |row| row + 1);
+        let end = first.max(used as u32);
+        if end < self.len() {
+            self.slots.truncate(end as usize);
+            self.free.retain(|&row| row < end);
+            self.updates.retain(|update| update.target < end);
+            for (index, update) in (0..).zip(&self.updates) {
+                self.slots[update.target as usize].update = index;
+            }
+        }
+    }
+
     /// The size of the box around [`Self::cells`], and its lowest cell.
     pub fn extent(&self) -> (IVec3, Vec3) {
         // A cell is rounded towards zero, so a translation may lie a cell to either side of it.

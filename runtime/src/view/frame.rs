@@ -186,6 +186,7 @@ impl View {
             tau: uniform.tau,
             diagnostics: self.diagnostics,
             has_history: occlusion,
+            lists,
         });
         Ok(())
     }

@@ -4,13 +4,15 @@ mod buffers;
 mod capacity;
 mod frame;
 mod settings;
+mod snapshot;
 mod uniform;
 
 pub(crate) use frame::{Plan, Purpose};
 pub use settings::{Raster, ViewDescriptor, ViewKind, ViewSettings};
+pub use snapshot::{DrawnCluster, Snapshot, Visibility};
 
 use crate::pass::bindings::BindGroups;
-use crate::pass::lists::{COUNTER_BYTES, RawCounters};
+use crate::pass::lists::{COUNTER_BYTES, ListLayout, RawCounters};
 use crate::readback::Readbacks;
 use crate::{Camera, Counters, shade};
 use buffers::ViewBuffers;
@@ -53,6 +55,7 @@ pub(crate) struct Drawn {
     pub diagnostics: bool,
     /// The Hi-Z buffer was built.
     has_history: bool,
+    lists: ListLayout,
 }
 
 /// What counters on their way back belong to.
@@ -112,19 +115,6 @@ impl View {
     /// Whether the latest frame to come back had room for its whole cut, and asks for no change.
     pub fn is_settled(&self) -> bool {
         self.is_settled
-    }
-
-    /// The visibility buffer, for tests and tools: rows of pixels, each a 32-bit id (not in a shadow
-    /// view) and then a reversed `f32` depth that is 0 where nothing was drawn. An id is a slot of
-    /// [`Self::cluster_buffer`], shifted left by 7, plus the triangle.
-    pub fn visibility_buffer(&self) -> &wgpu::Buffer {
-        &self.buffers.visibility
-    }
-
-    /// The work lists, for tests and tools: 512 bytes of counters, then two words a slot. The low 24
-    /// bits of the first are an instance row; the second is the cluster's address in the pool.
-    pub fn cluster_buffer(&self) -> &wgpu::Buffer {
-        &self.buffers.work
     }
 
     pub(crate) fn binding(&self, number: u32) -> Option<wgpu::BindingResource<'_>> {

@@ -1,0 +1,1 @@
+//! Shading, materials and the conventions of the host.

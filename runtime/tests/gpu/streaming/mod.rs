@@ -1,0 +1,1 @@
+//! Streaming, under pressure and with faults.
