@@ -22,6 +22,7 @@ pub fn wanted_limits(adapter: &Adapter, limits: Limits) -> Limits {
         max_storage_buffer_binding_size: most.max_storage_buffer_binding_size,
         max_texture_dimension_2d: most.max_texture_dimension_2d,
         max_texture_array_layers: most.max_texture_array_layers,
+        max_storage_textures_per_shader_stage: most.max_storage_textures_per_shader_stage,
         ..limits
     }
 }

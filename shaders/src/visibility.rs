@@ -20,6 +20,8 @@ pub fn geometry(pool: PoolKind) -> String {
 
 /// Reads the visibility buffer, at bindings 5 and 6. Needs [`geometry`].
 pub const VISIBILITY: &str = wgsl!("work_read", "visibility");
+/// `projected_error` and the cut rule. Needs [`geometry`].
+pub const CUT: &str = wgsl!("cut");
 /// Reads the last frame's transforms, at binding 12. Needs [`geometry`].
 pub const MOTION: &str = wgsl!("motion");
 /// Reads overdraw and tile overlap, at binding 11. Needs [`geometry`].
