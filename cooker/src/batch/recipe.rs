@@ -106,7 +106,7 @@ impl Inputs {
         for (source, references) in asset.sources.iter().zip(&mut references) {
             for reference in references {
                 let path = self.locate(&source.path, reference);
-                reference.hash = path.and_then(|path| self.hash(&path)).map(|hash| hash.0);
+                reference.hash = path.and_then(|path| self.hash(&path));
             }
         }
         Some(full_key(self.source_key(asset)?, &references))

@@ -56,7 +56,10 @@ pub fn share<K: Ord>(indices: &mut [u32], key: impl Fn(Corner) -> K + Sync) -> V
     if low > 0 || vertices.len() < span {
         let numbered = vertices.par_iter().with_min_len(GRAIN).enumerate();
         numbered.for_each(|(vertex, corner)| claim(corner.position).store(vertex as u32, Relaxed));
-        indices.par_iter_mut().with_min_len(GRAIN).for_each(|index| *index = claim(*index).load(Relaxed));
+        indices
+            .par_iter_mut()
+            .with_min_len(GRAIN)
+            .for_each(|index| *index = claim(*index).load(Relaxed));
     }
     share_by_sorting(seams, indices, &key, vertices)
 }

@@ -24,7 +24,8 @@ impl Job<'_> {
 
     /// One warning for all of `names`, if there are any.
     pub fn warn_of(&self, what: &str, names: impl IntoIterator<Item = impl AsRef<str>>) {
-        let mut names: Vec<_> = names.into_iter().map(|name| format!("{:?}", name.as_ref())).collect();
+        let mut names: Vec<_> =
+            names.into_iter().map(|name| format!("{:?}", name.as_ref())).collect();
         names.sort();
         names.dedup();
         if names.len() > MAX_NAMES {
@@ -82,7 +83,9 @@ impl Picture {
             Self::File(_) | Self::Embedded(_) => return vec![self],
             Self::Bump(picture) => return picture.leaves(),
             Self::RoughnessAndMetalness([roughness, metalness]) => [roughness, metalness],
-            Self::SpecularGlossiness { diffuse, specular_glossiness, .. } => [diffuse, specular_glossiness],
+            Self::SpecularGlossiness { diffuse, specular_glossiness, .. } => {
+                [diffuse, specular_glossiness]
+            }
         };
         children.into_iter().flatten().flat_map(|picture| picture.leaves()).collect()
     }
@@ -91,9 +94,18 @@ impl Picture {
 impl Draft {
     /// With a node for each mesh.
     pub fn of_meshes(meshes: Vec<Mesh>) -> Self {
-        let node = |(mesh, index): (&Mesh, u32)| Node { name: mesh.name.clone(), mesh: Some(index), ..Node::default() };
+        let node = |(mesh, index): (&Mesh, u32)| Node {
+            name: mesh.name.clone(),
+            mesh: Some(index),
+            ..Node::default()
+        };
         let nodes = meshes.iter().zip(0..).map(node).collect();
         Self { scene: Scene { meshes, nodes, ..Scene::default() }, ..Self::default() }
+    }
+
+    pub fn embed(&mut self, image: Image) -> Picture {
+        self.embedded.push(image);
+        Picture::Embedded(self.embedded.len() - 1)
     }
 
     pub fn add_picture(&mut self, picture: Picture) -> u32 {
@@ -111,5 +123,7 @@ pub fn two_sided_material(name: &str) -> Material {
 }
 
 pub fn point_cloud(points: usize) -> ImportError {
-    ImportError::NoTriangles(format!("it is a point cloud of {points} points; reconstruct a surface from it first"))
+    ImportError::NoTriangles(format!(
+        "it is a point cloud of {points} points; reconstruct a surface from it first"
+    ))
 }

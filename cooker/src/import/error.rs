@@ -34,7 +34,9 @@ pub enum ImportError {
     #[error("buffer {0:?} is missing (looked beside the file)")]
     MissingBuffer(String),
     /// A glTF buffer lies where the source may not read.
-    #[error("buffer {0:?} is refused: it lies outside the source's folder, the inputs and the working directory")]
+    #[error(
+        "buffer {0:?} is refused: it lies outside the source's folder, the inputs and the working directory"
+    )]
     ForbiddenBuffer(String),
     /// A glTF buffer is a URL.
     #[error("buffer {0:?} is refused: no URL is fetched; put the file beside the source")]

@@ -1,7 +1,6 @@
 //! How large a source is, without reading all of it.
 
 use std::collections::HashSet;
-use std::io::Cursor;
 use std::path::Path;
 
 use super::draft::{Draft, Job, Picture};
@@ -9,8 +8,8 @@ use super::error::Result;
 use super::files::{Access, Files, Purpose};
 use super::kind::{Format, Kind, kind};
 use super::source::Source;
-use super::{materials, obj, ply, stl, text};
-use crate::{ImageData, Settings};
+use super::{fbx, gltf, materials, obj, ply, stl, text};
+use crate::{Image, ImageData, Settings, texture};
 
 const SAMPLES: usize = 256;
 const SAMPLE_BYTES: usize = 1 << 13;
@@ -22,6 +21,8 @@ pub struct Estimate {
     pub triangles: u64,
     /// All of its images, decoded to four bytes a texel.
     pub texture_bytes: u64,
+    /// The same for the largest image alone.
+    pub largest_texture_bytes: u64,
 }
 
 /// Sizes a source from its headers and a sample of its lines. A source that cannot be read is
@@ -29,18 +30,25 @@ pub struct Estimate {
 pub fn estimate(path: &Path, settings: &Settings, access: &Access) -> Estimate {
     let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let job = Job { name, settings, monitor: &() };
-    let mut files = Files::near(path, access);
-    let Ok((triangles, mut draft)) = outline(path, &job, &mut files) else { return Estimate::default() };
+    let mut files = Files::near(path, access).without_hashes();
+    let Ok((triangles, mut draft)) = outline(path, &job, &mut files) else {
+        return Estimate::default();
+    };
     materials::bind_maps(&mut draft, &job);
-    let texture_bytes = if settings.textures { texture_bytes(draft, &mut files) } else { 0 };
-    Estimate { triangles: triangles as u64, texture_bytes }
+    let sizes = if settings.textures { image_sizes(draft, &mut files) } else { Vec::new() };
+    Estimate {
+        triangles: triangles as u64,
+        texture_bytes: sizes.iter().sum(),
+        largest_texture_bytes: sizes.into_iter().max().unwrap_or(0),
+    }
 }
 
 fn outline(path: &Path, job: &Job, files: &mut Files) -> Result<(usize, Draft)> {
     let Kind::Supported(format) = kind(path) else { return Ok(Default::default()) };
     let source = Source::open(path)?;
     match format {
-        Format::Gltf | Format::Fbx => Ok(Default::default()),
+        Format::Gltf => gltf::outline(source, job, files),
+        Format::Fbx => fbx::outline(source, job),
         Format::Obj => obj::outline(source, job, files),
         Format::Ply => ply::outline(source),
         Format::Stl => Ok((stl::estimate_triangles(source), Draft::default())),
@@ -59,37 +67,22 @@ pub(super) fn sample_lines(source: &Source, count: impl Fn(&[u8]) -> usize) -> u
     source.chunks(stride).map(sample).sum()
 }
 
-fn texture_bytes(mut draft: Draft, files: &mut Files) -> u64 {
-    let leaves: HashSet<&Picture> = draft.pictures.iter_mut().flat_map(Picture::leaves).map(|leaf| &*leaf).collect();
-    let mut texels = 0u64;
-    for leaf in leaves {
-        let mut add = |size: Option<(u32, u32)>| {
-            texels = texels.saturating_add(size.map_or(0, |(width, height)| u64::from(width) * u64::from(height)));
-        };
-        match leaf {
-            Picture::File(name) => {
-                for name in materials::tile_names(name) {
-                    let path = files.find(&name, Purpose::Texture).ok();
-                    add(path.and_then(|path| dimensions(&Source::open(&path).ok()?, &name)));
-                }
-            }
-            Picture::Embedded(index) => {
-                if let ImageData::Encoded(bytes) = &draft.embedded[*index].data {
-                    add(dimensions(bytes, &draft.embedded[*index].name));
-                }
-            }
-            _ => {}
+fn image_sizes(mut draft: Draft, files: &mut Files) -> Vec<u64> {
+    let leaves: HashSet<&Picture> =
+        draft.pictures.iter_mut().flat_map(Picture::leaves).map(|leaf| &*leaf).collect();
+    let mut of_file = |name: String| {
+        let source = Source::open(&files.find(&name, Purpose::Texture).ok()?).ok()?;
+        texture::dimensions(&Image { name, data: ImageData::Encoded(source.into_vec()) })
+    };
+    let sides = leaves.into_iter().flat_map(|leaf| match leaf {
+        Picture::File(name) => {
+            materials::tile_names(name).into_iter().filter_map(&mut of_file).collect()
         }
-    }
-    texels.saturating_mul(4)
-}
-
-fn dimensions(bytes: &[u8], name: &str) -> Option<(u32, u32)> {
-    if let Ok(reader) = ktx2::Reader::new(bytes) {
-        return Some((reader.header().pixel_width, reader.header().pixel_height));
-    }
-    let format = image::guess_format(bytes).or_else(|_| image::ImageFormat::from_path(name)).ok()?;
-    let mut reader = image::ImageReader::with_format(Cursor::new(bytes), format);
-    reader.no_limits();
-    reader.into_dimensions().ok()
+        Picture::Embedded(index) => Vec::from_iter(texture::dimensions(&draft.embedded[*index])),
+        _ => Vec::new(),
+    });
+    // A larger image is refused from its header.
+    let fitting =
+        sides.filter(|sides| sides.iter().all(|&side| side <= vgeo_format::MAX_TEXTURE_SIDE));
+    fitting.map(|[width, height]| 4 * u64::from(width) * u64::from(height)).collect()
 }

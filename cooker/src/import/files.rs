@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use vgeo_format::ContentHash;
 
 use super::error::{ImportError, Result};
 use super::kind::extension;
@@ -52,7 +53,7 @@ pub struct Reference {
     /// Where it was found, from the source's folder and with `/` between the parts.
     pub path: Option<String>,
     /// The blake3 hash of the bytes that were read.
-    pub hash: Option<[u8; 32]>,
+    pub hash: Option<ContentHash>,
 }
 
 impl Reference {
@@ -86,6 +87,7 @@ impl std::fmt::Display for Absence {
 #[derive(Default)]
 pub(super) struct Files<'a> {
     search: Option<Search<'a>>,
+    skips_hashes: bool,
     /// By purpose and name, which orders them the same way in every run.
     references: std::collections::BTreeMap<(u8, String), Reference>,
 }
@@ -95,21 +97,36 @@ impl<'a> Files<'a> {
         Self { search: Search::new(source, access), ..Self::default() }
     }
 
+    /// For a look at the headers, which must not read all of a buffer.
+    pub fn without_hashes(self) -> Self {
+        Self { skips_hashes: true, ..self }
+    }
+
+    /// The answer decides what is cooked, so the file counts as a reference.
+    pub fn exists(&mut self, name: &str, purpose: Purpose) -> Result<bool> {
+        Ok(self.open(name, purpose)?.is_ok())
+    }
+
     pub fn find(&mut self, name: &str, purpose: Purpose) -> Result<PathBuf, Absence> {
         self.search.as_mut().ok_or(Absence::Missing)?.find(name, purpose)
     }
 
-    pub fn open(&mut self, name: &str, purpose: Purpose) -> Result<Result<Source<'static>, Absence>> {
+    pub fn open(
+        &mut self,
+        name: &str,
+        purpose: Purpose,
+    ) -> Result<Result<Source<'static>, Absence>> {
         let mut reference = Reference { name: name.into(), purpose, path: None, hash: None };
         let opened = match self.find(name, purpose) {
             Ok(path) => {
-                let source = Source::open(&path)
-                    .map_err(|cause| ImportError::UnreadableReference { name: name.into(), cause })?;
+                let source = Source::open(&path).map_err(|cause| {
+                    ImportError::UnreadableReference { name: name.into(), cause }
+                })?;
                 if source.is_lfs_pointer() {
                     return Err(ImportError::LfsPointer(format!("{name:?}")));
                 }
                 reference.path = self.search.as_ref().map(|search| relative(&search.folder, &path));
-                reference.hash = Some(source.hash());
+                reference.hash = (!self.skips_hashes).then(|| source.hash());
                 Ok(source)
             }
             Err(absence) => Err(absence),
@@ -156,7 +173,8 @@ impl<'a> Search<'a> {
 
         // An absolute path goes last, so that every machine cooks the copy near the source.
         let mut places = if is_absolute { Vec::new() } else { vec![parts.clone()] };
-        let tails = (1..=parts.len().min(3)).rev().map(|length| parts[parts.len() - length..].to_vec());
+        let tails =
+            (1..=parts.len().min(3)).rev().map(|length| parts[parts.len() - length..].to_vec());
         places.extend(tails.filter(|_| is_absolute || purpose != Purpose::Buffer));
         let (stem, embedded) = (self.stem.clone(), format!("{}.fbm", self.stem));
         if purpose != Purpose::Buffer {
@@ -174,7 +192,10 @@ impl<'a> Search<'a> {
             }
         }
         // A network path is not even probed: Windows would connect to its host.
-        if is_absolute && !name.starts_with("//") && let Some(path) = real_file(Path::new(name)) {
+        if is_absolute
+            && !name.starts_with("//")
+            && let Some(path) = real_file(Path::new(name))
+        {
             return if self.allows(&path, purpose) { Ok(path) } else { Err(Absence::Forbidden) };
         }
         Err(absence)
@@ -208,7 +229,8 @@ impl<'a> Search<'a> {
         let mut folders_beside = (self.folder.ancestors().skip(1).take(2))
             .filter_map(|ancestor| path.strip_prefix(ancestor).ok()?.iter().next());
         fits_purpose
-            && folders_beside.any(|name| TEXTURE_FOLDERS.iter().any(|known| name.eq_ignore_ascii_case(known)))
+            && folders_beside
+                .any(|name| TEXTURE_FOLDERS.iter().any(|known| name.eq_ignore_ascii_case(known)))
     }
 }
 
@@ -220,7 +242,10 @@ fn list(folder: &Path) -> HashMap<String, PathBuf> {
     let mut entries: Vec<_> =
         folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
     entries.sort();
-    entries.into_iter().map(|name| (name.to_string_lossy().to_lowercase(), folder.join(name))).collect()
+    entries
+        .into_iter()
+        .map(|name| (name.to_string_lossy().to_lowercase(), folder.join(name)))
+        .collect()
 }
 
 fn relative(folder: &Path, path: &Path) -> String {

@@ -44,7 +44,9 @@ pub fn kind(path: &Path) -> Kind {
         "ply" => Kind::Supported(Format::Ply),
         "stl" => Kind::Supported(Format::Stl),
         "fbx" => Kind::Supported(Format::Fbx),
-        other if UNSUPPORTED_MODELS.split(' ').any(|known| known == other) => Kind::UnsupportedModel,
+        other if UNSUPPORTED_MODELS.split(' ').any(|known| known == other) => {
+            Kind::UnsupportedModel
+        }
         _ => Kind::NotAModel,
     }
 }

@@ -44,7 +44,8 @@ pub fn merge(scenes: impl IntoIterator<Item = Scene>) -> Scene {
     let boxes: Vec<Bounds> = meshes.par_iter().map(padded_bounds).collect();
     for set in recentre::touching_sets(&boxes) {
         if set.iter().any(|&index| meshes[index].origin != meshes[set[0]].origin) {
-            let step = set.iter().map(|&index| spacing(&meshes[index])).fold(f64::MIN_POSITIVE, f64::max);
+            let step =
+                set.iter().map(|&index| spacing(&meshes[index])).fold(f64::MIN_POSITIVE, f64::max);
             set.iter().for_each(|&index| snap(&mut meshes[index], step));
         }
     }
@@ -52,14 +53,16 @@ pub fn merge(scenes: impl IntoIterator<Item = Scene>) -> Scene {
 }
 
 fn padded_bounds(mesh: &Mesh) -> Bounds {
-    let Bounds { min, max } = Bounds::of(mesh.positions.par_iter().map(|at| mesh.origin + at.as_dvec3()));
+    let Bounds { min, max } =
+        Bounds::of(mesh.positions.par_iter().map(|at| mesh.origin + at.as_dvec3()));
     let padding = spacing(mesh);
     Bounds { min: min - padding, max: max + padding }
 }
 
 /// The widest gap between `f32` values that the mesh's positions reach.
 fn spacing(mesh: &Mesh) -> f64 {
-    let largest = mesh.positions.par_iter().map(|at| at.abs().max_element()).reduce(|| 0.0, f32::max);
+    let largest =
+        mesh.positions.par_iter().map(|at| at.abs().max_element()).reduce(|| 0.0, f32::max);
     recentre::power_of_two_below(largest.into()) * f64::from(f32::EPSILON)
 }
 

@@ -14,7 +14,9 @@ mod corners;
 mod draft;
 mod error;
 mod estimate;
+mod fbx;
 mod files;
+mod gltf;
 mod kind;
 pub mod limits;
 mod materials;
@@ -56,7 +58,12 @@ pub struct Imported {
 /// Reads the model at `path`, and those files that it refers to and `access` allows.
 ///
 /// Whatever is left out or approximated is reported through [`Monitor::warn`].
-pub fn load(path: &Path, settings: &Settings, access: &Access, monitor: &dyn Monitor) -> Result<Imported, ImportError> {
+pub fn load(
+    path: &Path,
+    settings: &Settings,
+    access: &Access,
+    monitor: &dyn Monitor,
+) -> Result<Imported, ImportError> {
     let source = Source::open(path)?;
     let Kind::Supported(format) = kind(path) else {
         return Err(ImportError::UnsupportedKind(format!(".{}", kind::extension(path))));
@@ -68,12 +75,22 @@ pub fn load(path: &Path, settings: &Settings, access: &Access, monitor: &dyn Mon
 }
 
 /// Reads a model from memory. No file is opened: any that it refers to counts as missing.
-pub fn load_bytes(bytes: &[u8], format: Format, settings: &Settings, monitor: &dyn Monitor) -> Result<Scene, ImportError> {
+pub fn load_bytes(
+    bytes: &[u8],
+    format: Format,
+    settings: &Settings,
+    monitor: &dyn Monitor,
+) -> Result<Scene, ImportError> {
     let job = Job { name: String::new(), settings, monitor };
     read(Source::InMemory(bytes.into()), format, &job, &mut Files::default())
 }
 
-fn read(source: Source, format: Format, job: &Job, files: &mut Files) -> Result<Scene, ImportError> {
+fn read(
+    source: Source,
+    format: Format,
+    job: &Job,
+    files: &mut Files,
+) -> Result<Scene, ImportError> {
     if source.is_empty() {
         return Err(ImportError::Empty);
     }
@@ -81,7 +98,8 @@ fn read(source: Source, format: Format, job: &Job, files: &mut Files) -> Result<
         return Err(ImportError::LfsPointer("the file".into()));
     }
     let mut draft = match format {
-        Format::Gltf | Format::Fbx => return Err(ImportError::UnsupportedKind(format!("{format:?}"))),
+        Format::Gltf => gltf::read(source, job, files)?,
+        Format::Fbx => fbx::read(source, job)?,
         Format::Obj => obj::read(source, job, files)?,
         Format::Ply => ply::read(source, job)?,
         Format::Stl => stl::read(source, job)?,

@@ -17,8 +17,14 @@ pub struct Stretch<'a> {
 
 /// Each object is a part, and so is each of its groups. But groups that share vertices, such as a
 /// sculpt's polygroups or a solid's patches, stay one part: a border between meshes never simplifies.
-pub fn divide(stretches: &[Stretch], triangles: &[[u32; 3]], vertex_count: usize, default_name: &str) -> Vec<Part> {
-    let stretches: Vec<_> = stretches.iter().filter(|stretch| !stretch.triangles.is_empty()).collect();
+pub fn divide(
+    stretches: &[Stretch],
+    triangles: &[[u32; 3]],
+    vertex_count: usize,
+    default_name: &str,
+) -> Vec<Part> {
+    let stretches: Vec<_> =
+        stretches.iter().filter(|stretch| !stretch.triangles.is_empty()).collect();
     let mut numbers = HashMap::new();
     let mut objects = HashMap::new();
     // For each stretch, the first with its names, and the first with its object.
@@ -37,7 +43,9 @@ pub fn divide(stretches: &[Stretch], triangles: &[[u32; 3]], vertex_count: usize
     }
 
     let mut parts_of_object = vec![0; stretches.len()];
-    (0..leaders.len()).filter(|&index| is_leader(&leaders, index)).for_each(|index| parts_of_object[object_leaders[index]] += 1);
+    (0..leaders.len())
+        .filter(|&index| is_leader(&leaders, index))
+        .for_each(|index| parts_of_object[object_leaders[index]] += 1);
     let mut parts: Vec<Part> = Vec::new();
     let mut part_of = vec![0; stretches.len()];
     for (index, stretch) in stretches.iter().enumerate() {

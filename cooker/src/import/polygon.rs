@@ -95,7 +95,8 @@ impl Triangulator {
 
 /// Along the first diagonal, as modelling tools draw it, unless that folds or flattens a half.
 fn cut_quad([a, b, c, d]: [DVec3; 4]) -> &'static [[u32; 3]] {
-    let agreement = |a: DVec3, b: DVec3, c: DVec3, d: DVec3| (b - a).cross(c - a).dot((c - a).cross(d - a));
+    let agreement =
+        |a: DVec3, b: DVec3, c: DVec3, d: DVec3| (b - a).cross(c - a).dot((c - a).cross(d - a));
     if agreement(a, b, c, d) <= 0.0 && agreement(b, c, d, a) > 0.0 {
         &[[1, 2, 3], [1, 3, 0]]
     } else {

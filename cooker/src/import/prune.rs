@@ -16,7 +16,11 @@ pub fn nodes_and_meshes(scene: &mut Scene, job: &Job) {
     let kept = nodes_to_keep(scene, job);
     let numbers = retain(&mut scene.nodes, &kept);
     let mut is_placed = vec![false; scene.meshes.len()];
-    scene.nodes.iter().filter_map(|node| node.mesh).for_each(|mesh| is_placed[mesh as usize] = true);
+    scene
+        .nodes
+        .iter()
+        .filter_map(|node| node.mesh)
+        .for_each(|mesh| is_placed[mesh as usize] = true);
     let mesh_numbers = retain(&mut scene.meshes, &is_placed);
     for node in &mut scene.nodes {
         node.parent = node.parent.map(|parent| numbers[parent as usize]);
@@ -28,7 +32,8 @@ pub fn nodes_and_meshes(scene: &mut Scene, job: &Job) {
 pub fn retain<T>(items: &mut Vec<T>, kept: &[bool]) -> Vec<u32> {
     let mut marks = kept.iter();
     items.retain(|_| marks.next() == Some(&true));
-    let numbers = kept.iter().scan(0, |next, &kept| Some(std::mem::replace(next, *next + u32::from(kept))));
+    let numbers =
+        kept.iter().scan(0, |next, &kept| Some(std::mem::replace(next, *next + u32::from(kept))));
     numbers.collect()
 }
 
@@ -49,14 +54,17 @@ fn nodes_to_keep(scene: &Scene, job: &Job) -> Vec<bool> {
     // `Rock` beside `Rock_LOD1` is level 0, unless it only holds the levels.
     if !finest.is_empty() {
         for (name, _) in names.iter().zip(&scene.nodes).filter(|(_, node)| node.mesh.is_some()) {
-            finest.entry(without_copy_number(name).to_ascii_lowercase()).and_modify(|finest| *finest = 0);
+            finest
+                .entry(without_copy_number(name).to_ascii_lowercase())
+                .and_modify(|finest| *finest = 0);
         }
     }
 
     let (mut collision, mut coarser) = (Vec::new(), Vec::new());
     let mut kept: Vec<bool> = Vec::with_capacity(names.len());
     for ((node, &name), &shows_mesh) in scene.nodes.iter().zip(&names).zip(&shows_mesh) {
-        let is_coarser = |(family, level)| finest.get(&family).is_some_and(|&finest| level > finest);
+        let is_coarser =
+            |(family, level)| finest.get(&family).is_some_and(|&finest| level > finest);
         kept.push(if node.parent.is_some_and(|parent| !kept[parent as usize]) {
             false
         } else if shows_mesh && COLLISION_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
@@ -100,7 +108,11 @@ fn level_of_detail(name: &str) -> Option<(String, u32)> {
 /// Blender appends `.001` to a name that is taken.
 fn without_copy_number(name: &str) -> &str {
     match name.rsplit_once('.') {
-        Some((base, number)) if number.len() == 3 && number.bytes().all(|byte| byte.is_ascii_digit()) => base,
+        Some((base, number))
+            if number.len() == 3 && number.bytes().all(|byte| byte.is_ascii_digit()) =>
+        {
+            base
+        }
         _ => name,
     }
 }

@@ -45,7 +45,8 @@ pub fn is_finite(position: DVec3) -> bool {
 pub fn origins(boxes: &[Bounds]) -> Vec<DVec3> {
     let mut origins = vec![DVec3::ZERO; boxes.len()];
     for set in touching_sets(boxes) {
-        let origin = set.iter().map(|&index| boxes[index]).fold(Bounds::EMPTY, Bounds::union).origin();
+        let origin =
+            set.iter().map(|&index| boxes[index]).fold(Bounds::EMPTY, Bounds::union).origin();
         set.iter().for_each(|&index| origins[index] = origin);
     }
     origins

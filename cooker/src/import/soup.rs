@@ -70,7 +70,8 @@ impl<T: Copy + PartialEq + Send + Sync> Channel<T> {
 
     /// The value of each vertex, or nothing if all are `absent`.
     fn gather(&self, vertices: &[Corner], absent: T) -> Vec<T> {
-        let values = vertices.par_iter().with_min_len(GRAIN).map(|&at| self.get(at).unwrap_or(absent));
+        let values =
+            vertices.par_iter().with_min_len(GRAIN).map(|&at| self.get(at).unwrap_or(absent));
         let is_used = !self.values.is_empty() && values.clone().any(|value| value != absent);
         if is_used { values.collect() } else { Vec::new() }
     }
@@ -81,7 +82,12 @@ impl Soup {
         let triangles = std::mem::take(&mut self.triangles);
         let origin = recentre::origins(&[self.bounds(triangles.par_iter())])[0];
         let mesh = self.share_vertices(triangles, origin, |triangle| triangle);
-        Mesh { name, materials: one_if_uniform(self.materials), smoothing_groups: self.smoothing_groups, ..mesh }
+        Mesh {
+            name,
+            materials: one_if_uniform(self.materials),
+            smoothing_groups: self.smoothing_groups,
+            ..mesh
+        }
     }
 
     /// `parts` hold every triangle once.
@@ -94,7 +100,8 @@ impl Soup {
         };
         let origins = recentre::origins(&parts.par_iter().map(bounds).collect::<Vec<_>>());
         let mesh = |(part, origin): (Part, DVec3)| {
-            let members: Vec<u32> = part.triangles.into_iter().flatten().map(|at| at as u32).collect();
+            let members: Vec<u32> =
+                part.triangles.into_iter().flatten().map(|at| at as u32).collect();
             let triangles = pick(&self.triangles, &members);
             Mesh {
                 name: part.name,
@@ -117,8 +124,10 @@ impl Soup {
         origin: DVec3,
         in_soup: impl Fn(u32) -> u32 + Sync,
     ) -> Mesh {
-        let in_soup =
-            |corner: Corner| Corner { number: in_soup(corner.number / 3) * 3 + corner.number % 3, ..corner };
+        let in_soup = |corner: Corner| Corner {
+            number: in_soup(corner.number / 3) * 3 + corner.number % 3,
+            ..corner
+        };
         let attributes = |corner| {
             let corner = in_soup(corner);
             let normal = self.normals.get(corner).unwrap_or_default();
@@ -127,12 +136,17 @@ impl Soup {
             (bytemuck::cast::<_, [u32; 3]>(normal), bytemuck::cast::<_, [u32; 4]>(uvs), color)
         };
         let indices = triangles.as_flattened_mut();
-        let has_seams =
-            self.normals.has_seams() || self.colors.has_seams() || self.uvs.iter().any(Channel::has_seams);
-        let mut vertices =
-            if has_seams { corners::share(indices, attributes) } else { corners::share(indices, |_| ()) };
+        let has_seams = self.normals.has_seams()
+            || self.colors.has_seams()
+            || self.uvs.iter().any(Channel::has_seams);
+        let mut vertices = if has_seams {
+            corners::share(indices, attributes)
+        } else {
+            corners::share(indices, |_| ())
+        };
         vertices.par_iter_mut().with_min_len(GRAIN).for_each(|corner| *corner = in_soup(*corner));
-        let narrow = |corner: &Corner| recentre::narrow(self.positions[corner.position as usize], origin);
+        let narrow =
+            |corner: &Corner| recentre::narrow(self.positions[corner.position as usize], origin);
         triangles.shrink_to_fit();
         Mesh {
             origin,

@@ -9,6 +9,7 @@ use std::path::Path;
 use bytemuck::Pod;
 use memmap2::Mmap;
 use rayon::prelude::*;
+use vgeo_format::ContentHash;
 
 use super::error::{ImportError, Result};
 use crate::{Monitor, Stage};
@@ -62,17 +63,24 @@ impl Source<'_> {
         }
     }
 
+    pub fn into_vec(self) -> Vec<u8> {
+        match self {
+            Self::Mapped(map) => map.to_vec(),
+            Self::InMemory(bytes) => bytes.into_owned(),
+        }
+    }
+
     pub fn is_lfs_pointer(&self) -> bool {
         self.starts_with(b"version https://git-lfs.")
     }
 
-    pub fn hash(&self) -> [u8; 32] {
+    pub fn hash(&self) -> ContentHash {
         let mut hasher = blake3::Hasher::new();
         for window in self.chunks(64 * CHUNK_BYTES) {
             hasher.update(window);
             self.release();
         }
-        hasher.finalize().into()
+        ContentHash(hasher.finalize().into())
     }
 
     /// Calls `parse` for chunks `0..count` on all cores, and hands the results to `take` in order,
@@ -94,7 +102,8 @@ impl Source<'_> {
             self.release();
             take(parsed.into_iter().collect::<Result<_>>()?)?;
             let done = end as f32 / count as f32;
-            monitor.progress(Stage::Import, progress.start + (progress.end - progress.start) * done);
+            monitor
+                .progress(Stage::Import, progress.start + (progress.end - progress.start) * done);
         }
         Ok(())
     }
@@ -112,5 +121,8 @@ pub fn append<C: Sync, T: Pod + Send + Sync>(
     let mut rest = &mut all[start..];
     let places: Vec<_> =
         chunks.iter().filter_map(|chunk| rest.split_off_mut(..field(chunk).len())).collect();
-    places.into_par_iter().zip(chunks).for_each(|(place, chunk)| place.copy_from_slice(field(chunk)));
+    places
+        .into_par_iter()
+        .zip(chunks)
+        .for_each(|(place, chunk)| place.copy_from_slice(field(chunk)));
 }

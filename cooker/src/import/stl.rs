@@ -50,8 +50,13 @@ impl Facets {
         let (mut vertices, mut triangles) = (self.positions.len(), self.triangles.len());
         for chunk in &mut chunks {
             limits::check("triangles", triangles + chunk.triangles.len(), MAX_TRIANGLES)?;
-            chunk.triangles.as_flattened_mut().iter_mut().for_each(|index| *index += vertices as u32);
-            self.solids.extend(chunk.solids.drain(..).map(|(first, name)| (triangles + first, name)));
+            chunk
+                .triangles
+                .as_flattened_mut()
+                .iter_mut()
+                .for_each(|index| *index += vertices as u32);
+            self.solids
+                .extend(chunk.solids.drain(..).map(|(first, name)| (triangles + first, name)));
             if !chunk.colors.is_empty() {
                 self.colors.resize(triangles, WHITE);
                 self.colors.append(&mut chunk.colors);
@@ -66,24 +71,38 @@ impl Facets {
 
     /// Joins the vertices that chunks read apart, to see which solids touch.
     fn weld(&mut self) {
-        let vertices: Vec<u32> = std::mem::take(&mut self.positions).into_iter().map(|at| self.vertex(at)).collect();
-        self.triangles.as_flattened_mut().iter_mut().for_each(|index| *index = vertices[*index as usize]);
+        let vertices: Vec<u32> =
+            std::mem::take(&mut self.positions).into_iter().map(|at| self.vertex(at)).collect();
+        self.triangles
+            .as_flattened_mut()
+            .iter_mut()
+            .for_each(|index| *index = vertices[*index as usize]);
         self.numbers = Default::default();
     }
 }
 
 pub fn read(source: Source, job: &Job) -> Result<Draft> {
-    let mut facets =
-        if is_binary(&source) { read_binary(&source, job)? } else { read_text(&text::without_bom(source), job)? };
+    let mut facets = if is_binary(&source) {
+        read_binary(&source, job)?
+    } else {
+        read_text(&text::without_bom(source), job)?
+    };
     if facets.solids.len() > 1 {
         facets.weld();
     }
     let Facets { positions, triangles, colors, mut solids, .. } = facets;
     solids.insert(0, (0, String::new()));
     let ends = solids.iter().skip(1).map(|(first, _)| *first).chain([triangles.len()]);
-    let stretches: Vec<_> = (solids.iter().zip(ends)).map(|((first, name), end)| Stretch { triangles: *first..end, object: "", group: name }).collect();
+    let stretches: Vec<_> = (solids.iter().zip(ends))
+        .map(|((first, name), end)| Stretch { triangles: *first..end, object: "", group: name })
+        .collect();
     let parts = parts::divide(&stretches, &triangles, positions.len(), &job.name);
-    let soup = Soup { positions, triangles, colors: Channel::new(colors, Mapping::Triangle), ..Soup::default() };
+    let soup = Soup {
+        positions,
+        triangles,
+        colors: Channel::new(colors, Mapping::Triangle),
+        ..Soup::default()
+    };
     let mut draft = Draft::of_meshes(soup.into_meshes(parts));
     draft.scene.materials.push(draft::two_sided_material(""));
     Ok(draft)
@@ -93,7 +112,9 @@ pub fn estimate_triangles(source: Source) -> usize {
     if is_binary(&source) {
         source.len().saturating_sub(HEADER_BYTES) / FACET_BYTES
     } else {
-        estimate::sample_lines(&source, |line| usize::from(Words(line).rest().eq_ignore_ascii_case(b"endloop")))
+        estimate::sample_lines(&source, |line| {
+            usize::from(Words(line).rest().eq_ignore_ascii_case(b"endloop"))
+        })
     }
 }
 
@@ -103,25 +124,31 @@ fn declared_facets(file: &[u8]) -> Option<usize> {
 
 /// Many binary files start with "solid" too.
 fn is_binary(file: &[u8]) -> bool {
-    let fits = |count: usize| count as u64 * FACET_BYTES as u64 + HEADER_BYTES as u64 == file.len() as u64;
+    let fits =
+        |count: usize| count as u64 * FACET_BYTES as u64 + HEADER_BYTES as u64 == file.len() as u64;
     let has_bom = text::start(file) > 0;
     let is_control = |byte: &u8| *byte < b'\t';
     declared_facets(file).is_some_and(fits) || (!has_bom && file.iter().take(512).any(is_control))
 }
 
 fn read_binary(source: &Source, job: &Job) -> Result<Facets> {
-    let declared = declared_facets(source).ok_or_else(|| ImportError::Truncated("the header is incomplete".into()))?;
+    let declared = declared_facets(source)
+        .ok_or_else(|| ImportError::Truncated("the header is incomplete".into()))?;
     let (records, remainder) = source[HEADER_BYTES..].as_chunks::<FACET_BYTES>();
     // Exporters that stream their output never go back to fill in the count.
     let count = if declared == 0 && remainder.is_empty() { records.len() } else { declared };
     let held = records.len();
     let records = records.get(..count).ok_or_else(|| {
-        ImportError::Truncated(format!("the header promises {count} triangles, but the file holds {held}"))
+        ImportError::Truncated(format!(
+            "the header promises {count} triangles, but the file holds {held}"
+        ))
     })?;
     limits::check("triangles", count, MAX_TRIANGLES)?;
     if held > count {
         let bytes = source.len() - HEADER_BYTES - count * FACET_BYTES;
-        job.warn(format!("{bytes} bytes after the {count} triangles that the header declares are ignored"));
+        job.warn(format!(
+            "{bytes} bytes after the {count} triangles that the header declares are ignored"
+        ));
     }
     let magics_color = memchr::memmem::find(&source[..HEADER_BYTES - 10], b"COLOR=")
         .map(|at| [source[at + 6], source[at + 7], source[at + 8], 255]);
@@ -129,13 +156,18 @@ fn read_binary(source: &Source, job: &Job) -> Result<Facets> {
     let read_chunk = |chunk: usize| {
         let mut facets = Facets::default();
         facets.numbers.reserve(count.min(FACETS_A_CHUNK));
-        for (index, record) in records.iter().enumerate().skip(chunk * FACETS_A_CHUNK).take(FACETS_A_CHUNK) {
+        for (index, record) in
+            records.iter().enumerate().skip(chunk * FACETS_A_CHUNK).take(FACETS_A_CHUNK)
+        {
             let bits: [[u32; 3]; 3] = bytemuck::pod_read_unaligned(&record[12..48]);
-            let corners = bits.map(|bits| Vec3::from(bits.map(|bits| f32::from_bits(u32::from_le(bits)))));
+            let corners =
+                bits.map(|bits| Vec3::from(bits.map(|bits| f32::from_bits(u32::from_le(bits)))));
             if !corners.iter().all(|corner| corner.is_finite()) {
                 return Err(ImportError::NonFinite(format!("in triangle {index}")));
             }
-            if let Some(color) = facet_color(u16::from_le_bytes([record[48], record[49]]), magics_color) {
+            if let Some(color) =
+                facet_color(u16::from_le_bytes([record[48], record[49]]), magics_color)
+            {
                 facets.colors.resize(facets.triangles.len(), WHITE);
                 facets.colors.push(color);
             }
@@ -144,7 +176,9 @@ fn read_binary(source: &Source, job: &Job) -> Result<Facets> {
         Ok(facets.without_table())
     };
     let mut facets = Facets::default();
-    source.scan(count.div_ceil(FACETS_A_CHUNK), (job.monitor, 0.0..0.9), read_chunk, |chunks| facets.append(chunks))?;
+    source.scan(count.div_ceil(FACETS_A_CHUNK), (job.monitor, 0.0..0.9), read_chunk, |chunks| {
+        facets.append(chunks)
+    })?;
     Ok(facets)
 }
 
@@ -160,10 +194,14 @@ fn facet_color(bits: u16, magics_default: Option<[u8; 4]>) -> Option<[u8; 4]> {
 
 fn read_text(source: &Source, job: &Job) -> Result<Facets> {
     let body = &source[text::start(source)..];
-    let ends_facet = |line: &[u8]| line.last_chunk::<8>().is_some_and(|end| end.eq_ignore_ascii_case(b"endfacet"));
+    let ends_facet = |line: &[u8]| {
+        line.last_chunk::<8>().is_some_and(|end| end.eq_ignore_ascii_case(b"endfacet"))
+    };
     let read_chunk = |index| read_text_chunk(source, text::chunk(body, index, ends_facet));
     let mut facets = Facets::default();
-    source.scan(text::chunk_count(body), (job.monitor, 0.0..0.9), read_chunk, |chunks| facets.append(chunks))?;
+    source.scan(text::chunk_count(body), (job.monitor, 0.0..0.9), read_chunk, |chunks| {
+        facets.append(chunks)
+    })?;
     let tail = body[body.len().saturating_sub(4096)..].to_ascii_lowercase();
     if !facets.triangles.is_empty() && !has_end(&tail) {
         job.warn("the file has no \"endsolid\": it may be cut short".into());
@@ -186,11 +224,16 @@ fn read_text_chunk(file: &[u8], chunk: &[u8]) -> Result<Facets> {
         if is("vertex") {
             let mut position = DVec3::ZERO;
             for axis in 0..3 {
-                let value = words.number().ok_or_else(|| text::unexpected(file, words.0, "a coordinate"))?;
+                let value = words
+                    .number()
+                    .ok_or_else(|| text::unexpected(file, words.0, "a coordinate"))?;
                 position[axis] = text::declared_single(value);
             }
             if !recentre::is_finite(position) {
-                return Err(ImportError::NonFinite(format!("in line {}", text::line_number(file, word))));
+                return Err(ImportError::NonFinite(format!(
+                    "in line {}",
+                    text::line_number(file, word)
+                )));
             }
             corners.push(position);
             is_in_facet = true;

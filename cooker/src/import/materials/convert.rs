@@ -7,15 +7,11 @@ use rayon::prelude::*;
 
 use crate::import::color::{byte, linear_from_srgb, srgb_from_linear, unit};
 use crate::import::draft::Job;
+use crate::texture::decode;
 use crate::{Image, ImageData};
 
 /// What a non-metal reflects head-on.
 const DIELECTRIC_SPECULAR: f32 = 0.04;
-
-fn decode(image: &Image) -> Result<RgbaImage, String> {
-    let ImageData::Encoded(bytes) = &image.data else { return Err("not encoded".into()) };
-    image::load_from_memory(bytes).map(image::DynamicImage::into_rgba8).map_err(|error| error.to_string())
-}
 
 /// Whether an alpha test would keep some of the image and remove some.
 pub fn is_cut_out(image: &Image) -> bool {
@@ -47,11 +43,13 @@ pub fn bake_specular_glossiness(
 ) -> Option<Image> {
     let table: [f32; 256] = std::array::from_fn(|value| linear_from_srgb(value as f32 / 255.0));
     let linear = |[red, green, blue, alpha]: [u8; 4]| {
-        Vec3::from([red, green, blue].map(|value| table[usize::from(value)])).extend(f32::from(alpha) / 255.0)
+        Vec3::from([red, green, blue].map(|value| table[usize::from(value)]))
+            .extend(f32::from(alpha) / 255.0)
     };
     combine(images, job, |diffuse, specular| {
         let alpha = diffuse[3];
-        let (diffuse, specular) = (linear(diffuse) * Vec4::from(factors[0]), linear(specular) * Vec4::from(factors[1]));
+        let (diffuse, specular) =
+            (linear(diffuse) * Vec4::from(factors[0]), linear(specular) * Vec4::from(factors[1]));
         let (color, metallic) = metallic_roughness_of(diffuse.xyz(), specular.xyz());
         if is_base_color {
             let [red, green, blue] = color.to_array().map(|value| byte(srgb_from_linear(value)));
@@ -77,14 +75,24 @@ pub fn metallic_roughness_of(diffuse: Vec3, specular: Vec3) -> (Vec3, f32) {
 }
 
 /// Mixes two images texel by texel, at the larger one's size. A missing image is white.
-fn combine(images: [Option<Image>; 2], job: &Job, mix: impl Fn([u8; 4], [u8; 4]) -> [u8; 4] + Sync) -> Option<Image> {
-    let name = images.iter().flatten().map(|image| image.name.as_str()).collect::<Vec<_>>().join(" + ");
+fn combine(
+    images: [Option<Image>; 2],
+    job: &Job,
+    mix: impl Fn([u8; 4], [u8; 4]) -> [u8; 4] + Sync,
+) -> Option<Image> {
+    let name =
+        images.iter().flatten().map(|image| image.name.as_str()).collect::<Vec<_>>().join(" + ");
     let decoded = images.map(|image| {
         let image = image?;
-        decode(&image).inspect_err(|cause| job.warn(format!("texture {:?} is left out: {cause}", image.name))).ok()
+        decode(&image)
+            .inspect_err(|cause| job.warn(format!("texture {:?} is left out: {cause}", image.name)))
+            .ok()
     });
-    let (width, height) =
-        decoded.iter().flatten().map(RgbaImage::dimensions).max_by_key(|&(width, height)| u64::from(width) * u64::from(height))?;
+    let (width, height) = decoded
+        .iter()
+        .flatten()
+        .map(RgbaImage::dimensions)
+        .max_by_key(|&(width, height)| u64::from(width) * u64::from(height))?;
     let [first, second] = decoded.map(|texels| match texels {
         Some(texels) if texels.dimensions() == (width, height) => texels.into_raw(),
         Some(texels) => imageops::resize(&texels, width, height, FilterType::Triangle).into_raw(),

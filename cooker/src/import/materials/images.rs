@@ -53,23 +53,37 @@ struct Loader<'a, 'b> {
 impl Loader<'_, '_> {
     fn image(&mut self, picture: &Picture) -> Result<Option<Image>> {
         let job = self.job;
-        let mut part = |part: &Option<Box<Picture>>| part.as_ref().map_or(Ok(None), |part| self.image(part));
+        let mut part =
+            |part: &Option<Box<Picture>>| part.as_ref().map_or(Ok(None), |part| self.image(part));
         Ok(match picture {
             Picture::File(name) => self.file(name)?,
             Picture::Embedded(index) => Some(self.embedded[*index].clone()),
             Picture::Bump(picture) => self.image(picture)?.filter(|image| {
                 let is_normal_map = convert::is_normal_map(image);
                 if !is_normal_map {
-                    job.warn(format!("bump map {:?} is left out: it is not a normal map", image.name));
+                    job.warn(format!(
+                        "bump map {:?} is left out: it is not a normal map",
+                        image.name
+                    ));
                 }
                 is_normal_map
             }),
             Picture::RoughnessAndMetalness([roughness, metalness]) => {
                 convert::pack_roughness_and_metalness([part(roughness)?, part(metalness)?], job)
             }
-            Picture::SpecularGlossiness { is_base_color, diffuse, specular_glossiness, factors } => {
+            Picture::SpecularGlossiness {
+                is_base_color,
+                diffuse,
+                specular_glossiness,
+                factors,
+            } => {
                 let images = [part(diffuse)?, part(specular_glossiness)?];
-                convert::bake_specular_glossiness(images, bytemuck::cast(*factors), *is_base_color, job)
+                convert::bake_specular_glossiness(
+                    images,
+                    bytemuck::cast(*factors),
+                    *is_base_color,
+                    job,
+                )
             }
         })
     }
@@ -84,7 +98,10 @@ impl Loader<'_, '_> {
             for other in IMAGE_EXTENSIONS.map(|extension| format!("{stem}.{extension}")) {
                 if let Ok(image) = self.open(&other)? {
                     let cause = if named.is_ok() { "of an unsupported kind" } else { "missing" };
-                    self.job.warn(format!("texture {name:?} is {cause}; {:?} is used in its place", image.name));
+                    self.job.warn(format!(
+                        "texture {name:?} is {cause}; {:?} is used in its place",
+                        image.name
+                    ));
                     return Ok(Some(image));
                 }
             }
@@ -95,7 +112,7 @@ impl Loader<'_, '_> {
     fn open(&mut self, name: &str) -> Result<Result<Image, Absence>> {
         Ok(self.files.open(name, Purpose::Texture)?.map(|source| Image {
             name: name.rsplit(['/', '\\']).next().unwrap_or_default().into(),
-            data: ImageData::Encoded(source.to_vec()),
+            data: ImageData::Encoded(source.into_vec()),
         }))
     }
 }

@@ -12,7 +12,10 @@ pub fn bind_maps(draft: &mut Draft, job: &Job) {
         };
         let named: Vec<usize> = (0..draft.scene.materials.len()).filter(is_named).collect();
         if named.is_empty() {
-            job.warn_of("the settings give maps for a material that the file does not have", &maps.material);
+            job.warn_of(
+                "the settings give maps for a material that the file does not have",
+                &maps.material,
+            );
         }
         let files = [
             (TextureRole::BaseColor, &maps.base_color),
@@ -25,7 +28,9 @@ pub fn bind_maps(draft: &mut Draft, job: &Job) {
         for (role, file) in files {
             let Some(file) = file else { continue };
             let picture = draft.add_picture(Picture::File(file.clone()));
-            named.iter().for_each(|&index| bind(&mut draft.scene.materials[index].record, role, picture));
+            named
+                .iter()
+                .for_each(|&index| bind(&mut draft.scene.materials[index].record, role, picture));
         }
         if maps.opacity.is_some() {
             draft.blended.retain(|&material| named.binary_search(&(material as usize)).is_err());

@@ -51,7 +51,8 @@ fn drop_unused(draft: &mut Draft) {
     }
     let numbers = prune::retain(&mut scene.materials, &is_used);
     draft.blended.retain(|&material| is_used[material as usize]);
-    let uses = scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.materials).chain(&mut draft.blended);
+    let uses =
+        scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.materials).chain(&mut draft.blended);
     uses.for_each(|material| *material = numbers[*material as usize]);
 }
 
@@ -65,7 +66,9 @@ fn resolve_blending(draft: &mut Draft, job: &Job) {
         let record = &mut material.record;
         let base = record.textures[BASE_COLOR].texture as usize;
         let is_cut_out = has_texture(record, MASK)
-            || verdicts.get_mut(base).is_some_and(|verdict| *verdict.get_or_insert_with(|| convert::is_cut_out(&images[base])));
+            || verdicts.get_mut(base).is_some_and(|verdict| {
+                *verdict.get_or_insert_with(|| convert::is_cut_out(&images[base]))
+            });
         record.base_color[3] = 1.0;
         record.alpha_cutoff = 0.5;
         if is_cut_out {

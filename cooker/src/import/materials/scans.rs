@@ -13,21 +13,27 @@ use crate::{Mesh, Scene};
 /// A texture wins over vertex colours and a grey factor; vertex colours win over any factor.
 pub fn choose_colors(scene: &mut Scene) {
     let Scene { meshes, materials, .. } = scene;
-    let is_textured: Vec<bool> = materials.iter().map(|material| has_texture(&material.record, BASE_COLOR)).collect();
+    let is_textured: Vec<bool> =
+        materials.iter().map(|material| has_texture(&material.record, BASE_COLOR)).collect();
     let mut is_painted = vec![false; materials.len()];
     for mesh in meshes.iter_mut().filter(|mesh| !mesh.colors.is_empty()) {
         if !mesh.uvs[0].is_empty() {
             drop_colors_under_textures(mesh, &is_textured);
         }
-        for (index, triangle) in mesh.triangles.iter().enumerate().filter(|_| !mesh.colors.is_empty()) {
+        for (index, triangle) in
+            mesh.triangles.iter().enumerate().filter(|_| !mesh.colors.is_empty())
+        {
             let is_painted = &mut is_painted[mesh.material_of(index) as usize];
-            *is_painted = *is_painted || triangle.iter().any(|&at| mesh.colors[at as usize][..3] != WHITE[..3]);
+            *is_painted = *is_painted
+                || triangle.iter().any(|&at| mesh.colors[at as usize][..3] != WHITE[..3]);
             if *is_painted && mesh.materials.len() <= 1 {
                 break;
             }
         }
     }
-    for ((material, is_textured), is_painted) in materials.iter_mut().zip(is_textured).zip(is_painted) {
+    for ((material, is_textured), is_painted) in
+        materials.iter_mut().zip(is_textured).zip(is_painted)
+    {
         let record = &mut material.record;
         let [red, green, blue, _] = record.base_color;
         let is_grey = red.max(green).max(blue) - red.min(green).min(blue) < 0.02;
@@ -41,13 +47,16 @@ pub fn choose_colors(scene: &mut Scene) {
 }
 
 fn drop_colors_under_textures(mesh: &mut Mesh, is_textured: &[bool]) {
-    let is_under_texture: Vec<bool> = mesh.materials.iter().map(|&material| is_textured[material as usize]).collect();
+    let is_under_texture: Vec<bool> =
+        mesh.materials.iter().map(|&material| is_textured[material as usize]).collect();
     if !is_under_texture.contains(&false) {
         mesh.colors = Vec::new();
     } else if is_under_texture.contains(&true) {
         let is_hidden = |corner: Corner| is_under_texture[corner.number as usize / 3];
         let vertices = corners::share(mesh.triangles.as_flattened_mut(), is_hidden);
-        let color = |&corner: &Corner| if is_hidden(corner) { WHITE } else { mesh.colors[corner.position as usize] };
+        let color = |&corner: &Corner| {
+            if is_hidden(corner) { WHITE } else { mesh.colors[corner.position as usize] }
+        };
         mesh.colors = vertices.iter().map(color).collect();
         mesh.positions = pick(&mesh.positions, &vertices);
         mesh.normals = pick(&mesh.normals, &vertices);
@@ -62,8 +71,13 @@ fn pick<T: Copy>(values: &[T], vertices: &[Corner]) -> Vec<T> {
 /// SketchUp can export each face twice, back to back, with a material for each side. Drawing
 /// both sides of both would make them fight.
 pub fn choose_sides(scene: &mut Scene) {
-    if scene.materials.len() > 1 && scene.meshes.iter().map(facing_sum).fold(0, u64::wrapping_add) == 0 {
-        scene.materials.iter_mut().for_each(|material| material.record.flags &= !MaterialRecord::TWO_SIDED);
+    if scene.materials.len() > 1
+        && scene.meshes.iter().map(facing_sum).fold(0, u64::wrapping_add) == 0
+    {
+        scene
+            .materials
+            .iter_mut()
+            .for_each(|material| material.record.flags &= !MaterialRecord::TWO_SIDED);
     }
 }
 
@@ -71,7 +85,8 @@ pub fn choose_sides(scene: &mut Scene) {
 fn facing_sum(mesh: &Mesh) -> u64 {
     let hasher = foldhash::quality::FixedState::default();
     let signed_hash = |triangle: &[u32; 3]| {
-        let [a, b, c] = triangle.map(|at| hasher.hash_one(mesh.positions[at as usize].to_array().map(f32::to_bits)));
+        let [a, b, c] = triangle
+            .map(|at| hasher.hash_one(mesh.positions[at as usize].to_array().map(f32::to_bits)));
         // Rotating the corners keeps this product; swapping two negates it.
         a.wrapping_sub(b).wrapping_mul(b.wrapping_sub(c)).wrapping_mul(c.wrapping_sub(a))
     };

@@ -48,23 +48,30 @@ fn number(tile: IVec2) -> i32 {
 
 /// Every file that `name` may stand for.
 pub fn tile_names(name: &str) -> Vec<String> {
-    let tiles = (0..TILES_ACROSS * TILES_UP).map(|index| IVec2::new(index % TILES_ACROSS, index / TILES_ACROSS));
-    let names: Vec<_> = tiles.map_while(|tile| expand(name, tile).or_else(|| sibling(name, tile))).collect();
+    let tiles = (0..TILES_ACROSS * TILES_UP)
+        .map(|index| IVec2::new(index % TILES_ACROSS, index / TILES_ACROSS));
+    let names: Vec<_> =
+        tiles.map_while(|tile| expand(name, tile).or_else(|| sibling(name, tile))).collect();
     if names.is_empty() { vec![name.into()] } else { names }
 }
 
 pub fn split_by_tile(draft: &mut Draft, files: &mut Files) -> Result<()> {
     let has_tiles = |leaf: &&mut Picture| match leaf {
-        Picture::File(name) => expand(name, IVec2::ZERO).or_else(|| sibling(name, IVec2::ZERO)).is_some(),
+        Picture::File(name) => {
+            expand(name, IVec2::ZERO).or_else(|| sibling(name, IVec2::ZERO)).is_some()
+        }
         _ => false,
     };
-    let is_tiled: Vec<bool> = draft.pictures.iter_mut().map(|picture| picture.leaves().iter().any(has_tiles)).collect();
+    let is_tiled: Vec<bool> =
+        draft.pictures.iter_mut().map(|picture| picture.leaves().iter().any(has_tiles)).collect();
     if !is_tiled.contains(&true) {
         return Ok(());
     }
     let is_tiled_slot = |slot: &&TextureSlot| is_tiled.get(slot.texture as usize) == Some(&true);
     let uv_sets: Vec<_> = (draft.scene.materials.iter())
-        .map(|material| material.record.textures.iter().find(is_tiled_slot).map(|slot| usize::from(slot.uv_set)))
+        .map(|material| {
+            material.record.textures.iter().find(is_tiled_slot).map(|slot| usize::from(slot.uv_set))
+        })
         .collect();
 
     let mut meshes = std::mem::take(&mut draft.scene.meshes);
@@ -74,9 +81,14 @@ pub fn split_by_tile(draft: &mut Draft, files: &mut Files) -> Result<()> {
         for (index, triangle) in mesh.triangles.iter().enumerate() {
             let mut material = mesh.material_of(index);
             if let Some(uv_set) = uv_sets[material as usize] {
-                let centre = triangle.iter().filter_map(|&at| mesh.uvs[uv_set].get(at as usize)).sum::<Vec2>() / 3.0;
+                let centre = triangle
+                    .iter()
+                    .filter_map(|&at| mesh.uvs[uv_set].get(at as usize))
+                    .sum::<Vec2>()
+                    / 3.0;
                 let tile = Vec2::new(centre.x, 1.0 - centre.y).floor().as_ivec2();
-                let key = (material, tile.clamp(IVec2::ZERO, IVec2::new(TILES_ACROSS, TILES_UP) - 1));
+                let key =
+                    (material, tile.clamp(IVec2::ZERO, IVec2::new(TILES_ACROSS, TILES_UP) - 1));
                 material = match tile_materials.get(&key) {
                     Some(&known) => known,
                     None => *tile_materials.entry(key).or_insert(add_tile(draft, key, files)?),
@@ -94,13 +106,15 @@ pub fn split_by_tile(draft: &mut Draft, files: &mut Files) -> Result<()> {
 fn add_tile(draft: &mut Draft, (original, tile): (u32, IVec2), files: &mut Files) -> Result<u32> {
     let mut material = draft.scene.materials[original as usize].clone();
     for slot in &mut material.record.textures {
-        let Some(mut picture) = draft.pictures.get(slot.texture as usize).cloned() else { continue };
+        let Some(mut picture) = draft.pictures.get(slot.texture as usize).cloned() else {
+            continue;
+        };
         for leaf in picture.leaves() {
             let Picture::File(name) = leaf else { continue };
             if let Some(expanded) = expand(name, tile) {
                 *name = expanded;
             } else if let Some(sibling) = sibling(name, tile)
-                && files.open(&sibling, Purpose::Texture)?.is_ok()
+                && files.exists(&sibling, Purpose::Texture)?
             {
                 *name = sibling;
             }

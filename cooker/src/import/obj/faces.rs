@@ -53,7 +53,8 @@ impl Faces {
                     faces.points_and_lines += usize::from(corners.len() < 3);
                     let position = |corner: usize| vertices.positions[corners[corner][0] as usize];
                     for triangle in triangulator.cut(corners.len(), position)? {
-                        let indices = |of: usize| triangle.map(|corner| corners[corner as usize][of]);
+                        let indices =
+                            |of: usize| triangle.map(|corner| corners[corner as usize][of]);
                         faces.triangles.push(indices(0));
                         for of in [1, 2].into_iter().filter(|&of| totals[of] > 0) {
                             faces.attributes[of - 1].push(indices(of));
@@ -62,17 +63,29 @@ impl Faces {
                 }
                 b"l" | b"p" | b"curv" => faces.points_and_lines += 1,
                 b"surf" => faces.curved_surfaces += 1,
-                _ => faces.changes.extend(Change::read(&statement).map(|change| (faces.triangles.len(), change))),
+                _ => faces
+                    .changes
+                    .extend(Change::read(&statement).map(|change| (faces.triangles.len(), change))),
             }
             Ok(())
         })?;
-        faces.attributes.iter_mut().filter(|indices| **indices == faces.triangles).for_each(|same| *same = Vec::new());
+        faces
+            .attributes
+            .iter_mut()
+            .filter(|indices| **indices == faces.triangles)
+            .for_each(|same| *same = Vec::new());
         Ok(faces)
     }
 
     /// `v`, `v/vt`, `v//vn` or `v/vt/vn`.
     #[inline]
-    fn read_corner(&mut self, file: &[u8], statement: &mut Statement, seen: Counts, totals: Counts) -> Result<[u32; 3]> {
+    fn read_corner(
+        &mut self,
+        file: &[u8],
+        statement: &mut Statement,
+        seen: Counts,
+        totals: Counts,
+    ) -> Result<[u32; 3]> {
         let mut corner = [NONE; 3];
         for of in 0..3 {
             match statement.arguments.integer_prefix() {
@@ -122,7 +135,9 @@ impl Faces {
 #[cold]
 fn bad_index(file: &[u8], line: &[u8], name: &str, written: i64, count: usize) -> ImportError {
     let line = text::line_number(file, line);
-    ImportError::BadIndex(format!("line {line} uses {name} {written}, but there are {count}, numbered from 1"))
+    ImportError::BadIndex(format!(
+        "line {line} uses {name} {written}, but there are {count}, numbered from 1"
+    ))
 }
 
 impl Change {

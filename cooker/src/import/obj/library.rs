@@ -51,28 +51,38 @@ impl Library {
             Err(absence) => return Ok(Err(absence)),
         };
         let path = files.path_of(name, Purpose::MaterialLibrary).unwrap_or_default();
-        self.definitions.extend(mtl::read(source, &path[..path.rfind('/').map_or(0, |slash| slash + 1)])?);
+        self.definitions
+            .extend(mtl::read(source, &path[..path.rfind('/').map_or(0, |slash| slash + 1)])?);
         Ok(Ok(()))
     }
 
     /// Adds a material for each name, in order. An empty name is that of faces before any `usemtl`.
     pub fn add_materials(&self, names: &[&[u8]], draft: &mut Draft, job: &Job) {
-        let loose = |name: &[u8]| name.to_ascii_lowercase().into_iter().map(|byte| if byte <= b' ' { b'_' } else { byte });
-        let exactly: HashMap<_, _> = self.definitions.iter().map(|known| (&known.name[..], known)).collect();
-        let loosely: HashMap<Vec<u8>, _> = self.definitions.iter().map(|known| (loose(&known.name).collect(), known)).collect();
+        let loose = |name: &[u8]| {
+            name.to_ascii_lowercase().into_iter().map(|byte| if byte <= b' ' { b'_' } else { byte })
+        };
+        let exactly: HashMap<_, _> =
+            self.definitions.iter().map(|known| (&known.name[..], known)).collect();
+        let loosely: HashMap<Vec<u8>, _> =
+            self.definitions.iter().map(|known| (loose(&known.name).collect(), known)).collect();
         let mut undefined = Vec::new();
         for &name in names {
             let definition = match (names, &self.definitions[..]) {
                 // Some scanners write one material and never say to use it.
                 ([[]], [only]) => Some(only),
-                _ => exactly.get(name).or_else(|| loosely.get(&loose(name).collect::<Vec<_>>())).copied(),
+                _ => exactly
+                    .get(name)
+                    .or_else(|| loosely.get(&loose(name).collect::<Vec<_>>()))
+                    .copied(),
             };
             if let Some(definition) = definition {
                 definition.add_to(draft);
                 continue;
             }
             draft.scene.materials.push(draft::two_sided_material(&text::to_string(name)));
-            let stands_for_none = ["", "none", "(null)", "default"].iter().any(|none| name.eq_ignore_ascii_case(none.as_bytes()));
+            let stands_for_none = ["", "none", "(null)", "default"]
+                .iter()
+                .any(|none| name.eq_ignore_ascii_case(none.as_bytes()));
             if self.is_complete && !stands_for_none {
                 undefined.push(text::to_string(name));
             }
@@ -84,8 +94,11 @@ impl Library {
 /// The names of a statement such as `a.mtl "b c.mtl" #comment`, unless it is just one name.
 fn separate_names(statement: &str) -> Vec<&str> {
     let lower = statement.to_ascii_lowercase();
-    let ends: Vec<usize> = lower.match_indices(".mtl").map(|(at, found)| at + found.len()).collect();
+    let ends: Vec<usize> =
+        lower.match_indices(".mtl").map(|(at, found)| at + found.len()).collect();
     let starts = [0].into_iter().chain(ends.iter().copied());
-    let names = starts.zip(&ends).map(|(start, &end)| statement[start..end].trim_start_matches([' ', '\t', '"', '\'']));
+    let names = starts
+        .zip(&ends)
+        .map(|(start, &end)| statement[start..end].trim_start_matches([' ', '\t', '"', '\'']));
     names.filter(|name| *name != statement).collect()
 }

@@ -34,15 +34,24 @@ pub fn read(source: Source, job: &Job, files: &mut Files) -> Result<Draft> {
     if faces.curved_surfaces > 0 {
         job.warn(format!("{} free-form (NURBS) surfaces are left out", faces.curved_surfaces));
     }
-    for (_, what) in faces.names_absent.iter().zip(["texture coordinates", "normals"]).filter(|(is_so, _)| **is_so) {
+    for (_, what) in faces
+        .names_absent
+        .iter()
+        .zip(["texture coordinates", "normals"])
+        .filter(|(is_so, _)| **is_so)
+    {
         job.warn(format!("faces give indices of {what}, but the file has none"));
     }
 
     let Faces { triangles, attributes, changes, .. } = faces;
-    let State { libraries, material_names, materials, smoothing_groups, stretches } = State::follow(&changes, triangles.len());
+    let State { libraries, material_names, materials, smoothing_groups, stretches } =
+        State::follow(&changes, triangles.len());
     let parts = parts::divide(&stretches, &triangles, vertices.positions.len(), &job.name);
-    let [uvs, normals] = attributes.map(|indices| if indices.is_empty() { Mapping::Position } else { Mapping::Indexed(indices) });
-    let colors = if vertices.colors.is_empty() { vertices.paint } else { color::ranged(vertices.colors) };
+    let [uvs, normals] = attributes.map(|indices| {
+        if indices.is_empty() { Mapping::Position } else { Mapping::Indexed(indices) }
+    });
+    let colors =
+        if vertices.colors.is_empty() { vertices.paint } else { color::ranged(vertices.colors) };
     let soup = Soup {
         positions: vertices.positions,
         triangles,
@@ -76,7 +85,9 @@ fn parse(source: &Source, job: &Job) -> Result<(Vertices, Faces)> {
     })?;
 
     let mut faces = Faces::default();
-    let read_faces = |at: usize| Faces::read(source, statements::chunk(body, later[at].0), &vertices, later[at].1);
+    let read_faces = |at: usize| {
+        Faces::read(source, statements::chunk(body, later[at].0), &vertices, later[at].1)
+    };
     source.scan(later.len(), (job.monitor, 0.45..0.9), read_faces, |chunks| {
         faces.append(chunks);
         limits::check("triangles", faces.triangles.len(), MAX_TRIANGLES)
@@ -87,7 +98,9 @@ fn parse(source: &Source, job: &Job) -> Result<(Vertices, Faces)> {
 fn why_empty(vertices: &Vertices, faces: &Faces) -> ImportError {
     ImportError::NoTriangles(match vertices.positions.len() {
         0 => "there are no vertices; is it a Wavefront OBJ file?".into(),
-        _ if faces.curved_surfaces > 0 => "it holds only free-form (NURBS) surfaces; export a polygon mesh".into(),
+        _ if faces.curved_surfaces > 0 => {
+            "it holds only free-form (NURBS) surfaces; export a polygon mesh".into()
+        }
         _ if faces.points_and_lines > 0 => "it holds only points and lines".into(),
         points => return draft::point_cloud(points),
     })
@@ -111,7 +124,9 @@ impl<'a> State<'a> {
         // For each stretch, its end, its material and its smoothing group.
         let mut runs = Vec::new();
         let mut first = 0;
-        for (end, change) in changes.iter().map(|(at, change)| (*at, Some(change))).chain([(triangle_count, None)]) {
+        for (end, change) in
+            changes.iter().map(|(at, change)| (*at, Some(change))).chain([(triangle_count, None)])
+        {
             if end > first {
                 let number = *numbers.entry(material).or_insert_with(|| {
                     state.material_names.push(material);
@@ -135,7 +150,8 @@ impl<'a> State<'a> {
         }
         let is_faceted = smoothing.is_some() && triangle_count <= MAX_FACETED_TRIANGLES;
         if is_faceted || runs.iter().any(|&(_, _, smoothing)| smoothing != 0) {
-            runs.iter().for_each(|&(end, _, smoothing)| state.smoothing_groups.resize(end, smoothing));
+            runs.iter()
+                .for_each(|&(end, _, smoothing)| state.smoothing_groups.resize(end, smoothing));
         }
         state
     }
@@ -146,7 +162,11 @@ pub fn outline(source: Source, job: &Job, files: &mut Files) -> Result<(usize, D
     let source = text::without_bom(source);
     let triangles = estimate::sample_lines(&source, |line| {
         let mut words = Words(line);
-        if words.next() == Some(b"f") { std::iter::from_fn(|| words.next()).count().saturating_sub(2) } else { 0 }
+        if words.next() == Some(b"f") {
+            std::iter::from_fn(|| words.next()).count().saturating_sub(2)
+        } else {
+            0
+        }
     });
     let mut changes = Vec::new();
     statements::for_each(statements::chunk(&source[text::start(&source)..], 0), |statement| {

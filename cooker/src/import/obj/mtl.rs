@@ -36,12 +36,14 @@ pub fn read(source: Source, folder: &str) -> Result<Vec<Definition>> {
     statements::for_each(&source[text::start(&source)..], |mut statement| {
         let keyword = statement.keyword.to_ascii_lowercase();
         if keyword == b"newmtl" {
-            definitions.push(Definition { name: statement.name().to_vec(), ..Definition::default() });
+            definitions
+                .push(Definition { name: statement.name().to_vec(), ..Definition::default() });
         } else if let Some(definition) = definitions.last_mut() {
             if keyword.starts_with(b"map_") || keyword == b"bump" || keyword == b"norm" {
                 definition.maps.extend(Map::read(statement, folder).map(|map| (keyword, map)));
             } else if let Some(first) = finite(&mut statement.arguments) {
-                let [second, third] = [(); 2].map(|()| finite(&mut statement.arguments).unwrap_or(first));
+                let [second, third] =
+                    [(); 2].map(|()| finite(&mut statement.arguments).unwrap_or(first));
                 definition.numbers.insert(keyword, [first, second, third]);
             }
         }
@@ -70,7 +72,10 @@ impl Map {
         let (mut offset, mut scale, mut strength) = ([0.0; 2], [1.0; 2], 1.0);
         let mut slot = TextureSlot::default();
         let set = |values: &mut [f32], words: &mut Words, most| {
-            values.iter_mut().zip(option_numbers(words, most)).for_each(|(value, number)| *value = number);
+            values
+                .iter_mut()
+                .zip(option_numbers(words, most))
+                .for_each(|(value, number)| *value = number);
         };
         loop {
             let mut words = statement.arguments;
@@ -80,9 +85,12 @@ impl Map {
                 b"-bm" => set(std::slice::from_mut(&mut strength), &mut words, 1),
                 b"-t" => set(&mut [], &mut words, 3),
                 b"-mm" => set(&mut [], &mut words, 2),
-                b"-clamp" if words.next()?.eq_ignore_ascii_case(b"on") => slot.wrap = [TextureSlot::CLAMP; 2],
+                b"-clamp" if words.next()?.eq_ignore_ascii_case(b"on") => {
+                    slot.wrap = [TextureSlot::CLAMP; 2]
+                }
                 b"-clamp" => {}
-                b"-blendu" | b"-blendv" | b"-boost" | b"-cc" | b"-colorspace" | b"-imfchan" | b"-texres" | b"-type" => {
+                b"-blendu" | b"-blendv" | b"-boost" | b"-cc" | b"-colorspace" | b"-imfchan"
+                | b"-texres" | b"-type" => {
                     words.next();
                 }
                 _ => break,
@@ -90,7 +98,8 @@ impl Map {
             statement.arguments = words;
         }
         // The options are for a v that runs up.
-        slot.transform = [[scale[0], 0.0], [0.0, scale[1]], [offset[0], 1.0 - scale[1] - offset[1]]];
+        slot.transform =
+            [[scale[0], 0.0], [0.0, scale[1]], [offset[0], 1.0 - scale[1] - offset[1]]];
 
         let mut file = text::to_string(statement.name());
         // Maya writes the bump multiplier after the file.
@@ -124,7 +133,8 @@ impl Definition {
         let Material { name, mut record } = draft::two_sided_material(&text::to_string(&self.name));
         if let Some(color) = self.numbers.get(&b"kd"[..]) {
             let range = if color.iter().any(|&channel| channel > 4.0) { 255.0 } else { 1.0 };
-            record.base_color[..3].copy_from_slice(&color.map(|channel| linear_from_srgb(channel / range)));
+            record.base_color[..3]
+                .copy_from_slice(&color.map(|channel| linear_from_srgb(channel / range)));
         }
         if let Some(color) = self.numbers.get(&b"ke"[..]) {
             record.emissive = color.map(|channel| linear_from_srgb(channel) * channel.max(1.0));
@@ -150,7 +160,8 @@ impl Definition {
 
     fn bind_maps(&self, record: &mut MaterialRecord, draft: &mut Draft) {
         let mut bind = |role: TextureRole, map: &Map, picture| {
-            record.textures[role as usize] = TextureSlot { texture: draft.add_picture(picture), ..map.slot };
+            record.textures[role as usize] =
+                TextureSlot { texture: draft.add_picture(picture), ..map.slot };
         };
         // Some scanners give their one texture as the ambient map.
         let color = self.map(&["map_kd", "map_ka"]);

@@ -48,9 +48,12 @@ impl<'a> Statement<'a> {
     pub fn name(&self) -> &'a [u8] {
         let rest = self.arguments.0;
         let is_comment = |three: &[u8]| three[0] <= b' ' && three[1] == b'#' && three[2] <= b' ';
-        let name = Words(&rest[..rest.windows(3).position(is_comment).unwrap_or(rest.len())]).rest();
+        let name =
+            Words(&rest[..rest.windows(3).position(is_comment).unwrap_or(rest.len())]).rest();
         match name {
-            [b'"', inner @ .., b'"'] | [b'\'', inner @ .., b'\''] if !inner.contains(&name[0]) => inner,
+            [b'"', inner @ .., b'"'] | [b'\'', inner @ .., b'\''] if !inner.contains(&name[0]) => {
+                inner
+            }
             _ => name,
         }
     }

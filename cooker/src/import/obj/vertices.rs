@@ -32,7 +32,9 @@ impl Vertices {
                 b"v" => vertices.push_position(file, statement)?,
                 b"vt" => {
                     let [u] = numbers(file, &mut statement, "a texture coordinate")?;
-                    vertices.uvs.push(soup::flipped_uv(u, statement.arguments.number().unwrap_or(0.0)));
+                    vertices
+                        .uvs
+                        .push(soup::flipped_uv(u, statement.arguments.number().unwrap_or(0.0)));
                 }
                 b"vn" => {
                     let normal = numbers(file, &mut statement, "the three numbers of a normal")?;
@@ -49,14 +51,23 @@ impl Vertices {
     fn push_position(&mut self, file: &[u8], mut statement: Statement) -> Result<()> {
         let position = DVec3::from(numbers(file, &mut statement, "three coordinates")?);
         if !recentre::is_finite(position) {
-            return Err(ImportError::NonFinite(format!("in line {}", text::line_number(file, statement.line))));
+            return Err(ImportError::NonFinite(format!(
+                "in line {}",
+                text::line_number(file, statement.line)
+            )));
         }
         // One more number is the weight of a control point; three or four are a colour.
         if !statement.is_finished()
-            && let [Some(red), Some(green), Some(blue)] = [(); 3].map(|()| statement.arguments.number())
+            && let [Some(red), Some(green), Some(blue)] =
+                [(); 3].map(|()| statement.arguments.number())
         {
             self.colors.resize(self.positions.len(), [FULL; 4]);
-            self.colors.push([color::unranged(red), color::unranged(green), color::unranged(blue), FULL]);
+            self.colors.push([
+                color::unranged(red),
+                color::unranged(green),
+                color::unranged(blue),
+                FULL,
+            ]);
         }
         self.positions.push(position);
         Ok(())
@@ -65,7 +76,8 @@ impl Vertices {
     /// Eight hexadecimal digits a vertex: mask, red, green, blue.
     fn push_paint(&mut self, digits: &[u8]) {
         self.paint.extend(digits.as_chunks::<8>().0.iter().map(|digits| {
-            let value = str::from_utf8(digits).ok().and_then(|digits| u32::from_str_radix(digits, 16).ok());
+            let value =
+                str::from_utf8(digits).ok().and_then(|digits| u32::from_str_radix(digits, 16).ok());
             (value.unwrap_or(u32::MAX) << 8 | 255).to_be_bytes()
         }));
     }
@@ -91,7 +103,11 @@ impl Vertices {
 }
 
 #[inline]
-fn numbers<const N: usize>(file: &[u8], statement: &mut Statement, expected: &str) -> Result<[f64; N]> {
+fn numbers<const N: usize>(
+    file: &[u8],
+    statement: &mut Statement,
+    expected: &str,
+) -> Result<[f64; N]> {
     let mut numbers = [0.0; N];
     for number in &mut numbers {
         *number = statement.arguments.number().ok_or_else(|| statement.expected(file, expected))?;

@@ -45,51 +45,75 @@ struct Record {
 impl<'a> FaceLayout<'a> {
     pub fn of(element: &'a Element, texture_count: usize) -> Result<Self> {
         let list = |names: &[&str]| {
-            let is_it = |property: &Property| property.length.is_some() && names.contains(&&*property.name);
+            let is_it =
+                |property: &Property| property.length.is_some() && names.contains(&&*property.name);
             element.properties.iter().position(is_it)
         };
-        let indices = list(&["vertex_indices", "vertex_index", "vertex_ids", "vertices", "indices"]).ok_or_else(|| {
-            ImportError::Malformed(format!("the {:?} element has no vertex_indices list", element.name))
-        })?;
+        let indices =
+            list(&["vertex_indices", "vertex_index", "vertex_ids", "vertices", "indices"])
+                .ok_or_else(|| {
+                    ImportError::Malformed(format!(
+                        "the {:?} element has no vertex_indices list",
+                        element.name
+                    ))
+                })?;
         Ok(Self {
             element,
             is_strips: element.name == "tristrips",
             indices,
             uvs: list(&["texcoord", "texcoords"]),
-            texture: vertices::find(element, ["texnumber"]).map(|[index]| index).filter(|_| texture_count > 0),
+            texture: vertices::find(element, ["texnumber"])
+                .map(|[index]| index)
+                .filter(|_| texture_count > 0),
             texture_count,
             color: ColorLayout::of(element),
         })
     }
 
-    pub fn read<'f, V: Values<'f>>(&self, file: &'f [u8], run: Run, positions: &[DVec3]) -> Result<Faces> {
+    pub fn read<'f, V: Values<'f>>(
+        &self,
+        file: &'f [u8],
+        run: Run,
+        positions: &[DVec3],
+    ) -> Result<Faces> {
         let mut values = V::at(&file[run.offset..]);
-        let mut record = Record { scalars: vec![0.0; self.element.properties.len()], ..Record::default() };
+        let mut record =
+            Record { scalars: vec![0.0; self.element.properties.len()], ..Record::default() };
         let mut triangulator = Triangulator::default();
         let mut faces = Faces { triangles: Vec::with_capacity(run.count), ..Faces::default() };
         for face in run.first..run.first + run.count {
-            self.read_record(&mut values, &mut record).ok_or_else(|| values.fault(file, self.element))?;
+            self.read_record(&mut values, &mut record)
+                .ok_or_else(|| values.fault(file, self.element))?;
             let indices = &record.indices;
-            let is_restart = |index: i64| self.is_strips && (index == -1 || index == i64::from(u32::MAX));
+            let is_restart =
+                |index: i64| self.is_strips && (index == -1 || index == i64::from(u32::MAX));
             let is_vertex = |index: i64| (index as u64) < positions.len() as u64;
-            if let Some(index) = indices.iter().find(|&&index| !is_vertex(index) && !is_restart(index)) {
+            if let Some(index) =
+                indices.iter().find(|&&index| !is_vertex(index) && !is_restart(index))
+            {
                 let count = positions.len();
-                return Err(ImportError::BadIndex(format!("face {face} uses vertex {index}, but there are {count}")));
+                return Err(ImportError::BadIndex(format!(
+                    "face {face} uses vertex {index}, but there are {count}"
+                )));
             }
             if self.is_strips {
                 for strip in indices.split(|&index| is_restart(index)) {
                     faces.triangles.extend(strip.windows(3).enumerate().map(|(step, corners)| {
-                        [corners[step % 2], corners[1 - step % 2], corners[2]].map(|index| index as u32)
+                        [corners[step % 2], corners[1 - step % 2], corners[2]]
+                            .map(|index| index as u32)
                     }));
                 }
             } else {
                 faces.points_and_lines += usize::from(matches!(indices.len(), 1 | 2));
-                for corners in triangulator.cut(indices.len(), |corner| positions[indices[corner] as usize])? {
+                for corners in
+                    triangulator.cut(indices.len(), |corner| positions[indices[corner] as usize])?
+                {
                     faces.triangles.push(corners.map(|corner| indices[corner as usize] as u32));
                     if self.uvs.is_some() {
                         let uvs = record.uvs.as_chunks().0;
                         faces.uvs.extend(corners.map(|corner| {
-                            uvs.get(corner as usize).map_or(Vec2::ZERO, |&[u, v]| soup::flipped_uv(u, v))
+                            uvs.get(corner as usize)
+                                .map_or(Vec2::ZERO, |&[u, v]| soup::flipped_uv(u, v))
                         }));
                     }
                 }

@@ -82,7 +82,10 @@ impl Scalar {
 impl Element {
     /// The size of a binary record whose lists are empty.
     pub fn least_size(&self) -> usize {
-        self.properties.iter().map(|property| property.length.unwrap_or(property.scalar).size()).sum()
+        self.properties
+            .iter()
+            .map(|property| property.length.unwrap_or(property.scalar).size())
+            .sum()
     }
 }
 
@@ -91,7 +94,9 @@ impl Header {
         let mut rest = file[text::start(file)..].trim_ascii_start();
         let magic = text::take_line(&mut rest);
         if !Words(magic).rest().eq_ignore_ascii_case(b"ply") {
-            return Err(ImportError::Malformed("not a PLY file: it does not start with \"ply\"".into()));
+            return Err(ImportError::Malformed(
+                "not a PLY file: it does not start with \"ply\"".into(),
+            ));
         }
         let lines_end_in_cr = file[..text::offset_in(file, rest)].ends_with(b"\r");
         let (mut encoding, mut elements, mut textures) = (None, Vec::<Element>::new(), Vec::new());
@@ -105,14 +110,22 @@ impl Header {
                 b"format" => encoding = Some(parse_encoding(file, words)?),
                 b"element" => elements.push(parse_element(file, words)?),
                 b"property" => {
-                    let element = elements.last_mut().ok_or_else(|| text::unexpected(file, line, "an element"))?;
+                    let element = elements
+                        .last_mut()
+                        .ok_or_else(|| text::unexpected(file, line, "an element"))?;
                     element.properties.push(parse_property(file, words)?);
                 }
-                b"comment" if words.next().is_some_and(|word| word.eq_ignore_ascii_case(b"TextureFile")) => {
+                b"comment"
+                    if words
+                        .next()
+                        .is_some_and(|word| word.eq_ignore_ascii_case(b"TextureFile")) =>
+                {
                     textures.push(text::to_string(words.rest()).trim_matches('"').to_owned());
                 }
                 b"end_header" => break,
-                [b'0'..=b'9' | b'-', ..] => return Err(text::unexpected(file, line, "\"end_header\"")),
+                [b'0'..=b'9' | b'-', ..] => {
+                    return Err(text::unexpected(file, line, "\"end_header\""));
+                }
                 _ => {}
             }
         }
@@ -120,7 +133,8 @@ impl Header {
         if lines_end_in_cr && file[..body].ends_with(b"\r\n") {
             body -= 1;
         }
-        let encoding = encoding.ok_or_else(|| ImportError::Malformed("the header has no \"format\"".into()))?;
+        let encoding = encoding
+            .ok_or_else(|| ImportError::Malformed("the header has no \"format\"".into()))?;
         elements.retain(|element| element.count > 0 && !element.properties.is_empty());
         let header = Self { encoding, elements, textures, body };
         header.check_fits(file.len() - body)?;
@@ -135,7 +149,9 @@ impl Header {
                 Encoding::Ascii => 2 * element.properties.len(),
                 _ => element.least_size(),
             };
-            left = left.checked_sub(element.count.saturating_mul(least)).ok_or_else(|| element.truncated())?;
+            left = left
+                .checked_sub(element.count.saturating_mul(least))
+                .ok_or_else(|| element.truncated())?;
         }
         Ok(())
     }
@@ -148,7 +164,9 @@ impl Header {
 impl Element {
     pub fn truncated(&self) -> ImportError {
         let Self { name, count, .. } = self;
-        ImportError::Truncated(format!("the header promises {count} {name:?} records, more than the file holds"))
+        ImportError::Truncated(format!(
+            "the header promises {count} {name:?} records, more than the file holds"
+        ))
     }
 }
 
@@ -157,7 +175,9 @@ fn parse_encoding(file: &[u8], words: Words) -> Result<Encoding> {
         b"ascii" => Ok(Encoding::Ascii),
         b"binary_little_endian" => Ok(Encoding::LittleEndian),
         b"binary_big_endian" => Ok(Encoding::BigEndian),
-        _ => Err(text::unexpected(file, words.0, "ascii, binary_little_endian or binary_big_endian")),
+        _ => {
+            Err(text::unexpected(file, words.0, "ascii, binary_little_endian or binary_big_endian"))
+        }
     }
 }
 
@@ -171,7 +191,10 @@ fn parse_element(file: &[u8], mut words: Words) -> Result<Element> {
 fn parse_property(file: &[u8], mut words: Words) -> Result<Property> {
     let scalar = |words: &mut Words| {
         let at = words.0;
-        words.next().and_then(Scalar::named).ok_or_else(|| text::unexpected(file, at, "a number type"))
+        words
+            .next()
+            .and_then(Scalar::named)
+            .ok_or_else(|| text::unexpected(file, at, "a number type"))
     };
     let mut length = None;
     if Words(words.0).next().is_some_and(|word| word.eq_ignore_ascii_case(b"list")) {
@@ -179,5 +202,9 @@ fn parse_property(file: &[u8], mut words: Words) -> Result<Property> {
         length = Some(scalar(&mut words)?);
     }
     let scalar = scalar(&mut words)?;
-    Ok(Property { name: text::to_string(words.next().unwrap_or_default()).to_lowercase(), length, scalar })
+    Ok(Property {
+        name: text::to_string(words.next().unwrap_or_default()).to_lowercase(),
+        length,
+        scalar,
+    })
 }

@@ -41,7 +41,8 @@ pub fn read(source: Source, job: &Job) -> Result<Draft> {
 /// One for each texture, and a last one with none.
 fn materials(textures: &[String], draft: &mut Draft) -> Vec<crate::Material> {
     let textured = textures.iter().map(|name| {
-        let mut material = draft::two_sided_material(name.rsplit(['/', '\\']).next().unwrap_or_default());
+        let mut material =
+            draft::two_sided_material(name.rsplit(['/', '\\']).next().unwrap_or_default());
         let slot = &mut material.record.textures[TextureRole::BaseColor as usize];
         slot.texture = draft.add_picture(Picture::File(name.clone()));
         material
@@ -49,20 +50,34 @@ fn materials(textures: &[String], draft: &mut Draft) -> Vec<crate::Material> {
     textured.chain([draft::two_sided_material("")]).collect()
 }
 
-fn read_by_walking<'a, V: Values<'a>>(source: &'a Source, header: &Header, job: &Job) -> Result<Soup> {
+fn read_by_walking<'a, V: Values<'a>>(
+    source: &'a Source,
+    header: &Header,
+    job: &Job,
+) -> Result<Soup> {
     let layout = runs::by_walking::<V>(source, header, job.monitor)?;
     let soup = read_body::<V>(source, header, &layout, job)?;
     if Words(&source[layout.end..]).next().is_some() {
         let bytes = source.len() - layout.end;
-        job.warn(format!("{bytes} bytes after the last record that the header declares are ignored"));
+        job.warn(format!(
+            "{bytes} bytes after the last record that the header declares are ignored"
+        ));
     }
     Ok(soup)
 }
 
-fn read_body<'a, V: Values<'a>>(source: &'a Source, header: &Header, layout: &Layout, job: &Job) -> Result<Soup> {
-    let vertex = header.element("vertex").ok_or_else(|| ImportError::NoTriangles("there are no vertices".into()))?;
+fn read_body<'a, V: Values<'a>>(
+    source: &'a Source,
+    header: &Header,
+    layout: &Layout,
+    job: &Job,
+) -> Result<Soup> {
+    let vertex = header
+        .element("vertex")
+        .ok_or_else(|| ImportError::NoTriangles("there are no vertices".into()))?;
     let count = header.elements[vertex].count;
-    let face_elements: Vec<_> = ["face", "tristrips"].iter().filter_map(|name| header.element(name)).collect();
+    let face_elements: Vec<_> =
+        ["face", "tristrips"].iter().filter_map(|name| header.element(name)).collect();
     if face_elements.is_empty() {
         return Err(draft::point_cloud(count));
     }
@@ -81,21 +96,27 @@ fn read_body<'a, V: Values<'a>>(source: &'a Source, header: &Header, layout: &La
 
     let mut faces = Faces::default();
     for element in face_elements {
-        let (face_layout, runs) = (FaceLayout::of(&header.elements[element], header.textures.len())?, &layout.runs[element]);
+        let (face_layout, runs) = (
+            FaceLayout::of(&header.elements[element], header.textures.len())?,
+            &layout.runs[element],
+        );
         let read_faces = |run: usize| face_layout.read::<V>(source, runs[run], &vertices.positions);
         source.scan(runs.len(), (job.monitor, 0.5..0.9), read_faces, |chunks| {
             append(&mut faces.triangles, &chunks, |chunk| &chunk.triangles);
             append(&mut faces.uvs, &chunks, |chunk| &chunk.uvs);
             append(&mut faces.colors, &chunks, |chunk| &chunk.colors);
             append(&mut faces.textures, &chunks, |chunk| &chunk.textures);
-            faces.points_and_lines += chunks.iter().map(|chunk| chunk.points_and_lines).sum::<usize>();
+            faces.points_and_lines +=
+                chunks.iter().map(|chunk| chunk.points_and_lines).sum::<usize>();
             limits::check("triangles", faces.triangles.len(), MAX_TRIANGLES)
         })?;
     }
     let edges = header.element("edge").map_or(0, |edge| header.elements[edge].count);
     job.warn_of_points_and_lines(faces.points_and_lines + edges);
     if header.element("multi_texture_face").is_some() {
-        job.warn("the UVs of the multi_texture elements are left out; export as OBJ to keep them".into());
+        job.warn(
+            "the UVs of the multi_texture elements are left out; export as OBJ to keep them".into(),
+        );
     }
     Ok(soup(vertices, faces))
 }
@@ -106,11 +127,12 @@ fn soup(vertices: Vertices, mut faces: Faces) -> Soup {
     }
     // MeshLab writes both kinds of colour, and leaves the unused one plain.
     let is_plain = |colors: &[color::Unranged]| colors.iter().all(|color| *color == colors[0]);
-    let colors = if vertices.colors.is_empty() || (is_plain(&vertices.colors) && !is_plain(&faces.colors)) {
-        Channel::new(color::ranged(faces.colors), Mapping::Triangle)
-    } else {
-        Channel::new(color::ranged(vertices.colors), Mapping::Position)
-    };
+    let colors =
+        if vertices.colors.is_empty() || (is_plain(&vertices.colors) && !is_plain(&faces.colors)) {
+            Channel::new(color::ranged(faces.colors), Mapping::Triangle)
+        } else {
+            Channel::new(color::ranged(vertices.colors), Mapping::Position)
+        };
     let uvs = if faces.uvs.is_empty() {
         Channel::new(vertices.uvs, Mapping::Position)
     } else {

@@ -46,7 +46,11 @@ pub fn by_lines(source: &Source, header: &Header, monitor: &dyn Monitor) -> Resu
         let mut cursor = Ascii::<true>::at(chunk);
         while lines > 0 {
             let count = lines.min(header.elements[element].count - first);
-            runs[element].push(Run { offset: text::offset_in(source, cursor.rest()), first, count });
+            runs[element].push(Run {
+                offset: text::offset_in(source, cursor.rest()),
+                first,
+                count,
+            });
             lines -= count;
             first += count;
             if first == header.elements[element].count {
@@ -59,7 +63,11 @@ pub fn by_lines(source: &Source, header: &Header, monitor: &dyn Monitor) -> Resu
 }
 
 /// The layout of any body, from the lengths of its lists.
-pub fn by_walking<'a, V: Values<'a>>(source: &'a Source, header: &Header, monitor: &dyn Monitor) -> Result<Layout> {
+pub fn by_walking<'a, V: Values<'a>>(
+    source: &'a Source,
+    header: &Header,
+    monitor: &dyn Monitor,
+) -> Result<Layout> {
     let mut layout = Layout { runs: Vec::new(), end: header.body };
     for element in &header.elements {
         let run_at = |index: usize, offset| {
@@ -74,12 +82,16 @@ pub fn by_walking<'a, V: Values<'a>>(source: &'a Source, header: &Header, monito
         let record_size = walk::<V>(source, element, start, 1)? - start;
         if header.encoding != super::header::Encoding::Ascii {
             let check = |index: usize| {
-                let run = run_at(index, start.saturating_add((index * RECORDS_A_RUN).saturating_mul(record_size)));
+                let run = run_at(
+                    index,
+                    start.saturating_add((index * RECORDS_A_RUN).saturating_mul(record_size)),
+                );
                 Ok((run, walk::<V>(source, element, run.offset, run.count).ok()))
             };
             source.scan(run_count, (monitor, 0.0..0.0), check, |checked| {
                 for (run, end) in checked {
-                    let follows = run.offset == layout.end && run.first == runs.len() * RECORDS_A_RUN;
+                    let follows =
+                        run.offset == layout.end && run.first == runs.len() * RECORDS_A_RUN;
                     if let Some(end) = end.filter(|_| follows) {
                         runs.push(run);
                         layout.end = end;
@@ -104,10 +116,17 @@ pub fn by_walking<'a, V: Values<'a>>(source: &'a Source, header: &Header, monito
 }
 
 /// Where `count` records that start at `offset` end.
-fn walk<'a, V: Values<'a>>(file: &'a [u8], element: &Element, offset: usize, count: usize) -> Result<usize> {
+fn walk<'a, V: Values<'a>>(
+    file: &'a [u8],
+    element: &Element,
+    offset: usize,
+    count: usize,
+) -> Result<usize> {
     let mut values = V::at(&file[offset.min(file.len())..]);
     (0..count)
-        .try_for_each(|_| element.properties.iter().try_for_each(|property| values.skip_property(property)))
+        .try_for_each(|_| {
+            element.properties.iter().try_for_each(|property| values.skip_property(property))
+        })
         .ok_or_else(|| values.fault(file, element))?;
     Ok(text::offset_in(file, values.rest()))
 }

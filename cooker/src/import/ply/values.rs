@@ -125,7 +125,11 @@ impl<'a, const BY_LINE: bool> Values<'a> for Ascii<'a, BY_LINE> {
     }
 
     fn fault(&self, file: &[u8], element: &Element) -> ImportError {
-        match text::unexpected(file, self.words.0, &format!("a number of a {:?} record", element.name)) {
+        match text::unexpected(
+            file,
+            self.words.0,
+            &format!("a number of a {:?} record", element.name),
+        ) {
             ImportError::Truncated(_) => element.truncated(),
             fault => fault,
         }

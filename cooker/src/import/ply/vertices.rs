@@ -58,18 +58,25 @@ impl ColorLayout {
 
     #[inline]
     pub fn read(&self, record: &[f64]) -> Unranged {
-        self.0.map(|channel| channel.map_or(color::FULL, |(index, factor)| color::unranged(record[index] * factor)))
+        self.0.map(|channel| {
+            channel.map_or(color::FULL, |(index, factor)| color::unranged(record[index] * factor))
+        })
     }
 }
 
 impl<'a> VertexLayout<'a> {
     pub fn of(element: &'a Element) -> Result<Self> {
-        let position = find(element, POSITION)
-            .ok_or_else(|| ImportError::Malformed("the vertices have no x, y and z properties".into()))?;
-        let (normal, uv, color) = (find(element, NORMAL), find(element, UV), ColorLayout::of(element));
+        let position = find(element, POSITION).ok_or_else(|| {
+            ImportError::Malformed("the vertices have no x, y and z properties".into())
+        })?;
+        let (normal, uv, color) =
+            (find(element, NORMAL), find(element, UV), ColorLayout::of(element));
         let mut is_wanted = vec![false; element.properties.len()];
         let channels = color.iter().flat_map(|color| color.0).flatten().map(|(index, _)| index);
-        let others = position.into_iter().chain(normal.into_iter().flatten()).chain(uv.into_iter().flatten());
+        let others = position
+            .into_iter()
+            .chain(normal.into_iter().flatten())
+            .chain(uv.into_iter().flatten());
         channels.chain(others).for_each(|index| is_wanted[index] = true);
         Ok(Self { element, position, normal, uv, color, is_wanted })
     }
@@ -77,9 +84,11 @@ impl<'a> VertexLayout<'a> {
     pub fn read<'f, V: Values<'f>>(&self, file: &'f [u8], run: Run) -> Result<Vertices> {
         let mut values = V::at(&file[run.offset..]);
         let mut record = vec![0.0; self.is_wanted.len()];
-        let mut vertices = Vertices { positions: Vec::with_capacity(run.count), ..Vertices::default() };
+        let mut vertices =
+            Vertices { positions: Vec::with_capacity(run.count), ..Vertices::default() };
         for vertex in run.first..run.first + run.count {
-            self.read_record(&mut values, &mut record).ok_or_else(|| values.fault(file, self.element))?;
+            self.read_record(&mut values, &mut record)
+                .ok_or_else(|| values.fault(file, self.element))?;
             let vector = |[x, y, z]: [usize; 3]| DVec3::new(record[x], record[y], record[z]);
             if !recentre::is_finite(vector(self.position)) {
                 return Err(ImportError::NonFinite(format!("in vertex {vertex}")));
@@ -95,7 +104,9 @@ impl<'a> VertexLayout<'a> {
     #[inline]
     fn read_record<'f>(&self, values: &mut impl Values<'f>, record: &mut [f64]) -> Option<()> {
         values.start_record();
-        for ((property, &is_wanted), value) in self.element.properties.iter().zip(&self.is_wanted).zip(record) {
+        for ((property, &is_wanted), value) in
+            self.element.properties.iter().zip(&self.is_wanted).zip(record)
+        {
             if is_wanted {
                 *value = values.next(property.scalar)?;
             } else {

@@ -1,0 +1,106 @@
+//! glTF 2.0, as JSON or GLB.
+
+mod accessor;
+mod buffers;
+mod container;
+mod draco;
+mod json;
+mod materials;
+mod mesh;
+mod meshopt;
+mod nodes;
+mod primitive;
+
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use buffers::Buffers;
+use json::Document;
+use rayon::prelude::*;
+
+use super::draft::{Draft, Job};
+use super::error::{ImportError, Result};
+use super::files::Files;
+use super::limits::{self, MAX_TRIANGLES};
+use super::source::Source;
+use super::text;
+use crate::{Mesh, Stage};
+
+pub fn read(source: Source, job: &Job, files: &mut Files) -> Result<Draft> {
+    let source = text::without_bom(source);
+    let (document, binary) = container::open(&source)?;
+    let buffers = Buffers::open(&document, &source, binary, files)?;
+    let refinements =
+        document.extensions_required.iter().filter(|name| container::is_refinement(name));
+    job.warn_of("required material extensions are approximated by the base material", refinements);
+
+    let mut draft = Draft::default();
+    draft.scene.nodes = nodes::read(&buffers, job)?;
+    let shown: BTreeSet<usize> =
+        draft.scene.nodes.iter().filter_map(|node| Some(node.mesh? as usize)).collect();
+    let triangles = triangle_count(&document, &shown);
+    let mut primitives = shown.iter().flat_map(|&mesh| &document.meshes[mesh].primitives);
+    if triangles == 0 && primitives.any(json::Primitive::is_points_or_lines) {
+        return Err(ImportError::NoTriangles("it holds only lines or a point cloud".into()));
+    }
+    if triangles > MAX_TRIANGLES {
+        check_accessors(&buffers, &shown)?;
+    }
+    limits::check("triangles", triangles, MAX_TRIANGLES)?;
+
+    let uv_sets = materials::read(&buffers, &mut draft, job, files)?;
+    let done = AtomicUsize::new(0);
+    let read_mesh = |index: usize| {
+        if job.monitor.is_cancelled() {
+            return Err(ImportError::Cancelled);
+        }
+        if !shown.contains(&index) {
+            return Ok(Mesh::default());
+        }
+        let mesh = mesh::read(&buffers, index, &draft.scene.materials, &uv_sets);
+        job.monitor
+            .progress(Stage::Import, 0.9 * done.fetch_add(1, Relaxed) as f32 / shown.len() as f32);
+        mesh
+    };
+    let meshes: Vec<_> = (0..document.meshes.len()).into_par_iter().map(read_mesh).collect();
+    draft.scene.meshes = meshes.into_iter().collect::<Result<_>>()?;
+    Ok(draft)
+}
+
+fn triangle_count(document: &Document, meshes: &BTreeSet<usize>) -> usize {
+    let primitives = meshes
+        .iter()
+        .filter_map(|&mesh| document.meshes.get(mesh))
+        .flat_map(|mesh| &mesh.primitives);
+    primitives.map(|primitive| primitive.triangle_count(document)).fold(0, usize::saturating_add)
+}
+
+/// A count that the buffers do not back is damage, and is reported as that and not as size.
+fn check_accessors(buffers: &Buffers, meshes: &BTreeSet<usize>) -> Result<()> {
+    let primitives = meshes
+        .iter()
+        .filter_map(|&mesh| buffers.document.meshes.get(mesh))
+        .flat_map(|mesh| &mesh.primitives);
+    let plain = primitives.filter(|primitive| primitive.extensions.draco.is_none());
+    let mut counted = plain.filter_map(|primitive| {
+        primitive.indices.or(primitive.attributes.get("POSITION").copied())
+    });
+    counted.try_for_each(|index| accessor::Accessor::open(buffers, index).map(drop))
+}
+
+/// The triangles that the accessors promise, and the materials.
+pub fn outline(source: Source, job: &Job, files: &mut Files) -> Result<(usize, Draft)> {
+    let source = text::without_bom(source);
+    let (document, binary) = container::open(&source)?;
+    let buffers = Buffers::open(&document, &source, binary, files)?;
+    let shown: BTreeSet<usize> = match &document.nodes[..] {
+        [] => (0..document.meshes.len()).collect(),
+        nodes => {
+            nodes::walk(&document)?.into_iter().filter_map(|(index, _)| nodes[index].mesh).collect()
+        }
+    };
+    check_accessors(&buffers, &shown)?;
+    let mut draft = Draft::default();
+    materials::read(&buffers, &mut draft, job, files)?;
+    Ok((triangle_count(&document, &shown), draft))
+}
