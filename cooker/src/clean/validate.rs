@@ -1,0 +1,50 @@
+//! Refuses meshes whose arrays disagree, so that later stages can index freely.
+
+use crate::Mesh;
+use crate::dag::BuildError;
+use rayon::prelude::*;
+
+/// A corner is addressed by 32 bits.
+const MAX_TRIANGLES: usize = 1 << 30;
+/// Squared areas of a mesh this large still fit the lattice's `f32` step.
+const MAX_COORDINATE: f32 = 1e30;
+
+pub(crate) fn validate(mesh: &Mesh, materials: usize) -> Result<(), BuildError> {
+    match fault(mesh, materials.max(1)) {
+        Some(cause) => Err(BuildError::InvalidMesh { mesh: mesh.name.clone(), cause }),
+        None => Ok(()),
+    }
+}
+
+fn fault(mesh: &Mesh, materials: usize) -> Option<String> {
+    let (vertices, triangles) = (mesh.positions.len(), mesh.triangles.len());
+    if triangles > MAX_TRIANGLES || vertices > 3 * MAX_TRIANGLES {
+        return Some(format!("it has more than the {MAX_TRIANGLES} triangles that a mesh may have"));
+    }
+    let per_triangle = if mesh.materials.len() == 1 { 0 } else { mesh.materials.len() };
+    let arrays = [
+        ("normals", mesh.normals.len(), vertices, "positions"),
+        ("tangents", mesh.tangents.len(), vertices, "positions"),
+        ("UVs", mesh.uvs[0].len(), vertices, "positions"),
+        ("second UVs", mesh.uvs[1].len(), vertices, "positions"),
+        ("colours", mesh.colors.len(), vertices, "positions"),
+        ("material indices", per_triangle, triangles, "triangles"),
+        ("smoothing groups", mesh.smoothing_groups.len(), triangles, "triangles"),
+    ];
+    if let Some((name, found, wanted, of)) = arrays.iter().find(|a| a.1 != 0 && a.1 != a.2) {
+        return Some(format!("it has {found} {name} for {wanted} {of}"));
+    }
+    if let Some(index) = mesh.materials.par_iter().find_first(|&&m| m as usize >= materials) {
+        return Some(format!("it uses material {index} of {materials}"));
+    }
+    let indices = mesh.triangles.as_flattened().par_iter();
+    if let Some(index) = indices.clone().find_first(|&&v| v as usize >= vertices) {
+        return Some(format!("a triangle uses vertex {index} of {vertices}"));
+    }
+    if !mesh.origin.is_finite() {
+        return Some("its origin is not finite".into());
+    }
+    let usable = |v: u32| mesh.positions[v as usize].abs().cmple([MAX_COORDINATE; 3].into()).all();
+    let vertex = indices.find_first(|&&v| !usable(v))?;
+    Some(format!("vertex {vertex} has a coordinate that is not finite or is past {MAX_COORDINATE:e}"))
+}

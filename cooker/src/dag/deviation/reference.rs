@@ -1,0 +1,108 @@
+//! What a level is measured against, and which cluster answers for each part of it.
+
+use super::cover::Piece;
+use super::surface::Adjacency;
+use rayon::prelude::*;
+use std::sync::Arc;
+use vgeo_format::Cluster;
+
+/// The clusters of one whole level: the leaves, or a far finer level than the one being measured.
+pub(in crate::dag) struct Reference {
+    pub(super) clusters: Vec<ReferenceCluster>,
+    pub triangles: usize,
+    /// The median of the clusters' slack.
+    pub typical_slack: f32,
+}
+
+pub(super) struct ReferenceCluster {
+    pub cluster: Arc<Cluster>,
+    pub adjacency: Adjacency,
+    /// Its own bound against the leaves, which is added to every distance from it.
+    pub slack: f32,
+}
+
+impl Reference {
+    pub fn new(clusters: Vec<(Arc<Cluster>, f32)>) -> Self {
+        let triangles = clusters.iter().map(|(cluster, _)| cluster.triangles.len()).sum();
+        let typical_slack = median(clusters.iter().map(|&(_, slack)| slack));
+        let prepare = |(cluster, slack): (Arc<Cluster>, f32)| {
+            ReferenceCluster { adjacency: Adjacency::of(&cluster), cluster, slack }
+        };
+        Self { clusters: clusters.into_par_iter().map(prepare).collect(), triangles, typical_slack }
+    }
+}
+
+pub(in crate::dag) fn median(values: impl Iterator<Item = f32>) -> f32 {
+    let mut values: Vec<f32> = values.collect();
+    let middle = values.len() / 2;
+    *values.select_nth_unstable_by(middle, f32::total_cmp).1
+}
+
+/// Part of a reference triangle.
+#[derive(Clone, Copy)]
+pub(super) struct Fragment {
+    pub cluster: u32,
+    pub triangle: u8,
+    corners: [[f32; 4]; 2],
+}
+
+impl Fragment {
+    pub fn new(cluster: u32, triangle: u8, piece: Piece) -> Self {
+        Self { cluster, triangle, corners: [piece.u.into(), piece.v.into()] }
+    }
+
+    pub fn piece(&self) -> Piece {
+        Piece { u: self.corners[0].into(), v: self.corners[1].into() }
+    }
+}
+
+/// The part of a reference that a cluster answers for.
+///
+/// A group hands all that its clusters answer for to the clusters that replace them, each part to
+/// one that it is proven to be near. So in any cut, some drawn cluster answers for every point.
+#[derive(Clone, Default)]
+pub(in crate::dag) struct Charge {
+    /// Reference clusters, each with a bit for its triangles that are held whole.
+    pub(super) whole: Vec<(u32, u128)>,
+    pub(super) fragments: Vec<Fragment>,
+}
+
+impl Charge {
+    /// What a cluster of the reference answers for: itself.
+    pub fn for_own_cluster(index: usize, cluster: &Cluster) -> Self {
+        let all = u128::MAX >> (128 - cluster.triangles.len());
+        Self { whole: vec![(index as u32, all)], fragments: Vec::new() }
+    }
+
+    pub(super) fn add_whole(&mut self, cluster: u32, triangles: u128) {
+        match self.whole.last_mut() {
+            Some(last) if last.0 == cluster => last.1 |= triangles,
+            _ => self.whole.push((cluster, triangles)),
+        }
+    }
+
+    /// Joins charges, sorted, with an entry in `whole` for every cluster that has fragments.
+    /// Triangles whose fragments have all come together are whole again.
+    pub fn join<'a>(charges: impl Iterator<Item = &'a Self>) -> Self {
+        let (mut whole, mut fragments) = (Vec::new(), Vec::new());
+        for charge in charges {
+            whole.extend_from_slice(&charge.whole);
+            fragments.extend_from_slice(&charge.fragments);
+        }
+        let mut order: Vec<(u32, u8, u32)> = Vec::with_capacity(fragments.len());
+        order.extend(fragments.iter().enumerate().map(|(i, f)| (f.cluster, f.triangle, i as u32)));
+        order.sort_unstable();
+        let mut joined = Self::default();
+        for parts in order.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+            let own = parts.iter().map(|part| fragments[part.2 as usize]);
+            let complete = own.clone().map(|fragment| fragment.piece().share()).sum::<f32>() > 0.9999;
+            whole.push((parts[0].0, u128::from(complete) << parts[0].1));
+            if !complete {
+                joined.fragments.extend(own);
+            }
+        }
+        whole.sort_unstable_by_key(|entry| entry.0);
+        whole.into_iter().for_each(|(cluster, triangles)| joined.add_whole(cluster, triangles));
+        joined
+    }
+}

@@ -1,0 +1,258 @@
+//! Gathers neighbouring clusters into groups, and finds the vertices that groups share.
+
+use super::patch::box_around;
+use crate::clean::first_equal;
+use glam::{IVec3, Vec3};
+use rayon::prelude::*;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use vgeo_format::{Cluster, MAX_CLUSTER_TRIANGLES, MAX_GROUP_CLUSTERS, MAX_PAGE_BYTES};
+
+/// Larger groups lock fewer vertices; smaller ones follow the camera more closely.
+const TARGET_TRIANGLES: usize = 16 * MAX_CLUSTER_TRIANGLES;
+/// A group may pass the target by this much to take in a small neighbour.
+const MOST_TRIANGLES: usize = 24 * MAX_CLUSTER_TRIANGLES;
+/// Each material leaves a cluster part full, so a group with several grows to make up for it.
+const TRIANGLES_PER_MATERIAL: usize = 8 * MAX_CLUSTER_TRIANGLES;
+/// Clusters that touch nothing are offered this many on each side along a space-filling curve.
+const CURVE_NEIGHBOURS: usize = 3;
+
+/// A level's groups.
+pub(super) struct Grouping {
+    /// The clusters of each group.
+    pub members: Vec<Vec<u32>>,
+    /// For each cluster, a bit for each vertex that another group uses too.
+    pub shared: Vec<u128>,
+}
+
+/// What limits the size of a group.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Load {
+    clusters: usize,
+    triangles: usize,
+    bytes: usize,
+    /// A bit for each material, modulo 64.
+    materials: u64,
+}
+
+impl Load {
+    pub fn of(cluster: &Cluster) -> Self {
+        let (triangles, materials) = (cluster.triangles.len(), 1 << (cluster.material % 64));
+        Self { clusters: 1, triangles, bytes: most_bytes(cluster), materials }
+    }
+
+    pub fn with(self, other: Self) -> Self {
+        Self {
+            clusters: self.clusters + other.clusters,
+            triangles: self.triangles + other.triangles,
+            bytes: self.bytes + other.bytes,
+            materials: self.materials | other.materials,
+        }
+    }
+
+    pub fn fits_a_group(self) -> bool {
+        self.clusters <= MAX_GROUP_CLUSTERS && self.bytes <= MAX_PAGE_BYTES - 64
+    }
+
+    fn allowance(self) -> usize {
+        (self.materials.count_ones() as usize - 1) * TRIANGLES_PER_MATERIAL
+    }
+}
+
+/// No less than the cluster takes in a decoded page.
+fn most_bytes(cluster: &Cluster) -> usize {
+    let (min, max) = box_around(cluster.positions.iter().copied());
+    let position_bits: u32 = (max - min).to_array().iter().map(|e| 32 - e.leading_zeros()).sum();
+    let uv_sets = cluster.uvs.iter().filter(|uvs| !uvs.is_empty()).count();
+    let vertex_bytes = position_bits.div_ceil(8) as usize + 4 + 8 * uv_sets;
+    112 + 3 * cluster.triangles.len() + cluster.positions.len() * vertex_bytes + 4 * cluster.colors.len()
+}
+
+/// A vertex of a cluster, at a point where there are others.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Contact {
+    /// The earliest vertex at that point, counted through all clusters.
+    point: u32,
+    cluster: u32,
+    vertex: u8,
+}
+
+pub(super) fn partition(clusters: &[&Cluster]) -> Grouping {
+    let contacts = contacts(clusters);
+    let at_one_point = |a: &Contact, b: &Contact| a.point == b.point;
+    let mut pairs: Vec<u64> = contacts.par_chunk_by(at_one_point).flat_map_iter(touching).collect();
+    pairs.par_sort_unstable();
+    let mut graph = Graph::new(clusters);
+    for run in pairs.chunk_by(|a, b| a == b) {
+        graph.link((run[0] >> 32) as u32, run[0] as u32, run.len() as f32);
+    }
+    drop(pairs);
+    graph.link_nearby(clusters);
+    let group_of = graph.merge();
+
+    let mut shared = vec![0u128; clusters.len()];
+    for point in contacts.chunk_by(at_one_point) {
+        let group = |contact: &Contact| group_of[contact.cluster as usize];
+        if point.iter().any(|contact| group(contact) != group(&point[0])) {
+            point.iter().for_each(|contact| shared[contact.cluster as usize] |= 1 << contact.vertex);
+        }
+    }
+    let mut members = vec![Vec::new(); clusters.len()];
+    for (cluster, &group) in group_of.iter().enumerate() {
+        members[group as usize].push(cluster as u32);
+    }
+    members.retain(|members| !members.is_empty());
+    Grouping { members, shared }
+}
+
+/// Every vertex at a point that has several, sorted by point.
+fn contacts(clusters: &[&Cluster]) -> Vec<Contact> {
+    let mut starts = vec![0];
+    clusters.iter().for_each(|cluster| starts.push(starts[starts.len() - 1] + cluster.positions.len()));
+    let first = {
+        let mut positions = vec![IVec3::ZERO; starts[clusters.len()]];
+        let mut rest = positions.as_mut_slice();
+        let slices: Vec<_> = clusters.iter().flat_map(|c| rest.split_off_mut(..c.positions.len())).collect();
+        slices.into_par_iter().zip(clusters).for_each(|(to, from)| to.copy_from_slice(&from.positions));
+        first_equal(&positions)
+    };
+    let repeated: Vec<AtomicBool> = first.par_iter().map(|_| AtomicBool::new(false)).collect();
+    let later = first.par_iter().enumerate().filter(|&(vertex, &first)| first as usize != vertex);
+    later.for_each(|(_, &first)| repeated[first as usize].store(true, Relaxed));
+    let contacts_of = |(cluster, range): (usize, &[usize])| {
+        let vertices = first[range[0]..range[1]].iter().enumerate();
+        let shared = vertices.filter(|&(_, &point)| repeated[point as usize].load(Relaxed));
+        shared.map(move |(vertex, &point)| Contact { point, cluster: cluster as u32, vertex: vertex as u8 })
+    };
+    let mut contacts: Vec<_> = starts.par_windows(2).enumerate().flat_map_iter(contacts_of).collect();
+    contacts.par_sort_unstable();
+    contacts
+}
+
+pub(super) fn set_bits(mut mask: u128) -> impl Iterator<Item = u8> {
+    std::iter::from_fn(move || {
+        let bit = (mask != 0).then(|| mask.trailing_zeros() as u8)?;
+        mask &= mask - 1;
+        Some(bit)
+    })
+}
+
+/// The pairs of clusters at one point; where very many meet, each with the next few.
+fn touching(point: &[Contact]) -> impl Iterator<Item = u64> {
+    let is_first = move |&index: &usize| index == 0 || point[index - 1].cluster != point[index].cluster;
+    (0..point.len()).filter(is_first).flat_map(move |first| {
+        let later = (first + 1..point.len()).filter(is_first).take(4);
+        later.map(move |second| u64::from(point[first].cluster) << 32 | u64::from(point[second].cluster))
+    })
+}
+
+/// Clusters, or groups of them, and how many points each pair shares.
+struct Graph {
+    loads: Vec<Load>,
+    links: Vec<Vec<(u32, f32)>>,
+    /// The node that each has become part of; itself while it stands alone.
+    merged_into: Vec<u32>,
+}
+
+impl Graph {
+    fn new(clusters: &[&Cluster]) -> Self {
+        Self {
+            loads: clusters.par_iter().map(|cluster| Load::of(cluster)).collect(),
+            links: vec![Vec::new(); clusters.len()],
+            merged_into: (0..clusters.len() as u32).collect(),
+        }
+    }
+
+    fn link(&mut self, a: u32, b: u32, weight: f32) {
+        self.links[a as usize].push((b, weight));
+        self.links[b as usize].push((a, weight));
+    }
+
+    /// Adds links far weaker than a shared point between clusters that lie near each other.
+    fn link_nearby(&mut self, clusters: &[&Cluster]) {
+        let boxes: Vec<_> = clusters.par_iter().map(|c| box_around(c.positions.iter().copied())).collect();
+        let center = |cluster: u32| (boxes[cluster as usize].0 + boxes[cluster as usize].1) / 2;
+        let mut curve: Vec<_> = (0..clusters.len() as u32)
+            .map(|cluster| super::split::Item { place: center(cluster), triangle: cluster })
+            .collect();
+        order_in_space(&mut curve);
+        for (index, own) in curve.iter().enumerate() {
+            for other in curve[index + 1..].iter().take(CURVE_NEIGHBOURS) {
+                let (a, b) = (boxes[own.triangle as usize], boxes[other.triangle as usize]);
+                let size = |min: IVec3, max: IVec3| Vec3::length((max - min).as_vec3()) + 1.0;
+                let snug = size(a.0, a.1).min(size(b.0, b.1)) / size(a.0.min(b.0), a.1.max(b.1));
+                let alike = clusters[own.triangle as usize].material == clusters[other.triangle as usize].material;
+                self.link(own.triangle, other.triangle, snug * snug * if alike { 1e-2 } else { 1e-3 });
+            }
+        }
+    }
+
+    fn find(&mut self, mut node: u32) -> u32 {
+        while self.merged_into[node as usize] != node {
+            let above = self.merged_into[self.merged_into[node as usize] as usize];
+            self.merged_into[node as usize] = above;
+            node = above;
+        }
+        node
+    }
+
+    /// Lets the smallest node join the neighbour that it shares most with, until none can.
+    /// Returns the group of each cluster.
+    fn merge(mut self) -> Vec<u32> {
+        let entry = |node: usize, load: &Load| Reverse((load.triangles as u32, node as u32));
+        let mut smallest: BinaryHeap<_> = self.loads.iter().enumerate().map(|(n, l)| entry(n, l)).collect();
+        while let Some(Reverse((triangles, node))) = smallest.pop() {
+            let load = self.loads[node as usize];
+            let stale = self.merged_into[node as usize] != node || load.triangles != triangles as usize;
+            if stale || load.triangles >= TARGET_TRIANGLES + load.allowance() {
+                continue;
+            }
+            let Some(other) = self.best_neighbour(node) else { continue };
+            let (kept, gone) = (node.min(other) as usize, node.max(other) as usize);
+            self.merged_into[gone] = kept as u32;
+            self.loads[kept] = load.with(self.loads[other as usize]);
+            let links = std::mem::take(&mut self.links[gone]);
+            self.links[kept].extend(links);
+            smallest.push(entry(kept, &self.loads[kept]));
+        }
+        (0..self.loads.len() as u32).map(|cluster| self.find(cluster)).collect()
+    }
+
+    fn best_neighbour(&mut self, node: u32) -> Option<u32> {
+        let mut links = std::mem::take(&mut self.links[node as usize]);
+        links.iter_mut().for_each(|link| link.0 = self.find(link.0));
+        links.retain(|link| link.0 != node);
+        links.sort_by_key(|link| link.0);
+        links.dedup_by(|later, first| {
+            if later.0 == first.0 {
+                first.1 += later.1;
+            }
+            later.0 == first.0
+        });
+        let own = self.loads[node as usize];
+        let score = |&(other, shared): &(u32, f32)| {
+            let theirs = self.loads[other as usize];
+            let both = own.with(theirs);
+            let fits = both.fits_a_group() && both.triangles <= MOST_TRIANGLES + both.allowance();
+            let worthwhile = shared >= 1.0 || 4 * own.triangles <= 3 * TARGET_TRIANGLES;
+            // A border grows as the root of the area, so this is the share of theirs that goes.
+            (fits && worthwhile).then(|| (shared / (theirs.triangles as f32).sqrt(), other))
+        };
+        let best = links.iter().filter_map(score).max_by(|a, b| a.0.total_cmp(&b.0));
+        self.links[node as usize] = links;
+        best.map(|best| best.1)
+    }
+}
+
+fn order_in_space(items: &mut [super::split::Item]) {
+    let parallel = items.len() > 4096;
+    if items.len() > 2 {
+        let (first, second) = super::split::halve(items, items.len().next_power_of_two() / 2);
+        if parallel {
+            rayon::join(|| order_in_space(first), || order_in_space(second));
+        } else {
+            [first, second].into_iter().for_each(order_in_space);
+        }
+    }
+}

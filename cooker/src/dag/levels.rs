@@ -1,0 +1,187 @@
+//! Builds levels of groups on top of the leaves until a small root is left.
+
+use super::deviation::{Charge, Reference, median};
+use super::group::{self, Load};
+use super::patch::Attributes;
+use super::progress::Progress;
+use super::replace::{self, Errors, Legacy, Level, Loose, MOST_KEPT, Replacement};
+use super::simplify::knob;
+use super::sphere::Ball;
+use super::BuildError;
+use glam::IVec3;
+use rayon::prelude::*;
+use std::collections::HashSet;
+use std::sync::Arc;
+use vgeo_format::{Cluster, GroupId};
+
+/// Most instances of a large scene are a pixel or two across, so a root is about this small.
+const ROOT_TRIANGLES_PER_MATERIAL: usize = 12;
+/// With very many materials, the smallest of them go.
+const MOST_ROOT_TRIANGLES: usize = 192;
+/// With this few groups, halving would leave gaps between the sizes of the cuts.
+const FEW_GROUPS: usize = 4;
+/// Below this size the gaps cost less than more levels would.
+const FEW_TRIANGLES: usize = 160;
+/// A level becomes the next reference once it is this much smaller than the present one, and takes
+/// over once the work has shrunk as much again.
+const REFERENCE_RATIO: usize = 7;
+/// Measuring against this many triangles is cheap enough to go on with.
+const SMALL_REFERENCE: usize = 16_384;
+
+/// A group, in lattice steps.
+pub(super) struct Formed {
+    pub clusters: Vec<Arc<Cluster>>,
+    pub ball: Ball,
+    /// `None` for a root.
+    pub errors: Option<Errors>,
+    pub level: u16,
+    pub aggregate: bool,
+}
+
+pub(super) struct Builder<'a> {
+    pub attributes: Attributes,
+    pub snap_error: f32,
+    pub pinned: &'a HashSet<IVec3>,
+    pub progress: &'a Progress<'a>,
+    pub groups: Vec<Formed>,
+}
+
+impl Builder<'_> {
+    /// Adds the hierarchy over some leaves.
+    pub fn build(&mut self, leaves: Vec<Cluster>) -> Result<(), BuildError> {
+        let mut frontier: Vec<Loose> = leaves.into_par_iter().map(leaf).collect();
+        let mut references = Vec::new();
+        let mut stalls = 0;
+        while stalls < 2 && !is_small_enough(&frontier) {
+            let before = triangles_of(&frontier);
+            update_references(&mut references, &mut frontier);
+            frontier = self.add_level(frontier, &references)?;
+            let stalled = triangles_of(&frontier) as f64 > MOST_KEPT * before as f64;
+            stalls = if stalled { stalls + 1 } else { 0 };
+        }
+        self.add_roots(frontier);
+        Ok(())
+    }
+
+    /// Groups the frontier and replaces each group that can be reduced. Returns the new frontier.
+    fn add_level(&mut self, frontier: Vec<Loose>, references: &[Reference]) -> Result<Vec<Loose>, BuildError> {
+        let grouping = group::partition(&frontier.iter().map(|loose| &*loose.cluster).collect::<Vec<_>>());
+        let gently = grouping.members.len() <= FEW_GROUPS && triangles_of(&frontier) > FEW_TRIANGLES;
+        let level = Level { references, attributes: self.attributes, snap_error: self.snap_error, kept_share: if gently { 0.75 } else { 0.5 } };
+        let mut frontier: Vec<_> = frontier.into_iter().map(Some).collect();
+        let take = |members: &Vec<u32>| members.iter().flat_map(|&m| frontier[m as usize].take()).collect();
+        let groups: Vec<Vec<Loose>> = grouping.members.iter().map(take).collect();
+        drop(frontier);
+
+        let replace = |(mut members, indices): (Vec<Loose>, &Vec<u32>)| {
+            self.progress.advance(triangles_of(&members))?;
+            let locks_of = |(member, &index): (&Loose, &u32)| grouping.shared[index as usize] | self.pins(&member.cluster);
+            let locks: Vec<u128> = members.iter().zip(indices).map(locks_of).collect();
+            let replacement = replace::with_bound(&members, &locks, &level).map(|replacement| {
+                members.iter_mut().for_each(|member| member.legacy = Legacy::default());
+                let holding = |ball: Ball, new: &(Cluster, Legacy)| ball.holding(&new.0.positions);
+                (replacement.clusters.iter().fold(ball_around(&members), holding).with_margin(), replacement)
+            });
+            Ok((members, replacement))
+        };
+        let groups = groups.into_par_iter().zip(&grouping.members).with_max_len(1);
+        let outcomes: Vec<_> = groups.map(replace).collect::<Result<_, BuildError>>()?;
+
+        let mut frontier = Vec::new();
+        for (members, replacement) in outcomes {
+            let Some((ball, Replacement { clusters, errors })) = replacement else {
+                frontier.extend(members);
+                continue;
+            };
+            let finer_group = Some(GroupId(self.groups.len() as u32));
+            let level = self.add_group(members, ball, Some(errors)).saturating_add(1);
+            frontier.extend(clusters.into_iter().map(|(cluster, legacy)| {
+                Loose { cluster: Arc::new(Cluster { finer_group, ..cluster }), ball, errors, level, legacy }
+            }));
+        }
+        Ok(frontier)
+    }
+
+    /// A bit for each vertex of the cluster that is pinned.
+    fn pins(&self, cluster: &Cluster) -> u128 {
+        let vertices = cluster.positions.iter().enumerate().filter(|_| !self.pinned.is_empty());
+        vertices.fold(0, |mask, (vertex, point)| mask | u128::from(self.pinned.contains(point)) << vertex)
+    }
+
+    fn add_roots(&mut self, frontier: Vec<Loose>) {
+        let mut roots: Vec<(Load, Vec<Loose>)> = Vec::new();
+        for loose in frontier {
+            let load = Load::of(&loose.cluster);
+            match roots.last_mut().filter(|root| root.0.with(load).fits_a_group()) {
+                Some(root) => {
+                    root.0 = root.0.with(load);
+                    root.1.push(loose);
+                }
+                None => roots.push((load, vec![loose])),
+            }
+        }
+        for (_, members) in roots {
+            let ball = ball_around(&members).with_margin();
+            self.add_group(members, ball, None);
+        }
+    }
+
+    /// Returns the group's level.
+    fn add_group(&mut self, members: Vec<Loose>, ball: Ball, errors: Option<Errors>) -> u16 {
+        let level = members.iter().map(|member| member.level).max().unwrap_or(0);
+        let clusters = members.into_iter().map(|member| member.cluster).collect();
+        self.groups.push(Formed { clusters, ball, errors, level, aggregate: false });
+        level
+    }
+}
+
+fn leaf(cluster: Cluster) -> Loose {
+    let ball = Ball::around_points(&cluster.positions);
+    Loose { cluster: Arc::new(cluster), ball, errors: Errors::default(), level: 0, legacy: Legacy::default() }
+}
+
+fn triangles_of(clusters: &[Loose]) -> usize {
+    clusters.iter().map(|loose| loose.cluster.triangles.len()).sum()
+}
+
+fn ball_around(members: &[Loose]) -> Ball {
+    let mut balls: Vec<Ball> = members.iter().map(|member| member.ball).collect();
+    balls.dedup();
+    Ball::around_balls(&balls)
+}
+
+fn is_small_enough(frontier: &[Loose]) -> bool {
+    let triangles = triangles_of(frontier);
+    triangles <= MOST_ROOT_TRIANGLES && {
+        let materials: HashSet<u32> = frontier.iter().map(|loose| loose.cluster.material).collect();
+        triangles <= ROOT_TRIANGLES_PER_MATERIAL * materials.len()
+    }
+}
+
+/// Keeps the work of measuring in proportion to a level's own size.
+///
+/// The leaves are the first reference. A later one is a level whose own bound, which is added to
+/// every distance, has become small beside the errors that are being measured.
+fn update_references(references: &mut Vec<Reference>, frontier: &mut [Loose]) {
+    let triangles = triangles_of(frontier);
+    if let Some(next) = references.get(1) {
+        let typical = median(frontier.iter().map(|loose| loose.errors.deviation));
+        let ratio = next.triangles / triangles;
+        if ratio >= REFERENCE_RATIO && typical >= knob(7, 4.0) * next.typical_slack || ratio >= 4 * REFERENCE_RATIO {
+            references.remove(0);
+            frontier.par_iter_mut().for_each(|loose| drop(loose.legacy.charges.remove(0)));
+        }
+    }
+    let wanted = match references.as_slice() {
+        [] => true,
+        [only] => only.triangles > SMALL_REFERENCE.max(REFERENCE_RATIO * triangles),
+        _ => false,
+    };
+    if wanted {
+        let clusters = frontier.iter().map(|loose| (loose.cluster.clone(), loose.errors.deviation));
+        references.push(Reference::new(clusters.collect()));
+        frontier.par_iter_mut().enumerate().for_each(|(index, loose)| {
+            loose.legacy.charges.push(Charge::for_own_cluster(index, &loose.cluster));
+        });
+    }
+}

@@ -1,0 +1,110 @@
+//! A few thousand welded triangles: what one thread simplifies, or cuts into clusters.
+
+use super::intern::Interner;
+use bytemuck::{Pod, Zeroable};
+use glam::{IVec3, Vec2, Vec3, Vec3A, Vec4};
+use vgeo_format::Cluster;
+
+/// The attributes that some of the triangles around a point share.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+pub(super) struct Wedge {
+    pub point: u32,
+    pub material: u32,
+    pub normal: Vec3,
+    pub tangent: [f32; 4],
+    pub uvs: [Vec2; 2],
+    pub color: [u8; 4],
+}
+
+/// Which attributes a mesh has, besides the normals that every cluster has.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Attributes {
+    /// The source gave the normals, so they may show what the shape does not.
+    pub authored_normals: bool,
+    pub tangents: bool,
+    pub uvs: [bool; 2],
+    pub colors: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Patch {
+    pub points: Vec<IVec3>,
+    pub wedges: Vec<Wedge>,
+    /// Indices of wedges.
+    pub triangles: Vec<[u32; 3]>,
+}
+
+impl Patch {
+    /// Welds clusters together. Points and triangles keep the order in which they come.
+    pub fn from_clusters<'a>(clusters: impl Iterator<Item = &'a Cluster> + Clone) -> (Self, Vec<u32>) {
+        let vertices = clusters.clone().map(|cluster| cluster.positions.len()).sum();
+        let (mut points, mut wedges) = (Interner::new(vertices), Interner::<Wedge>::new(vertices));
+        let (mut triangles, mut wedge_of_vertex) = (Vec::new(), Vec::with_capacity(vertices));
+        for cluster in clusters {
+            let first = wedge_of_vertex.len();
+            for (vertex, &position) in cluster.positions.iter().enumerate() {
+                let wedge = Wedge {
+                    point: points.insert(position).0,
+                    material: cluster.material,
+                    normal: cluster.normals[vertex],
+                    tangent: cluster.tangents.get(vertex).copied().unwrap_or_default().into(),
+                    uvs: [0, 1].map(|set| cluster.uvs[set].get(vertex).copied().unwrap_or_default()),
+                    color: cluster.colors.get(vertex).copied().unwrap_or_default(),
+                };
+                wedge_of_vertex.push(wedges.insert(wedge).0);
+            }
+            let own = &wedge_of_vertex[first..];
+            triangles.extend(cluster.triangles.iter().map(|t| t.map(|v| own[usize::from(v)])));
+        }
+        (Self { points: points.keys, wedges: wedges.keys, triangles }, wedge_of_vertex)
+    }
+
+    pub fn points_of(&self, triangle: usize) -> [u32; 3] {
+        self.triangles[triangle].map(|wedge| self.wedges[wedge as usize].point)
+    }
+
+    pub fn material_of(&self, triangle: usize) -> u32 {
+        self.wedges[self.triangles[triangle][0] as usize].material
+    }
+
+    /// The points as offsets from `origin`, which keeps them small enough for `f32`.
+    pub fn positions_from(&self, origin: IVec3) -> Vec<Vec3A> {
+        self.points.iter().map(|&point| (point - origin).as_vec3a()).collect()
+    }
+
+    /// A cluster of some of the triangles, which must fit one. `slots` is scratch space.
+    pub fn to_cluster(&self, triangles: &[u32], attributes: Attributes, slots: &mut Vec<u8>) -> Cluster {
+        slots.resize(self.wedges.len(), 0);
+        let mut used: Vec<u32> = Vec::with_capacity(vgeo_format::MAX_CLUSTER_VERTICES);
+        let mut vertex_of = |wedge: u32| {
+            let slot = &mut slots[wedge as usize];
+            if used.get(usize::from(*slot)) != Some(&wedge) {
+                *slot = used.len() as u8;
+                used.push(wedge);
+            }
+            *slot
+        };
+        let material = self.material_of(triangles[0] as usize);
+        let triangles = triangles.iter().map(|&t| self.triangles[t as usize].map(&mut vertex_of));
+        let triangles = triangles.collect();
+        let wedges = |present: bool| {
+            used[..if present { used.len() } else { 0 }].iter().map(|&w| &self.wedges[w as usize])
+        };
+        Cluster {
+            positions: wedges(true).map(|wedge| self.points[wedge.point as usize]).collect(),
+            triangles,
+            normals: wedges(true).map(|wedge| wedge.normal).collect(),
+            tangents: wedges(attributes.tangents).map(|wedge| Vec4::from(wedge.tangent)).collect(),
+            uvs: [0, 1].map(|set| wedges(attributes.uvs[set]).map(|wedge| wedge.uvs[set]).collect()),
+            colors: wedges(attributes.colors).map(|wedge| wedge.color).collect(),
+            material,
+            finer_group: None,
+        }
+    }
+}
+
+/// The least and greatest corner of the box around some points.
+pub(super) fn box_around(points: impl IntoIterator<Item = IVec3>) -> (IVec3, IVec3) {
+    points.into_iter().fold((IVec3::MAX, IVec3::MIN), |(min, max), p| (min.min(p), max.max(p)))
+}

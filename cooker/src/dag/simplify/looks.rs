@@ -1,0 +1,337 @@
+//! What a collapse does to normals, UVs and colours.
+//!
+//! Over a triangle each attribute is a linear function of position. A wedge keeps the mean of its
+//! triangles' functions, and its vertex keeps their variance as a quadric, scaled to a length. This
+//! is the metric of Hoppe 1999, "New Quadric Metric for Simplifying Meshes with Appearance
+//! Attributes", with the attributes already solved for.
+//!
+//! Wedges merge only across a collapsed triangle, and take their UVs from inside their own
+//! triangles. So a collapse may cross any seam, and no triangle ever samples a foreign chart.
+
+use super::mesh::{Blade, END, Mesh};
+use super::quadric::{Linear, Quadric};
+use crate::dag::leaves::unit_tangent;
+use crate::dag::patch::{Attributes, Patch, Wedge};
+use crate::dag::triangle::Frame;
+use glam::{DVec3, Vec2, Vec3, Vec3A, Vec4};
+
+/// A colour that is off by its whole range counts as a shift of this many edges.
+const EDGES_PER_COLOR: f64 = 2.0;
+/// A normal that is off by a radian counts as a shift of this many edges. It is small, so that
+/// noise in the normals cannot keep a mesh dense.
+const EDGES_PER_RADIAN: f64 = 0.06;
+/// cos 50°: a sharper crease is never smoothed over.
+const SHARP_CREASE: f32 = 0.64;
+const MAX_CHANNELS: usize = 11;
+
+/// Wedges of the moving vertex, each with the wedge of the kept one that it joins.
+pub(super) type Pairs = Vec<(u32, u32)>;
+
+pub(super) struct Looks {
+    pub wedges: Vec<Wedge>,
+    attributes: Attributes,
+    channels: usize,
+    color_scale: f64,
+    /// The area behind each wedge.
+    weights: Vec<f64>,
+    /// For each wedge, the mean function of each channel.
+    means: Vec<Linear>,
+    /// For each vertex, the variance within its wedges and the distance from its seams.
+    pub quadrics: Vec<Quadric>,
+    /// A vertex's wedge, or `END` where it may have several.
+    sole_wedges: Vec<u32>,
+    /// False while there is no channel and no seam.
+    pub matter: bool,
+}
+
+impl Looks {
+    pub fn new(patch: &Patch, mesh: &Mesh, attributes: Attributes) -> Self {
+        let mut sole_wedges = vec![END; patch.points.len()];
+        let mut seen = vec![false; patch.points.len()];
+        for (wedge, index) in patch.wedges.iter().zip(0..) {
+            let again = std::mem::replace(&mut seen[wedge.point as usize], true);
+            sole_wedges[wedge.point as usize] = if again { END } else { index };
+        }
+        let uv_sets = attributes.uvs.iter().filter(|&&present| present).count();
+        let channels = 4 * usize::from(attributes.colors) + 3 * usize::from(attributes.authored_normals) + 2 * uv_sets;
+        let mut looks = Self {
+            wedges: patch.wedges.clone(),
+            attributes,
+            channels,
+            color_scale: 1.0,
+            weights: vec![0.0; patch.wedges.len()],
+            means: vec![Linear::default(); patch.wedges.len() * channels],
+            quadrics: vec![Quadric::default(); patch.points.len()],
+            sole_wedges,
+            matter: channels > 0,
+        };
+        if channels > 0 {
+            looks.fit(mesh);
+        }
+        looks
+    }
+
+    /// Each wedge's channels, scaled to lengths.
+    fn scaled_values(&mut self, mesh: &Mesh) -> Vec<[f64; MAX_CHANNELS]> {
+        // For each material: twice its area, in space and in each UV set.
+        let mut areas: Vec<(u32, [f64; 3])> = Vec::new();
+        for (triangle, index) in mesh.triangles.iter().zip(0..) {
+            let ([a, b, c], wedges) = (mesh.corners(index), triangle.wedges.map(|w| &self.wedges[w as usize]));
+            let known = areas.iter().rposition(|entry| entry.0 == wedges[0].material);
+            let slot = known.unwrap_or_else(|| {
+                areas.push((wedges[0].material, [0.0; 3]));
+                areas.len() - 1
+            });
+            areas[slot].1[2] += f64::from((b - a).cross(c - a).length());
+            for set in (0..2).filter(|&set| self.attributes.uvs[set]) {
+                let [a, b, c] = wedges.map(|wedge| wedge.uvs[set].as_dvec2());
+                areas[slot].1[set] += (b - a).perp_dot(c - a).abs();
+            }
+        }
+        let area: f64 = areas.iter().map(|entry| entry.1[2]).sum();
+        let edge = (2.0 * area / mesh.triangles.len() as f64).sqrt().max(1.0);
+        self.color_scale = EDGES_PER_COLOR * edge / 255.0;
+        let values_of = |wedge: &Wedge| {
+            let (mut values, mut count) = ([0.0; MAX_CHANNELS], 0);
+            let mut push = |value: f32, scale: f64| {
+                values[count] = f64::from(value) * scale;
+                count += 1;
+            };
+            if self.attributes.colors {
+                wedge.color.iter().for_each(|&value| push(value.into(), self.color_scale));
+            }
+            if self.attributes.authored_normals {
+                wedge.normal.to_array().iter().for_each(|&value| push(value, EDGES_PER_RADIAN * edge));
+            }
+            for set in (0..2).filter(|&set| self.attributes.uvs[set]) {
+                let own = areas.iter().find(|entry| entry.0 == wedge.material).map_or([0.0; 3], |e| e.1);
+                let scale = if own[set] > 0.0 { (own[2] / own[set]).sqrt() } else { 0.0 };
+                wedge.uvs[set].to_array().iter().for_each(|&value| push(value, scale));
+            }
+            values
+        };
+        self.wedges.iter().map(values_of).collect()
+    }
+
+    fn fit(&mut self, mesh: &Mesh) {
+        let values = self.scaled_values(mesh);
+        for (triangle, index) in mesh.triangles.iter().zip(0..).filter(|t| t.0.alive) {
+            let [a, b, c] = mesh.corners(index).map(|corner| corner.as_dvec3());
+            let normal = (b - a).cross(c - a);
+            let squared = normal.length_squared();
+            // A sliver's gradients across it are steep and mean nothing, so they are tempered.
+            let longest = (b - a).length_squared().max((c - a).length_squared());
+            let reciprocal = (squared + 1e-4 * longest * longest).recip();
+            let (to_b, to_c) = ((c - a).cross(normal) * reciprocal, normal.cross(b - a) * reciprocal);
+            let (area, [at_a, at_b, at_c]) = (squared.sqrt() / 2.0, triangle.wedges.map(|w| &values[w as usize]));
+            let mut functions = [Linear::default(); MAX_CHANNELS];
+            for (k, function) in functions[..self.channels].iter_mut().enumerate() {
+                let gradient = to_b * (at_b[k] - at_a[k]) + to_c * (at_c[k] - at_a[k]);
+                *function = Linear::through((a + b + c) / 3.0, (at_a[k] + at_b[k] + at_c[k]) / 3.0, gradient);
+            }
+            for (vertex, wedge) in triangle.vertices.into_iter().zip(triangle.wedges) {
+                let spread = self.absorb(wedge as usize, &functions, area);
+                self.quadrics[vertex as usize] += spread;
+            }
+        }
+    }
+
+    /// Adds functions to a wedge's mean, and returns the variance that this adds.
+    fn absorb(&mut self, wedge: usize, functions: &[Linear], weight: f64) -> Quadric {
+        let own = self.weights[wedge];
+        let share = if own > 0.0 { weight / (own + weight) } else { 1.0 };
+        let mut spread = Quadric::default();
+        for (mean, function) in self.means[wedge * self.channels..][..self.channels].iter_mut().zip(functions) {
+            let difference = function.plus(mean, -1.0);
+            spread += Quadric::squared(&difference, own * share);
+            *mean = mean.plus(&difference, share);
+        }
+        self.weights[wedge] += weight;
+        spread
+    }
+
+    fn means_of(&self, wedge: u32) -> &[Linear] {
+        &self.means[wedge as usize * self.channels..][..self.channels]
+    }
+
+    /// Whether more than the normal jumps between two wedges.
+    #[inline]
+    pub fn is_seam(&self, a: u32, b: u32) -> bool {
+        let (first, second) = (&self.wedges[a as usize], &self.wedges[b as usize]);
+        a != b && (first.material, first.uvs, first.color) != (second.material, second.uvs, second.color)
+    }
+
+    fn find_pairs(&self, mesh: &Mesh, mover: u32, keeper: u32, pairs: &mut Pairs) {
+        pairs.clear();
+        let sole = (self.sole_wedges[mover as usize], self.sole_wedges[keeper as usize]);
+        if sole.0 != END && sole.1 != END {
+            return pairs.push(sole);
+        }
+        for blade in mesh.fan(mover).filter(|blade| blade.touches(keeper)) {
+            let pair = (mesh.wedge(&blade, 0), mesh.wedge(&blade, if blade.next == keeper { 1 } else { 2 }));
+            if !pairs.contains(&pair) {
+                pairs.push(pair);
+            }
+        }
+    }
+
+    /// The attribute error of a collapse, by where the vertex ends up.
+    #[inline]
+    pub fn quadric(&self, mesh: &Mesh, mover: u32, keeper: u32, pairs: &mut Pairs) -> Quadric {
+        let mut quadric = self.quadrics[mover as usize] + self.quadrics[keeper as usize];
+        if self.channels > 0 {
+            self.find_pairs(mesh, mover, keeper, pairs);
+            for &(from, to) in pairs.iter() {
+                let (a, b) = (self.weights[from as usize], self.weights[to as usize]);
+                let weight = a * b / (a + b).max(f64::MIN_POSITIVE);
+                for (first, second) in self.means_of(from).iter().zip(self.means_of(to)) {
+                    quadric += Quadric::squared(&first.plus(second, -1.0), weight);
+                }
+            }
+        }
+        quadric
+    }
+
+    /// Joins and resamples the wedges of a collapse, just before the mesh makes it.
+    pub fn collapse(&mut self, mesh: &mut Mesh, change: &Change, pairs: &mut Pairs) {
+        let &Change { mover, keeper, ring, .. } = change;
+        self.find_pairs(mesh, mover, keeper, pairs);
+        let mut spread = self.quadrics[mover as usize];
+        for index in 0..pairs.len() {
+            let (from, to) = pairs[index];
+            // Where a seam ends at the mover, its wedge joins one side only.
+            if self.channels > 0 && pairs[..index].iter().all(|earlier| earlier.0 != from) {
+                let mut functions = [Linear::default(); MAX_CHANNELS];
+                functions[..self.channels].copy_from_slice(self.means_of(from));
+                spread += self.absorb(to as usize, &functions, self.weights[from as usize]);
+            }
+        }
+        self.quadrics[keeper as usize] += spread;
+
+        let sole = self.sole_wedges[mover as usize] != END && self.sole_wedges[keeper as usize] != END;
+        if sole && self.attributes.uvs == [false; 2] {
+            let (from, to) = pairs[0];
+            if !change.keeps_wedges {
+                let (start, edge) = (mesh.at(keeper), mesh.at(mover) - mesh.at(keeper));
+                let along = (change.to - start).dot(edge) / edge.length_squared().max(1.0);
+                // Leaning to the middle averages the detail that the edge stood for.
+                let share = 0.2 + 0.6 * along.clamp(0.0, 1.0);
+                self.wedges[to as usize] = self.blend([to, from, from], [1.0 - share, share, 0.0]);
+                self.filter_color(to, change.to);
+            }
+        } else {
+            self.resample(mesh, change, pairs);
+        }
+        let mut several = false;
+        for blade in ring.iter().filter(|blade| blade.center == mover) {
+            let wedge = &mut mesh.triangles[blade.triangle as usize].wedges[blade.corner as usize];
+            let pair = pairs.iter().find(|pair| pair.0 == *wedge);
+            several |= pair.is_none();
+            *wedge = pair.map_or(*wedge, |pair| pair.1);
+        }
+        if several {
+            self.sole_wedges[keeper as usize] = END;
+        }
+    }
+
+    /// Gives each wedge the attributes of the nearest point of its own triangles.
+    fn resample(&mut self, mesh: &Mesh, change: &Change, pairs: &Pairs) {
+        let mut nearest: Vec<(u32, f32, Wedge)> = Vec::new();
+        for blade in change.ring {
+            let own = mesh.wedge(blade, 0);
+            let joined = pairs.iter().find(|pair| pair.0 == own).map(|pair| pair.1);
+            if change.keeps_wedges && (joined.is_some() || blade.center == change.keeper) {
+                continue;
+            }
+            let (wedge, frame) = (joined.unwrap_or(own), Frame::new(mesh.corners(blade.triangle)));
+            let distance = frame.distance_squared(change.to);
+            let known = nearest.iter().position(|entry| entry.0 == wedge);
+            if known.is_none_or(|known| distance < nearest[known].1) {
+                let corners = mesh.triangles[blade.triangle as usize].wedges;
+                let entry = (wedge, distance, self.blend(corners, frame.nearest_weights(change.to)));
+                match known {
+                    Some(known) => nearest[known] = entry,
+                    None => nearest.push(entry),
+                }
+            }
+        }
+        for (wedge, _, mut value) in nearest {
+            value.tangent[3] = self.wedges[wedge as usize].tangent[3];
+            self.wedges[wedge as usize] = value;
+            self.filter_color(wedge, change.to);
+        }
+    }
+
+    fn blend(&self, wedges: [u32; 3], weights: [f32; 3]) -> Wedge {
+        let [a, b, c] = wedges.map(|wedge| &self.wedges[wedge as usize]);
+        let normal = a.normal * weights[0] + b.normal * weights[1] + c.normal * weights[2];
+        let mut blended = Wedge { normal: normal.normalize_or(a.normal), ..*a };
+        for set in (0..2).filter(|&set| self.attributes.uvs[set]) {
+            let offset = |other: &Wedge| -> Vec2 { other.uvs[set] - a.uvs[set] };
+            blended.uvs[set] += offset(b) * weights[1] + offset(c) * weights[2];
+        }
+        if self.attributes.tangents {
+            let along = |k: usize, wedge: &Wedge| Vec4::from(wedge.tangent).truncate() * weights[k];
+            let tangent: Vec3 = along(0, a) + along(1, b) + along(2, c);
+            blended.tangent = unit_tangent(tangent.extend(a.tangent[3]), blended.normal);
+        }
+        blended
+    }
+
+    /// The mean colour is what the wedge's triangles look like from afar.
+    fn filter_color(&mut self, wedge: u32, at: Vec3A) {
+        if self.attributes.colors && self.weights[wedge as usize] > 0.0 {
+            let at: DVec3 = at.as_dvec3();
+            let channel = |k: usize| (self.means_of(wedge)[k].at(at) / self.color_scale + 0.5) as u8;
+            self.wedges[wedge as usize].color = [0, 1, 2, 3].map(channel);
+        }
+    }
+
+    /// Merges wedges of a vertex whose normals differ by less than `error` can show, so that a
+    /// flat-shaded mesh does not keep three vertices a triangle at every level.
+    pub fn smooth_creases(&mut self, mesh: &mut Mesh, locked: &[bool], error: f32) {
+        let (mut fan, mut kept) = (Vec::new(), Vec::<(u32, Vec3)>::new());
+        for vertex in (0..locked.len()).filter(|&v| !locked[v] && self.sole_wedges[v] == END) {
+            fan.clear();
+            fan.extend(mesh.fan(vertex as u32));
+            let length = |blade: &Blade| mesh.at(blade.center).distance(mesh.at(blade.next));
+            let longest = fan.iter().map(length).fold(1.0, f32::max);
+            let angle = error / (EDGES_PER_RADIAN as f32 * longest);
+            let least_cosine = (1.0 - angle * angle / 2.0).max(SHARP_CREASE);
+            kept.clear();
+            for blade in &fan {
+                let own = mesh.wedge(blade, 0);
+                let wedge = &self.wedges[own as usize];
+                let alike = |other: u32| {
+                    let theirs = &self.wedges[other as usize];
+                    !self.is_seam(own, other)
+                        && wedge.normal.dot(theirs.normal) >= least_cosine
+                        && Vec4::from(wedge.tangent).distance_squared(theirs.tangent.into()) < 0.5
+                };
+                let itself = kept.iter().position(|entry| entry.0 == own);
+                match itself.or_else(|| kept.iter().position(|entry| alike(entry.0))) {
+                    Some(index) => {
+                        kept[index].1 += wedge.normal;
+                        mesh.triangles[blade.triangle as usize].wedges[blade.corner as usize] = kept[index].0;
+                    }
+                    None => kept.push((own, wedge.normal)),
+                }
+            }
+            for &(wedge, sum) in &kept {
+                let wedge = &mut self.wedges[wedge as usize];
+                wedge.normal = sum.normalize_or(wedge.normal);
+            }
+        }
+    }
+}
+
+/// A collapse that is about to be made.
+pub(super) struct Change<'a> {
+    pub mover: u32,
+    pub keeper: u32,
+    pub to: Vec3A,
+    /// The triangles around the mover, and around the keeper unless it stays as it is.
+    pub ring: &'a [Blade],
+    /// The keeper is shared with other triangles, so its attributes stay.
+    pub keeps_wedges: bool,
+}

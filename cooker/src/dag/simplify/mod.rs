@@ -1,0 +1,443 @@
+//! Edge collapses in the order of their quadric error, each held back until its measured distance
+//! from the source is no longer an outlier.
+
+mod looks;
+mod mesh;
+mod quadric;
+mod queue;
+mod samples;
+
+use super::patch::{Attributes, Patch};
+use glam::{DVec3, IVec3, Vec3A};
+use looks::{Change, Looks, Pairs};
+use mesh::{Blade, END, Mesh};
+use quadric::{Linear, Quadric};
+use queue::Queue;
+use samples::{Query, Samples};
+
+pub(super) fn knob(index: usize, default: f32) -> f32 {
+    static KNOBS: std::sync::LazyLock<Vec<Option<f32>>> = std::sync::LazyLock::new(|| {
+        (0..32).map(|k| std::env::var(format!("K{k}")).ok().and_then(|v| v.parse().ok())).collect()
+    });
+    KNOBS[index].unwrap_or(default)
+}
+
+/// A collapse's greatest distance is typically this many times its quadric's root mean square.
+const PEAK_PER_RMS: f64 = 3.0;
+/// Where nothing else decides, short edges go first, which keeps flat faces well shaped.
+const ERROR_PER_LENGTH: f64 = 2e-4;
+/// No attribute error exceeds this share of the edge, since finer detail would be lost in a pixel.
+const MOST_LOOK_ERROR_PER_LENGTH: f64 = 0.5;
+/// A vertex with more triangles stays where it is, so that no collapse takes long.
+const HUB_VALENCE: u32 = 24;
+/// A collapse that folds the surface waits for a doubled error, this many times.
+const MAX_REFUSALS: u8 = 5;
+/// The cosine of the most that a triangle may turn.
+const LEAST_TURN_COSINE: f32 = 0.2;
+
+/// What to simplify, and how far.
+pub(super) struct Task<'a> {
+    pub patch: &'a Patch,
+    /// What positions are measured from.
+    pub origin: IVec3,
+    /// For each point, whether it must stay.
+    pub locked: &'a [bool],
+    /// Points of the source, each with a triangle that is near.
+    pub samples: &'a [(u32, Vec3A)],
+    pub attributes: Attributes,
+    pub target_triangles: usize,
+    /// The distance from the source that the patch already has.
+    pub inherited_error: f32,
+}
+
+pub(super) struct Simplified {
+    pub patch: Patch,
+    /// The greatest distance that was seen; an estimate, in lattice steps.
+    pub shape_error: f32,
+    /// The greatest change of attributes, as a length.
+    pub look_error: f32,
+}
+
+pub(super) fn simplify(task: &Task) -> Simplified {
+    let mut simplifier = Simplifier::new(task);
+    simplifier.collapse_edges(task.target_triangles);
+    if simplifier.mesh.live > task.target_triangles {
+        simplifier.lets_rough_parts_fold = true;
+        simplifier.queue_every_edge();
+        simplifier.collapse_edges(task.target_triangles);
+    }
+    simplifier.finish()
+}
+
+#[derive(Clone, Copy)]
+struct Vertex {
+    /// Squared distances from the planes of the triangles that it stands for, by their area.
+    shape: Quadric,
+    area: f64,
+    /// How many collapses had been made when it last changed.
+    changed: u32,
+    /// How far its triangles may have strayed from the patch as it was.
+    strayed: f32,
+    on_border: bool,
+}
+
+/// A collapse in the queue.
+#[derive(Clone, Copy)]
+struct Proposal {
+    to: glam::Vec3,
+    look_error: f32,
+    mover: u32,
+    keeper: u32,
+    /// How many collapses had been made when it was worked out.
+    made: u32,
+    refusals: u8,
+}
+
+struct Simplifier<'a> {
+    mesh: Mesh,
+    locked: &'a [bool],
+    vertices: Vec<Vertex>,
+    looks: Looks,
+    samples: Samples,
+    queue: Queue<Proposal>,
+    collapses: u32,
+    /// The measured error that a collapse may have; it only rises.
+    allowance: f32,
+    shape_error: f32,
+    look_error: f32,
+    lets_rough_parts_fold: bool,
+    // Scratch space.
+    ring: Vec<Blade>,
+    new_triangles: Vec<u32>,
+    new_corners: Vec<[Vec3A; 3]>,
+    pairs: Pairs,
+    probes: Query,
+    marks: Vec<u32>,
+}
+
+impl<'a> Simplifier<'a> {
+    fn new(task: &Task<'a>) -> Self {
+        let mesh = Mesh::new(task.patch, task.origin);
+        let blank = Vertex { shape: Quadric::default(), area: 0.0, changed: 0, strayed: 0.0, on_border: false };
+        let mut simplifier = Self {
+            locked: task.locked,
+            vertices: vec![blank; mesh.points.len()],
+            looks: Looks::new(task.patch, &mesh, task.attributes),
+            samples: Samples::new(mesh.triangles.len(), task.samples.iter().copied()),
+            queue: Queue::new(3 * mesh.triangles.len()),
+            collapses: 0,
+            allowance: task.inherited_error * knob(1, 1.0),
+            shape_error: 0.0,
+            look_error: 0.0,
+            lets_rough_parts_fold: false,
+            ring: Vec::new(),
+            new_triangles: Vec::new(),
+            new_corners: Vec::new(),
+            pairs: Vec::new(),
+            probes: Query::new(),
+            marks: vec![END; mesh.points.len()],
+            mesh,
+        };
+        let normals = simplifier.add_face_planes();
+        simplifier.add_edge_planes(&normals);
+        simplifier.queue_every_edge();
+        simplifier
+    }
+
+    /// Returns each triangle's unit normal.
+    fn add_face_planes(&mut self) -> Vec<DVec3> {
+        let add = |(triangle, index): (&mesh::Triangle, u32)| {
+            let [a, b, c] = self.mesh.corners(index).map(|corner| corner.as_dvec3());
+            let normal = (b - a).cross(c - a);
+            let area = (normal.length() / 2.0).max(1e-3);
+            let normal = normal * (0.5 / area);
+            let plane = Quadric::squared(&Linear::through(a, 0.0, normal), area);
+            for vertex in triangle.vertices {
+                self.vertices[vertex as usize].shape += plane;
+                self.vertices[vertex as usize].area += area;
+            }
+            normal
+        };
+        self.mesh.triangles.iter().zip(0..).map(add).collect()
+    }
+
+    /// Holds borders, folds and seams in place with planes that stand on them.
+    fn add_edge_planes(&mut self, normals: &[DVec3]) {
+        let mut arriving: Vec<Option<Blade>> = vec![None; self.vertices.len()];
+        for vertex in 0..self.vertices.len() as u32 {
+            self.ring.clear();
+            self.ring.extend(self.mesh.fan(vertex));
+            self.ring.iter().for_each(|blade| arriving[blade.previous as usize] = Some(*blade));
+            for blade in &self.ring {
+                let twin = arriving[blade.next as usize].filter(|twin| twin.center == vertex);
+                let normal = normals[blade.triangle as usize];
+                let is_border = twin.is_none_or(|twin| normals[twin.triangle as usize].dot(normal) < -0.8);
+                let is_seam = twin.is_some_and(|twin| {
+                    let differ = |own, theirs| self.looks.is_seam(self.mesh.wedge(blade, own), self.mesh.wedge(&twin, theirs));
+                    differ(0, 0) || differ(1, 2)
+                });
+                let ends = [vertex as usize, blade.next as usize];
+                // An edge between locked vertices most likely goes on in another group.
+                if !(is_border || is_seam) || ends.iter().all(|&end| self.locked[end]) {
+                    continue;
+                }
+                let [from, to] = ends.map(|end| self.mesh.positions[end].as_dvec3());
+                let across = Linear::through(from, 0.0, (to - from).cross(normal).normalize_or_zero());
+                let weight = from.distance_squared(to) * if is_border { f64::from(knob(2, 1.0)) } else { 0.25 };
+                for end in ends {
+                    if is_border {
+                        self.vertices[end].shape += Quadric::squared(&across, weight);
+                        self.vertices[end].area += weight / 2.0;
+                        self.vertices[end].on_border = true;
+                    } else {
+                        self.looks.quadrics[end] += Quadric::squared(&across, weight);
+                        self.looks.matter = true;
+                    }
+                }
+            }
+        }
+    }
+
+    fn queue_every_edge(&mut self) {
+        self.marks.fill(END);
+        for vertex in 0..self.vertices.len() as u32 {
+            self.ring.clear();
+            self.ring.extend(self.mesh.fan(vertex));
+            self.queue_edges_of_ring(vertex, vertex, |other| other > vertex);
+        }
+    }
+
+    /// Queues the edges from `center` to the ring's outer vertices, once each. `mark` is one that
+    /// no earlier call used.
+    #[inline]
+    fn queue_edges_of_ring(&mut self, center: u32, mark: u32, wanted: impl Fn(u32) -> bool) {
+        for index in 0..self.ring.len() {
+            for other in [self.ring[index].next, self.ring[index].previous] {
+                if wanted(other) && std::mem::replace(&mut self.marks[other as usize], mark) != mark {
+                    self.propose(center, other);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn stays(&self, vertex: u32) -> bool {
+        self.locked[vertex as usize] || self.mesh.valences[vertex as usize] > HUB_VALENCE
+    }
+
+    fn propose(&mut self, a: u32, b: u32) {
+        let rank = |v: u32| (self.locked[v as usize], self.mesh.valences[v as usize]);
+        let (mut mover, mut keeper) = if rank(a) <= rank(b) { (a, b) } else { (b, a) };
+        if self.locked[mover as usize] || self.mesh.valences[mover as usize] == 0 {
+            return;
+        }
+        let (first, second) = (&self.vertices[mover as usize], &self.vertices[keeper as usize]);
+        let (shape, area) = (first.shape + second.shape, first.area + second.area);
+        let look = self.looks.matter.then(|| self.looks.quadric(&self.mesh, mover, keeper, &mut self.pairs));
+        let both = look.map_or(shape, |look| shape + look);
+        let (from, onto) = (self.mesh.at(mover).as_dvec3(), self.mesh.at(keeper).as_dvec3());
+        let length_squared = from.distance_squared(onto);
+
+        let (mut to, mut cost) = (onto, both.at(onto));
+        if !self.stays(keeper) {
+            let at_mover = both.at(from);
+            if at_mover < cost {
+                (mover, keeper, to, cost) = (keeper, mover, from, at_mover);
+            }
+            let middle = (from + onto) / 2.0;
+            let best = round_to_lattice(both.minimum_near(middle, f64::from(knob(3, 1e-3))));
+            let at_best = both.at(best);
+            if at_best < cost && best.distance_squared(middle) <= 2.0 * length_squared {
+                (to, cost) = (best, at_best);
+            }
+        }
+        let peak = f64::from(knob(0, PEAK_PER_RMS as f32));
+        let to_peak = peak * peak / area;
+        let mut look_error = 0.0;
+        if let Some(look) = look {
+            cost = shape.at(to);
+            look_error = (look.at(to) * to_peak).min(length_squared * MOST_LOOK_ERROR_PER_LENGTH.powi(2));
+        }
+        let squared = cost * to_peak + look_error + length_squared * ERROR_PER_LENGTH.powi(2);
+        let look_error = (look_error as f32).sqrt();
+        let proposal = Proposal { to: to.as_vec3(), look_error, mover, keeper, made: self.collapses, refusals: 0 };
+        self.queue.push((squared as f32).sqrt(), proposal);
+    }
+
+    fn collapse_edges(&mut self, target_triangles: usize) {
+        while self.mesh.live > target_triangles {
+            let Some((key, mut proposal)) = self.queue.pop() else { return };
+            let changed = |vertex: u32| self.vertices[vertex as usize].changed > proposal.made;
+            if changed(proposal.mover) || changed(proposal.keeper) {
+                continue;
+            }
+            self.allowance = self.allowance.max(key);
+            match self.measure(&proposal) {
+                Some((error, strayed)) if error <= self.allowance => self.collapse(&proposal, error, strayed),
+                Some((error, _)) => self.queue.push(error, proposal),
+                None if proposal.refusals < MAX_REFUSALS => {
+                    proposal.refusals += 1;
+                    self.fall_back(&mut proposal);
+                    self.queue.push(key * 1.5, proposal);
+                }
+                None => {}
+            }
+        }
+    }
+
+    /// Where the best place folds the surface, one of the edge's ends may not.
+    fn fall_back(&self, proposal: &mut Proposal) {
+        let at_an_end = Vec3A::from(proposal.to) == self.mesh.at(proposal.keeper);
+        if at_an_end && !self.stays(proposal.keeper) {
+            std::mem::swap(&mut proposal.mover, &mut proposal.keeper);
+        }
+        proposal.to = self.mesh.at(proposal.keeper).into();
+    }
+
+    /// The distance from the source after a collapse, and the part of it that is the new triangles'
+    /// distance from the old. `None` if it must not be made.
+    fn measure(&mut self, proposal: &Proposal) -> Option<(f32, f32)> {
+        let &Proposal { mover, keeper, .. } = proposal;
+        let (to, mesh) = (Vec3A::from(proposal.to), &self.mesh);
+        let keeper_moves = to != mesh.at(keeper);
+        self.ring.clear();
+        self.ring.extend(mesh.fan(mover));
+        let of_mover = self.ring.len();
+        if keeper_moves || mesh.valences[keeper as usize] <= HUB_VALENCE {
+            self.ring.extend(mesh.fan(keeper).filter(|blade| !blade.touches(mover)));
+        }
+        let changing = &self.ring[..if keeper_moves { self.ring.len() } else { of_mover }];
+        if self.loses_an_edge(&self.ring[..of_mover], keeper) {
+            return None;
+        }
+        let smooth = self.keeps_its_sides(changing, keeper, to)?;
+
+        self.new_triangles.clear();
+        self.new_corners.clear();
+        for blade in self.ring.iter().filter(|blade| !blade.touches(keeper)) {
+            self.new_triangles.push(blade.triangle);
+            self.new_corners.push([to, mesh.at(blade.next), mesh.at(blade.previous)]);
+        }
+        let vanishes = self.new_triangles.is_empty();
+        if vanishes {
+            self.new_triangles = samples::triangles_near(mesh, to, |vertices| vertices.contains(&mover));
+            self.new_corners.extend(self.new_triangles.iter().map(|&triangle| mesh.corners(triangle)));
+            // No group simplifies to nothing.
+            self.new_corners.first()?;
+        }
+        self.samples.take(changing.iter().map(|blade| blade.triangle));
+        let error = self.samples.farthest_from(&self.new_corners);
+
+        let ends = [mover, keeper].map(|vertex| &self.vertices[vertex as usize]);
+        let mut strayed = ends[0].strayed.max(ends[1].strayed);
+        // On a smooth surface the way back is about as long as the way there.
+        if !vanishes && error <= self.allowance && (!smooth || ends[0].on_border || ends[1].on_border) {
+            self.probes.clear();
+            self.probes.push(to);
+            for &[_, next, previous] in &self.new_corners {
+                self.probes.push((to + next) / 2.0);
+                if ends[0].on_border || ends[1].on_border {
+                    self.probes.push((to + previous) / 2.0);
+                }
+            }
+            self.new_corners.clear();
+            self.new_corners.extend(self.ring.iter().map(|blade| mesh.corners(blade.triangle)));
+            strayed = strayed * knob(4, 0.7) + self.probes.farthest_from(&self.new_corners);
+        }
+        Some((error.max(strayed), strayed))
+    }
+
+    /// Whether the edge is gone already, or the collapse would take the last triangle off an edge
+    /// between locked vertices.
+    fn loses_an_edge(&self, fan: &[Blade], keeper: u32) -> bool {
+        let mut dying = fan.iter().filter(|blade| blade.touches(keeper)).peekable();
+        dying.peek().is_none()
+            || self.locked[keeper as usize] && dying.any(|blade| {
+                let third = blade.next ^ blade.previous ^ keeper;
+                self.locked[third as usize] && !fan.iter().any(|b| b.touches(third) && !b.touches(keeper))
+            })
+    }
+
+    /// `None` if a triangle would turn over or lose its area; else whether the ring is smooth.
+    fn keeps_its_sides(&self, ring: &[Blade], keeper: u32, to: Vec3A) -> Option<bool> {
+        let normal = |blade: &Blade, center: Vec3A| {
+            (self.mesh.at(blade.next) - center).cross(self.mesh.at(blade.previous) - center)
+        };
+        let before = |blade: &Blade| normal(blade, self.mesh.at(blade.center));
+        let mean = ring.iter().map(before).sum::<Vec3A>().normalize_or_zero();
+        let (mut flattest, mut sharpest, mut turns, mut folds) = (1.0f32, 1.0f32, false, false);
+        for blade in ring {
+            let old = before(blade);
+            let old_area = old.length();
+            let old_cosine = old.dot(mean) / old_area.max(1e-6);
+            flattest = flattest.min(old_cosine);
+            if blade.touches(keeper) {
+                continue;
+            }
+            let new = normal(blade, to);
+            let new_area = new.length();
+            let cosine = new.dot(mean) / new_area.max(1e-6);
+            sharpest = sharpest.min(cosine);
+            // A triangle that faced the wrong way may turn to face the right one.
+            let mends = cosine > old_cosine.max(0.5);
+            turns |= old_area > 0.0 && !mends && new.dot(old) <= LEAST_TURN_COSINE * old_area * new_area;
+            folds |= cosine <= 0.1;
+        }
+        let was_smooth = flattest > 0.6;
+        let refused = if was_smooth { turns || folds } else { turns && !self.lets_rough_parts_fold };
+        (!refused).then_some(flattest.min(sharpest) > knob(5, 0.8))
+    }
+
+    /// Makes the collapse that was measured last.
+    fn collapse(&mut self, proposal: &Proposal, error: f32, strayed: f32) {
+        let &Proposal { mover, keeper, .. } = proposal;
+        let to = Vec3A::from(proposal.to);
+        let keeper_moves = to != self.mesh.at(keeper);
+        let changing = self.ring.iter().filter(|blade| keeper_moves || blade.center == mover);
+        self.samples.hand_over(changing.map(|blade| blade.triangle), &self.new_triangles);
+
+        let whole = keeper_moves || self.mesh.valences[keeper as usize] <= HUB_VALENCE;
+        let keeps_wedges = self.locked[keeper as usize] || !whole;
+        let change = Change { mover, keeper, to, ring: &self.ring, keeps_wedges };
+        self.looks.collapse(&mut self.mesh, &change, &mut self.pairs);
+        self.mesh.collapse(mover, keeper, &self.ring, whole);
+        if keeper_moves {
+            self.mesh.move_vertex(keeper, to);
+        }
+
+        self.collapses += 1;
+        self.shape_error = self.shape_error.max(error);
+        self.look_error = self.look_error.max(proposal.look_error);
+        let gone = self.vertices[mover as usize];
+        self.vertices[mover as usize].changed = self.collapses;
+        let kept = &mut self.vertices[keeper as usize];
+        kept.shape += gone.shape;
+        kept.area += gone.area;
+        kept.on_border |= gone.on_border;
+        kept.strayed = strayed;
+        // A hub's other edges keep their places in the queue.
+        if whole {
+            kept.changed = self.collapses;
+        }
+        self.queue_edges_of_ring(keeper, self.vertices.len() as u32 + self.collapses, |v| v != keeper);
+    }
+
+    fn finish(mut self) -> Simplified {
+        self.looks.smooth_creases(&mut self.mesh, self.locked, self.shape_error.max(self.look_error));
+        let mut wedges = self.looks.wedges;
+        let mut triangles = Vec::with_capacity(self.mesh.live);
+        for triangle in self.mesh.triangles.iter().filter(|triangle| triangle.alive) {
+            (0..3).for_each(|k| wedges[triangle.wedges[k] as usize].point = triangle.vertices[k]);
+            triangles.push(triangle.wedges);
+        }
+        let patch = Patch { points: self.mesh.points, wedges, triangles };
+        Simplified { patch, shape_error: self.shape_error, look_error: self.look_error }
+    }
+}
+
+/// Adding and taking away this much rounds to an integer, with no call to the C library.
+#[inline]
+fn round_to_lattice(position: DVec3) -> DVec3 {
+    const ROUNDER: f64 = (3u64 << 51) as f64;
+    (position + ROUNDER) - ROUNDER
+}
