@@ -71,25 +71,26 @@ impl CleanMesh {
         let (points, snap_error, mut pinned) = placement.snap(&mesh);
         let weld = first_equal(&points);
         let generated_normals = CornerNormals::where_missing(&mesh, &weld, placement.lattice.step);
-        let inspect = |vertex, fan: &mut Vec<Blade>, scratch: &mut (Smoothing, _), found: &mut Vec<_>| {
-            fan.dedup_by(|later, first| {
-                let copy = (later.next, later.previous) == (first.next, first.previous)
-                    && mesh.material_of(later.triangle()) == mesh.material_of(first.triangle());
-                if copy {
-                    found.push(Finding::Copy(later.triangle() as u32));
+        let inspect =
+            |vertex, fan: &mut Vec<Blade>, scratch: &mut (Smoothing, _), found: &mut Vec<_>| {
+                fan.dedup_by(|later, first| {
+                    let copy = (later.next, later.previous) == (first.next, first.previous)
+                        && mesh.material_of(later.triangle()) == mesh.material_of(first.triangle());
+                    if copy {
+                        found.push(Finding::Copy(later.triangle() as u32));
+                    }
+                    copy
+                });
+                if let Some(normals) = &generated_normals {
+                    normals.generate(&mesh, fan, &mut scratch.0);
                 }
-                copy
-            });
-            if let Some(normals) = &generated_normals {
-                normals.generate(&mesh, fan, &mut scratch.0);
-            }
-            if placement.lock_borders {
-                fans::open_edges(fan, &mut scratch.1);
-                if !scratch.1.is_empty() {
-                    found.push(Finding::OpenBorder(vertex));
+                if placement.lock_borders {
+                    fans::open_edges(fan, &mut scratch.1);
+                    if !scratch.1.is_empty() {
+                        found.push(Finding::OpenBorder(vertex));
+                    }
                 }
-            }
-        };
+            };
         let mut is_copy = vec![false; mesh.triangles.len()];
         for finding in Fans::new(&mesh.triangles, &weld).gather(inspect) {
             match finding {

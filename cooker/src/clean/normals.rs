@@ -48,7 +48,11 @@ impl CornerNormals {
             false => SCAN_CREASE,
         };
         let corners = (0..3 * mesh.triangles.len()).into_par_iter();
-        Some(Self { packed: corners.map(|_| AtomicU32::new(pack(Vec3::Y))).collect(), crease, scale })
+        Some(Self {
+            packed: corners.map(|_| AtomicU32::new(pack(Vec3::Y))).collect(),
+            crease,
+            scale,
+        })
     }
 
     /// Equal for corners with equal normals; see [`unpack`].
@@ -78,7 +82,8 @@ impl CornerNormals {
             // Four faces are plenty: thousands on one edge would take quadratic time.
             for other in across.take(4) {
                 let (a, b) = (normals[index], normals[other]);
-                let (group, back_to_back) = (&mesh.smoothing_groups, fan[other].previous == blade.next);
+                let (group, back_to_back) =
+                    (&mesh.smoothing_groups, fan[other].previous == blade.next);
                 let smooth = match group.get(blade.triangle()) {
                     _ if back_to_back => false,
                     Some(&own) => own != 0 && own == group[fan[other].triangle()],

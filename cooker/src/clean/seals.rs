@@ -84,7 +84,8 @@ pub(crate) fn place_on_lattices(
     let mut choices = choices.into_iter().collect::<Result<Vec<_>, _>>()?;
 
     let compared = instances.len() > 1;
-    let borders_of = |mesh| if compared || settings.lock_borders { open_edges(mesh) } else { vec![] };
+    let borders_of =
+        |mesh| if compared || settings.lock_borders { open_edges(mesh) } else { vec![] };
     let borders: Vec<Vec<OpenEdge>> = meshes.par_iter().map(borders_of).collect();
     let mut seals = vec![HashMap::<IVec3, DVec3>::new(); meshes.len()];
     let mut joined = Vec::new();
@@ -107,18 +108,19 @@ pub(crate) fn place_on_lattices(
     joined.dedup();
     share_steps(&mut choices, &joined);
 
-    let place = |((mesh, choice), (mut seals, border)): ((&Mesh, StepChoice), (HashMap<_, _>, Vec<_>))| {
-        let lattice = choice.lattice();
-        if let Some(grid) = choice.border_grid.filter(|&grid| grid > lattice.step) {
-            let coarse = Lattice { step: grid, ..lattice };
-            for &end in border.iter().flat_map(|edge: &OpenEdge| &edge[..2]) {
-                let target = seals.entry(bits(end)).or_insert(end.as_dvec3());
-                let point = coarse.snap(mesh.origin, *target).0;
-                *target = (lattice.origin - mesh.origin) + point.as_dvec3() * grid;
+    let place =
+        |((mesh, choice), (mut seals, border)): ((&Mesh, StepChoice), (HashMap<_, _>, Vec<_>))| {
+            let lattice = choice.lattice();
+            if let Some(grid) = choice.border_grid.filter(|&grid| grid > lattice.step) {
+                let coarse = Lattice { step: grid, ..lattice };
+                for &end in border.iter().flat_map(|edge: &OpenEdge| &edge[..2]) {
+                    let target = seals.entry(bits(end)).or_insert(end.as_dvec3());
+                    let point = coarse.snap(mesh.origin, *target).0;
+                    *target = (lattice.origin - mesh.origin) + point.as_dvec3() * grid;
+                }
             }
-        }
-        Placement { lattice, lock_borders: settings.lock_borders, seals }
-    };
+            Placement { lattice, lock_borders: settings.lock_borders, seals }
+        };
     Ok(meshes.iter().zip(choices).zip(seals.into_iter().zip(borders)).map(place).collect())
 }
 
@@ -153,7 +155,9 @@ fn open_edges(mesh: &Mesh) -> Vec<OpenEdge> {
     Fans::new(&mesh.triangles, &weld).gather(|vertex, fan, edges, found| {
         fans::open_edges(fan, edges);
         let upward = edges.iter().filter(|edge| edge.0 > vertex);
-        found.extend(upward.map(|edge| [vertex, edge.0, edge.1].map(|v| mesh.positions[v as usize])));
+        found.extend(
+            upward.map(|edge| [vertex, edge.0, edge.1].map(|v| mesh.positions[v as usize])),
+        );
     })
 }
 

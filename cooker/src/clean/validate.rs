@@ -19,7 +19,9 @@ pub(crate) fn validate(mesh: &Mesh, materials: usize) -> Result<(), BuildError> 
 fn fault(mesh: &Mesh, materials: usize) -> Option<String> {
     let (vertices, triangles) = (mesh.positions.len(), mesh.triangles.len());
     if triangles > MAX_TRIANGLES || vertices > 3 * MAX_TRIANGLES {
-        return Some(format!("it has more than the {MAX_TRIANGLES} triangles that a mesh may have"));
+        return Some(format!(
+            "it has more than the {MAX_TRIANGLES} triangles that a mesh may have"
+        ));
     }
     let per_triangle = if mesh.materials.len() == 1 { 0 } else { mesh.materials.len() };
     let arrays = [
@@ -46,5 +48,7 @@ fn fault(mesh: &Mesh, materials: usize) -> Option<String> {
     }
     let usable = |v: u32| mesh.positions[v as usize].abs().cmple([MAX_COORDINATE; 3].into()).all();
     let vertex = indices.find_first(|&&v| !usable(v))?;
-    Some(format!("vertex {vertex} has a coordinate that is not finite or is past {MAX_COORDINATE:e}"))
+    Some(format!(
+        "vertex {vertex} has a coordinate that is not finite or is past {MAX_COORDINATE:e}"
+    ))
 }

@@ -66,7 +66,9 @@ fn most_bytes(cluster: &Cluster) -> usize {
     let position_bits: u32 = (max - min).to_array().iter().map(|e| 32 - e.leading_zeros()).sum();
     let uv_sets = cluster.uvs.iter().filter(|uvs| !uvs.is_empty()).count();
     let vertex_bytes = position_bits.div_ceil(8) as usize + 4 + 8 * uv_sets;
-    112 + 3 * cluster.triangles.len() + cluster.positions.len() * vertex_bytes + 4 * cluster.colors.len()
+    112 + 3 * cluster.triangles.len()
+        + cluster.positions.len() * vertex_bytes
+        + 4 * cluster.colors.len()
 }
 
 /// A vertex of a cluster, at a point where there are others.
@@ -95,7 +97,9 @@ pub(super) fn partition(clusters: &[&Cluster]) -> Grouping {
     for point in contacts.chunk_by(at_one_point) {
         let group = |contact: &Contact| group_of[contact.cluster as usize];
         if point.iter().any(|contact| group(contact) != group(&point[0])) {
-            point.iter().for_each(|contact| shared[contact.cluster as usize] |= 1 << contact.vertex);
+            point
+                .iter()
+                .for_each(|contact| shared[contact.cluster as usize] |= 1 << contact.vertex);
         }
     }
     let mut members = vec![Vec::new(); clusters.len()];
@@ -109,12 +113,18 @@ pub(super) fn partition(clusters: &[&Cluster]) -> Grouping {
 /// Every vertex at a point that has several, sorted by point.
 fn contacts(clusters: &[&Cluster]) -> Vec<Contact> {
     let mut starts = vec![0];
-    clusters.iter().for_each(|cluster| starts.push(starts[starts.len() - 1] + cluster.positions.len()));
+    clusters
+        .iter()
+        .for_each(|cluster| starts.push(starts[starts.len() - 1] + cluster.positions.len()));
     let first = {
         let mut positions = vec![IVec3::ZERO; starts[clusters.len()]];
         let mut rest = positions.as_mut_slice();
-        let slices: Vec<_> = clusters.iter().flat_map(|c| rest.split_off_mut(..c.positions.len())).collect();
-        slices.into_par_iter().zip(clusters).for_each(|(to, from)| to.copy_from_slice(&from.positions));
+        let slices: Vec<_> =
+            clusters.iter().flat_map(|c| rest.split_off_mut(..c.positions.len())).collect();
+        slices
+            .into_par_iter()
+            .zip(clusters)
+            .for_each(|(to, from)| to.copy_from_slice(&from.positions));
         first_equal(&positions)
     };
     let repeated: Vec<AtomicBool> = first.par_iter().map(|_| AtomicBool::new(false)).collect();
@@ -123,9 +133,14 @@ fn contacts(clusters: &[&Cluster]) -> Vec<Contact> {
     let contacts_of = |(cluster, range): (usize, &[usize])| {
         let vertices = first[range[0]..range[1]].iter().enumerate();
         let shared = vertices.filter(|&(_, &point)| repeated[point as usize].load(Relaxed));
-        shared.map(move |(vertex, &point)| Contact { point, cluster: cluster as u32, vertex: vertex as u8 })
+        shared.map(move |(vertex, &point)| Contact {
+            point,
+            cluster: cluster as u32,
+            vertex: vertex as u8,
+        })
     };
-    let mut contacts: Vec<_> = starts.par_windows(2).enumerate().flat_map_iter(contacts_of).collect();
+    let mut contacts: Vec<_> =
+        starts.par_windows(2).enumerate().flat_map_iter(contacts_of).collect();
     contacts.par_sort_unstable();
     contacts
 }
@@ -140,10 +155,13 @@ pub(super) fn set_bits(mut mask: u128) -> impl Iterator<Item = u8> {
 
 /// The pairs of clusters at one point; where very many meet, each with the next few.
 fn touching(point: &[Contact]) -> impl Iterator<Item = u64> {
-    let is_first = move |&index: &usize| index == 0 || point[index - 1].cluster != point[index].cluster;
+    let is_first =
+        move |&index: &usize| index == 0 || point[index - 1].cluster != point[index].cluster;
     (0..point.len()).filter(is_first).flat_map(move |first| {
         let later = (first + 1..point.len()).filter(is_first).take(4);
-        later.map(move |second| u64::from(point[first].cluster) << 32 | u64::from(point[second].cluster))
+        later.map(move |second| {
+            u64::from(point[first].cluster) << 32 | u64::from(point[second].cluster)
+        })
     })
 }
 
@@ -171,7 +189,8 @@ impl Graph {
 
     /// Adds links far weaker than a shared point between clusters that lie near each other.
     fn link_nearby(&mut self, clusters: &[&Cluster]) {
-        let boxes: Vec<_> = clusters.par_iter().map(|c| box_around(c.positions.iter().copied())).collect();
+        let boxes: Vec<_> =
+            clusters.par_iter().map(|c| box_around(c.positions.iter().copied())).collect();
         let center = |cluster: u32| (boxes[cluster as usize].0 + boxes[cluster as usize].1) / 2;
         let mut curve: Vec<_> = (0..clusters.len() as u32)
             .map(|cluster| super::split::Item { place: center(cluster), triangle: cluster })
@@ -182,8 +201,13 @@ impl Graph {
                 let (a, b) = (boxes[own.triangle as usize], boxes[other.triangle as usize]);
                 let size = |min: IVec3, max: IVec3| Vec3::length((max - min).as_vec3()) + 1.0;
                 let snug = size(a.0, a.1).min(size(b.0, b.1)) / size(a.0.min(b.0), a.1.max(b.1));
-                let alike = clusters[own.triangle as usize].material == clusters[other.triangle as usize].material;
-                self.link(own.triangle, other.triangle, snug * snug * if alike { 1e-2 } else { 1e-3 });
+                let alike = clusters[own.triangle as usize].material
+                    == clusters[other.triangle as usize].material;
+                self.link(
+                    own.triangle,
+                    other.triangle,
+                    snug * snug * if alike { 1e-2 } else { 1e-3 },
+                );
             }
         }
     }
@@ -201,10 +225,12 @@ impl Graph {
     /// Returns the group of each cluster.
     fn merge(mut self) -> Vec<u32> {
         let entry = |node: usize, load: &Load| Reverse((load.triangles as u32, node as u32));
-        let mut smallest: BinaryHeap<_> = self.loads.iter().enumerate().map(|(n, l)| entry(n, l)).collect();
+        let mut smallest: BinaryHeap<_> =
+            self.loads.iter().enumerate().map(|(n, l)| entry(n, l)).collect();
         while let Some(Reverse((triangles, node))) = smallest.pop() {
             let load = self.loads[node as usize];
-            let stale = self.merged_into[node as usize] != node || load.triangles != triangles as usize;
+            let stale =
+                self.merged_into[node as usize] != node || load.triangles != triangles as usize;
             if stale || load.triangles >= TARGET_TRIANGLES + load.allowance() {
                 continue;
             }

@@ -64,7 +64,8 @@ fn patch_of(mesh: &CleanMesh, items: &[Item]) -> Patch {
         let (id, is_new) = vertices.insert([vertex, mesh.normal_key(corner)]);
         if is_new {
             let (vertex, normal) = (vertex as usize, mesh.normal(corner));
-            let uv = |set: usize| source.uvs[set].get(vertex).copied().map_or(Vec2::ZERO, finite_uv);
+            let uv =
+                |set: usize| source.uvs[set].get(vertex).copied().map_or(Vec2::ZERO, finite_uv);
             let tangent = source.tangents.get(vertex).map(|&tangent| unit_tangent(tangent, normal));
             let wedge = Wedge {
                 point: points.insert(mesh.weld[vertex]).0,

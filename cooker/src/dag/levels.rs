@@ -1,5 +1,6 @@
 //! Builds levels of groups on top of the leaves until a small root is left.
 
+use super::BuildError;
 use super::deviation::{Charge, Reference, median};
 use super::group::{self, Load};
 use super::patch::Attributes;
@@ -7,7 +8,6 @@ use super::progress::Progress;
 use super::replace::{self, Errors, Legacy, Level, Loose, MOST_KEPT, Replacement};
 use super::simplify::knob;
 use super::sphere::Ball;
-use super::BuildError;
 use glam::IVec3;
 use rayon::prelude::*;
 use std::collections::HashSet;
@@ -64,23 +64,41 @@ impl Builder<'_> {
     }
 
     /// Groups the frontier and replaces each group that can be reduced. Returns the new frontier.
-    fn add_level(&mut self, frontier: Vec<Loose>, references: &[Reference]) -> Result<Vec<Loose>, BuildError> {
-        let grouping = group::partition(&frontier.iter().map(|loose| &*loose.cluster).collect::<Vec<_>>());
-        let gently = grouping.members.len() <= FEW_GROUPS && triangles_of(&frontier) > FEW_TRIANGLES;
-        let level = Level { references, attributes: self.attributes, snap_error: self.snap_error, kept_share: if gently { 0.75 } else { 0.5 } };
+    fn add_level(
+        &mut self,
+        frontier: Vec<Loose>,
+        references: &[Reference],
+    ) -> Result<Vec<Loose>, BuildError> {
+        let grouping =
+            group::partition(&frontier.iter().map(|loose| &*loose.cluster).collect::<Vec<_>>());
+        let gently =
+            grouping.members.len() <= FEW_GROUPS && triangles_of(&frontier) > FEW_TRIANGLES;
+        let level = Level {
+            references,
+            attributes: self.attributes,
+            snap_error: self.snap_error,
+            kept_share: if gently { 0.75 } else { 0.5 },
+        };
         let mut frontier: Vec<_> = frontier.into_iter().map(Some).collect();
-        let take = |members: &Vec<u32>| members.iter().flat_map(|&m| frontier[m as usize].take()).collect();
+        let take = |members: &Vec<u32>| {
+            members.iter().flat_map(|&m| frontier[m as usize].take()).collect()
+        };
         let groups: Vec<Vec<Loose>> = grouping.members.iter().map(take).collect();
         drop(frontier);
 
         let replace = |(mut members, indices): (Vec<Loose>, &Vec<u32>)| {
             self.progress.advance(triangles_of(&members))?;
-            let locks_of = |(member, &index): (&Loose, &u32)| grouping.shared[index as usize] | self.pins(&member.cluster);
+            let locks_of = |(member, &index): (&Loose, &u32)| {
+                grouping.shared[index as usize] | self.pins(&member.cluster)
+            };
             let locks: Vec<u128> = members.iter().zip(indices).map(locks_of).collect();
             let replacement = replace::with_bound(&members, &locks, &level).map(|replacement| {
                 members.iter_mut().for_each(|member| member.legacy = Legacy::default());
                 let holding = |ball: Ball, new: &(Cluster, Legacy)| ball.holding(&new.0.positions);
-                (replacement.clusters.iter().fold(ball_around(&members), holding).with_margin(), replacement)
+                (
+                    replacement.clusters.iter().fold(ball_around(&members), holding).with_margin(),
+                    replacement,
+                )
             });
             Ok((members, replacement))
         };
@@ -95,8 +113,12 @@ impl Builder<'_> {
             };
             let finer_group = Some(GroupId(self.groups.len() as u32));
             let level = self.add_group(members, ball, Some(errors)).saturating_add(1);
-            frontier.extend(clusters.into_iter().map(|(cluster, legacy)| {
-                Loose { cluster: Arc::new(Cluster { finer_group, ..cluster }), ball, errors, level, legacy }
+            frontier.extend(clusters.into_iter().map(|(cluster, legacy)| Loose {
+                cluster: Arc::new(Cluster { finer_group, ..cluster }),
+                ball,
+                errors,
+                level,
+                legacy,
             }));
         }
         Ok(frontier)
@@ -105,7 +127,9 @@ impl Builder<'_> {
     /// A bit for each vertex of the cluster that is pinned.
     fn pins(&self, cluster: &Cluster) -> u128 {
         let vertices = cluster.positions.iter().enumerate().filter(|_| !self.pinned.is_empty());
-        vertices.fold(0, |mask, (vertex, point)| mask | u128::from(self.pinned.contains(point)) << vertex)
+        vertices.fold(0, |mask, (vertex, point)| {
+            mask | u128::from(self.pinned.contains(point)) << vertex
+        })
     }
 
     fn add_roots(&mut self, frontier: Vec<Loose>) {
@@ -137,7 +161,13 @@ impl Builder<'_> {
 
 fn leaf(cluster: Cluster) -> Loose {
     let ball = Ball::around_points(&cluster.positions);
-    Loose { cluster: Arc::new(cluster), ball, errors: Errors::default(), level: 0, legacy: Legacy::default() }
+    Loose {
+        cluster: Arc::new(cluster),
+        ball,
+        errors: Errors::default(),
+        level: 0,
+        legacy: Legacy::default(),
+    }
 }
 
 fn triangles_of(clusters: &[Loose]) -> usize {
@@ -167,7 +197,9 @@ fn update_references(references: &mut Vec<Reference>, frontier: &mut [Loose]) {
     if let Some(next) = references.get(1) {
         let typical = median(frontier.iter().map(|loose| loose.errors.deviation));
         let ratio = next.triangles / triangles;
-        if ratio >= REFERENCE_RATIO && typical >= knob(7, 4.0) * next.typical_slack || ratio >= 4 * REFERENCE_RATIO {
+        if ratio >= REFERENCE_RATIO && typical >= knob(7, 4.0) * next.typical_slack
+            || ratio >= 4 * REFERENCE_RATIO
+        {
             references.remove(0);
             frontier.par_iter_mut().for_each(|loose| drop(loose.legacy.charges.remove(0)));
         }

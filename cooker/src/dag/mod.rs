@@ -68,17 +68,25 @@ fn build(
     let mut mesh = CleanMesh::new(mesh, placement, materials);
     progress.advance(mesh.kept.len() / 4)?;
     let (kept, pinned) = (std::mem::take(&mut mesh.kept), std::mem::take(&mut mesh.pinned));
-    let (attributes, snap_error, triangles) = (Attributes::of(&mesh), round_up(mesh.snap_error), kept.len());
+    let (attributes, snap_error, triangles) =
+        (Attributes::of(&mesh), round_up(mesh.snap_error), kept.len());
     let leaves = leaves::cluster(&mesh, leaves::items(&mesh, kept));
     drop(mesh);
     progress.advance(triangles / 4)?;
 
-    let mut builder = Builder { attributes, snap_error, pinned: &pinned, progress, groups: Vec::new() };
+    let mut builder =
+        Builder { attributes, snap_error, pinned: &pinned, progress, groups: Vec::new() };
     builder.build(leaves)?;
 
     let (origin, step) = (placement.lattice.origin, placement.lattice.step);
-    let groups = builder.groups.into_par_iter().map(|group| finish(group, step, snap_error)).collect();
-    Ok(Dag { origin, step: step as f32, quantization_error: round_up(f64::from(snap_error) * step), groups })
+    let groups =
+        builder.groups.into_par_iter().map(|group| finish(group, step, snap_error)).collect();
+    Ok(Dag {
+        origin,
+        step: step as f32,
+        quantization_error: round_up(f64::from(snap_error) * step),
+        groups,
+    })
 }
 
 /// From lattice steps and distances from the leaves, to mesh space and distances from the source.
@@ -88,7 +96,9 @@ fn finish(group: Formed, step: f64, snap_error: f32) -> Group {
         clusters: group.clusters.into_iter().map(Arc::unwrap_or_clone).collect(),
         lod_sphere: group.ball.in_mesh_space(step),
         lod_error: group.errors.map_or(ROOT_ERROR, |errors| in_mesh_space(errors.lod)),
-        deviation: group.errors.map_or(ROOT_ERROR, |errors| in_mesh_space(errors.deviation + snap_error)),
+        deviation: group
+            .errors
+            .map_or(ROOT_ERROR, |errors| in_mesh_space(errors.deviation + snap_error)),
         level: group.level,
         aggregate: group.aggregate,
     }

@@ -37,7 +37,9 @@ pub(super) struct Patch {
 
 impl Patch {
     /// Welds clusters together. Points and triangles keep the order in which they come.
-    pub fn from_clusters<'a>(clusters: impl Iterator<Item = &'a Cluster> + Clone) -> (Self, Vec<u32>) {
+    pub fn from_clusters<'a>(
+        clusters: impl Iterator<Item = &'a Cluster> + Clone,
+    ) -> (Self, Vec<u32>) {
         let vertices = clusters.clone().map(|cluster| cluster.positions.len()).sum();
         let (mut points, mut wedges) = (Interner::new(vertices), Interner::<Wedge>::new(vertices));
         let (mut triangles, mut wedge_of_vertex) = (Vec::new(), Vec::with_capacity(vertices));
@@ -49,7 +51,8 @@ impl Patch {
                     material: cluster.material,
                     normal: cluster.normals[vertex],
                     tangent: cluster.tangents.get(vertex).copied().unwrap_or_default().into(),
-                    uvs: [0, 1].map(|set| cluster.uvs[set].get(vertex).copied().unwrap_or_default()),
+                    uvs: [0, 1]
+                        .map(|set| cluster.uvs[set].get(vertex).copied().unwrap_or_default()),
                     color: cluster.colors.get(vertex).copied().unwrap_or_default(),
                 };
                 wedge_of_vertex.push(wedges.insert(wedge).0);
@@ -74,7 +77,12 @@ impl Patch {
     }
 
     /// A cluster of some of the triangles, which must fit one. `slots` is scratch space.
-    pub fn to_cluster(&self, triangles: &[u32], attributes: Attributes, slots: &mut Vec<u8>) -> Cluster {
+    pub fn to_cluster(
+        &self,
+        triangles: &[u32],
+        attributes: Attributes,
+        slots: &mut Vec<u8>,
+    ) -> Cluster {
         slots.resize(self.wedges.len(), 0);
         let mut used: Vec<u32> = Vec::with_capacity(vgeo_format::MAX_CLUSTER_VERTICES);
         let mut vertex_of = |wedge: u32| {
@@ -96,7 +104,8 @@ impl Patch {
             triangles,
             normals: wedges(true).map(|wedge| wedge.normal).collect(),
             tangents: wedges(attributes.tangents).map(|wedge| Vec4::from(wedge.tangent)).collect(),
-            uvs: [0, 1].map(|set| wedges(attributes.uvs[set]).map(|wedge| wedge.uvs[set]).collect()),
+            uvs: [0, 1]
+                .map(|set| wedges(attributes.uvs[set]).map(|wedge| wedge.uvs[set]).collect()),
             colors: wedges(attributes.colors).map(|wedge| wedge.color).collect(),
             material,
             finer_group: None,

@@ -72,7 +72,8 @@ pub(super) struct Welded {
 impl Welded {
     /// `locks` has a bit for each vertex of each member that must stay.
     pub fn new(members: &[Loose], locks: &[u128]) -> Self {
-        let (patch, wedge_of_vertex) = Patch::from_clusters(members.iter().map(|member| &*member.cluster));
+        let (patch, wedge_of_vertex) =
+            Patch::from_clusters(members.iter().map(|member| &*member.cluster));
         let (mut locked, mut first) = (vec![false; patch.points.len()], 0);
         let mut inherited = Errors::default();
         for (member, &mask) in members.iter().zip(locks) {
@@ -105,18 +106,26 @@ impl Welded {
         let mut sampled = self.locked.clone();
         let mut first = 0;
         for member in members {
-            let (count, witnesses) = (member.cluster.triangles.len() as u32, &member.legacy.witnesses);
+            let (count, witnesses) =
+                (member.cluster.triangles.len() as u32, &member.legacy.witnesses);
             for triangle in first..first + count {
                 let points = self.patch.points_of(triangle as usize).map(|point| point as usize);
-                for point in points.into_iter().filter(|&p| !std::mem::replace(&mut sampled[p], true)) {
+                for point in
+                    points.into_iter().filter(|&p| !std::mem::replace(&mut sampled[p], true))
+                {
                     samples.push((triangle, positions[point]));
                 }
                 if witnesses.is_empty() {
-                    samples.push((triangle, points.map(|point| positions[point]).iter().sum::<Vec3A>() / 3.0));
+                    samples.push((
+                        triangle,
+                        points.map(|point| positions[point]).iter().sum::<Vec3A>() / 3.0,
+                    ));
                 }
             }
             let corner = (member.cluster.positions[0] - self.origin).as_vec3a();
-            samples.extend(witnesses.iter().map(|&(t, at)| (first + u32::from(t), corner + Vec3A::from(at))));
+            samples.extend(
+                witnesses.iter().map(|&(t, at)| (first + u32::from(t), corner + Vec3A::from(at))),
+            );
             first += count;
         }
         samples
@@ -126,7 +135,11 @@ impl Welded {
         let deviation = deviation.max(self.inherited.deviation);
         // Changes at different levels are mostly unrelated, so they add as noise does.
         let look = glam::Vec2::new(self.inherited.look, added_look_error).length();
-        Errors { deviation, look, lod: (deviation + level.snap_error).max(look).max(self.inherited.lod * ERROR_GROWTH) }
+        Errors {
+            deviation,
+            look,
+            lod: (deviation + level.snap_error).max(look).max(self.inherited.lod * ERROR_GROWTH),
+        }
     }
 }
 
@@ -163,9 +176,20 @@ pub(super) fn with_bound(members: &[Loose], locks: &[u128], level: &Level) -> Op
     if measured.is_empty() {
         return None;
     }
-    let Comparison { bound, charges, witnesses, worst, .. } = candidate.compare(&measured, at_least);
+    let Comparison { bound, charges, witnesses, worst, .. } =
+        candidate.compare(&measured, at_least);
     if knob(31, 0.0) > 0.0 {
-        eprintln!("L{} {} -> {} inherited {:.0} estimate {:.0} bound {:.0} look {:.0} {}", members[0].level, group.patch.triangles.len(), kept, group.inherited.deviation, simplified.shape_error, bound, simplified.look_error, worst.is_some());
+        eprintln!(
+            "L{} {} -> {} inherited {:.0} estimate {:.0} bound {:.0} look {:.0} {}",
+            members[0].level,
+            group.patch.triangles.len(),
+            kept,
+            group.inherited.deviation,
+            simplified.shape_error,
+            bound,
+            simplified.look_error,
+            worst.is_some()
+        );
     }
 
     let mut witnesses = witnesses.into_iter();
@@ -179,7 +203,10 @@ pub(super) fn with_bound(members: &[Loose], locks: &[u128], level: &Level) -> Op
     let mut clusters: Vec<_> = clusters.into_iter().zip(charges).map(legacy_of).collect();
     for index in 1..level.references.len() {
         let charges = candidate.take_over(&original(index), bound).charges;
-        clusters.iter_mut().zip(charges).for_each(|(cluster, charge)| cluster.1.charges.push(charge));
+        clusters
+            .iter_mut()
+            .zip(charges)
+            .for_each(|(cluster, charge)| cluster.1.charges.push(charge));
     }
     Some(Replacement { clusters, errors: group.errors(bound, simplified.look_error, level) })
 }

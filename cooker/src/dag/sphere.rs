@@ -48,6 +48,9 @@ impl Ball {
     }
 
     pub fn in_mesh_space(self, step: f64) -> Sphere {
-        Sphere { center: (self.center * step).as_vec3().into(), radius: (self.radius * step) as f32 }
+        Sphere {
+            center: (self.center * step).as_vec3().into(),
+            radius: (self.radius * step) as f32,
+        }
     }
 }

@@ -66,7 +66,8 @@ fn items_of(patch: &Patch) -> Vec<Item> {
     corners.iter().for_each(|corners| sizes[pieces.find(corners[0] as usize)] += 1);
     let item = |(triangle, corners): (usize, &[u32; 3])| {
         let piece = pieces.find(corners[0] as usize);
-        let places = if sizes[piece] <= MAX_CLUSTER_TRIANGLES / 2 { [piece as u32; 3] } else { *corners };
+        let places =
+            if sizes[piece] <= MAX_CLUSTER_TRIANGLES / 2 { [piece as u32; 3] } else { *corners };
         Item::new(triangle as u32, places.map(|point| patch.points[point as usize]))
     };
     corners.iter().enumerate().map(item).collect()

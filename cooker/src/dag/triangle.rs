@@ -113,7 +113,8 @@ impl Frame {
         let offset = point - self.origin;
         let at = glam::Vec2::new(offset.dot(self.along), offset.dot(self.across));
         let corners = [glam::Vec2::ZERO, glam::Vec2::new(self.base, 0.0), self.apex.into()];
-        let areas = [0, 1, 2].map(|k| (corners[(k + 1) % 3] - at).perp_dot(corners[(k + 2) % 3] - at));
+        let areas =
+            [0, 1, 2].map(|k| (corners[(k + 1) % 3] - at).perp_dot(corners[(k + 2) % 3] - at));
         if areas.iter().all(|&area| area > 0.0) {
             let total: f32 = areas.iter().sum();
             return areas.map(|area| area / total);
@@ -121,7 +122,8 @@ impl Frame {
         let mut best = (f32::MAX, [1.0, 0.0, 0.0]);
         for k in 0..3 {
             let (from, edge) = (at - corners[k], corners[(k + 1) % 3] - corners[k]);
-            let share = (from.dot(edge) / edge.length_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
+            let share =
+                (from.dot(edge) / edge.length_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
             let distance = from.distance_squared(edge * share);
             if distance < best.0 {
                 best = (distance, [0.0; 3]);

@@ -25,7 +25,8 @@ pub(super) struct Piece {
 }
 
 impl Piece {
-    pub const WHOLE: Self = Self { u: Vec4::new(0.0, 1.0, 0.0, 0.0), v: Vec4::new(0.0, 0.0, 1.0, 1.0) };
+    pub const WHOLE: Self =
+        Self { u: Vec4::new(0.0, 1.0, 0.0, 0.0), v: Vec4::new(0.0, 0.0, 1.0, 1.0) };
 
     /// Its share of the triangle's area.
     pub fn share(&self) -> f32 {
@@ -55,7 +56,8 @@ impl Piece {
             push(sides[from] > 0.0, (u[from], v[from]));
             if (sides[from] > 0.0) != (sides[to] > 0.0) {
                 let share = sides[from] / (sides[from] - sides[to]);
-                let crossing = (u[from] + (u[to] - u[from]) * share, v[from] + (v[to] - v[from]) * share);
+                let crossing =
+                    (u[from] + (u[to] - u[from]) * share, v[from] + (v[to] - v[from]) * share);
                 push(false, crossing);
                 push(true, crossing);
             }
@@ -63,8 +65,12 @@ impl Piece {
         for side in [1, 0] {
             let (corners, length) = (&parts[side], lengths[side]);
             for second in (1..length.max(1) - 1).step_by(2) {
-                let [a, b, c, d] = [0, second, second + 1, (second + 2).min(length - 1)].map(|k| corners[k]);
-                emit(Self { u: Vec4::new(a.0, b.0, c.0, d.0), v: Vec4::new(a.1, b.1, c.1, d.1) }, side == 1);
+                let [a, b, c, d] =
+                    [0, second, second + 1, (second + 2).min(length - 1)].map(|k| corners[k]);
+                emit(
+                    Self { u: Vec4::new(a.0, b.0, c.0, d.0), v: Vec4::new(a.1, b.1, c.1, d.1) },
+                    side == 1,
+                );
             }
         }
     }
@@ -149,7 +155,8 @@ impl<'a> Prover<'a> {
             let outward = outward / outward.length().max(f32::MIN_POSITIVE);
             let past = (point - from).dot(outward);
             if past > best.0 {
-                let sides = (x - from.x) * outward.x + (y - from.y) * outward.y + (z - from.z) * outward.z;
+                let sides =
+                    (x - from.x) * outward.x + (y - from.y) * outward.y + (z - from.z) * outward.z;
                 best = (past, sides, neighbour);
             }
         }
@@ -166,7 +173,9 @@ impl<'a> Prover<'a> {
         if sides.min_element() >= -margin {
             self.tasks.push(leave);
         } else {
-            let emit = |piece, beyond| self.tasks.push(Task { piece, ..if beyond { leave } else { stay } });
+            let emit = |piece, beyond| {
+                self.tasks.push(Task { piece, ..if beyond { leave } else { stay } })
+            };
             task.piece.cut(sides, emit);
         }
         true

@@ -64,10 +64,13 @@ impl Original {
 impl Candidate {
     pub fn new(clusters: &[vgeo_format::Cluster], origin: IVec3) -> Self {
         let adjacencies: Vec<_> = clusters.iter().map(Adjacency::of).collect();
-        let mut surface = Surface::new(clusters.iter().zip(&adjacencies).map(|(c, a)| (c, a, 0.0)), origin);
+        let mut surface =
+            Surface::new(clusters.iter().zip(&adjacencies).map(|(c, a)| (c, a, 0.0)), origin);
         surface.prepare_frames();
-        let owners = clusters.iter().enumerate().map(|(index, c)| (index as u16, c.triangles.len()));
-        let cluster_of = owners.flat_map(|(index, count)| std::iter::repeat_n(index, count)).collect();
+        let owners =
+            clusters.iter().enumerate().map(|(index, c)| (index as u16, c.triangles.len()));
+        let cluster_of =
+            owners.flat_map(|(index, count)| std::iter::repeat_n(index, count)).collect();
         let longest = (0..surface.triangles.len()).map(|triangle| {
             let [a, b, c] = surface.corners(triangle);
             a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a))
@@ -111,9 +114,12 @@ impl Candidate {
 
         let mut fragments = original.charge.fragments.iter().peekable();
         for (&(cluster, whole), section) in original.charge.whole.iter().zip(&source.sections) {
-            let own = std::iter::from_fn(|| fragments.next_if(|fragment| fragment.cluster == cluster));
+            let own =
+                std::iter::from_fn(|| fragments.next_if(|fragment| fragment.cluster == cluster));
             let pieces = set_bits(whole).map(|triangle| (triangle, Piece::WHOLE));
-            for (index, piece) in pieces.chain(own.map(|fragment| (fragment.triangle, fragment.piece()))) {
+            for (index, piece) in
+                pieces.chain(own.map(|fragment| (fragment.triangle, fragment.piece())))
+            {
                 let triangle = section.triangles.start + usize::from(index);
                 let (vertices, corners) = (source.triangles[triangle], source.corners(triangle));
                 let start = vertices.map(|v| ended_at[v as usize]).into_iter().fold(NONE, u32::min);
@@ -121,11 +127,14 @@ impl Candidate {
                 parts.clear();
                 prover.cover(corners, piece, source.slack[triangle], start, |covered: Covered| {
                     let by = covered.triangle;
-                    for (side, heights) in [covered.heights, -covered.heights].into_iter().enumerate() {
+                    for (side, heights) in
+                        [covered.heights, -covered.heights].into_iter().enumerate()
+                    {
                         if heights.max_element() > extremes[by][side] {
                             let corner = heights.max_position();
                             extremes[by][side] = heights[corner];
-                            witnesses[by][side] = covered.coordinates.map(|axis| axis[corner]).into();
+                            witnesses[by][side] =
+                                covered.coordinates.map(|axis| axis[corner]).into();
                         }
                     }
                     (near[by], latest) = (triangle as u32, by as u32);

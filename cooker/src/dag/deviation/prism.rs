@@ -76,11 +76,14 @@ impl<'a> Flood<'a> {
             let triangle = triangle as usize;
             let [a, b, c] = prism.map_triangle(self.surface, triangle);
             let room = limit - rim - self.surface.slack[triangle];
-            if a.abs().max(b.abs()).max(c.abs()).w > room && greatest_height_inside([a, b, c]) > room {
+            if a.abs().max(b.abs()).max(c.abs()).w > room
+                && greatest_height_inside([a, b, c]) > room
+            {
                 return false;
             }
             let edges = [Edge::new(a, b), Edge::new(b, c), Edge::new(c, a)];
-            odd ^= (edges[0].side > 0.0) == (edges[1].side > 0.0) && (edges[1].side > 0.0) == (edges[2].side > 0.0);
+            odd ^= (edges[0].side > 0.0) == (edges[1].side > 0.0)
+                && (edges[1].side > 0.0) == (edges[2].side > 0.0);
             for (edge, neighbour) in edges.iter().zip(self.surface.neighbours[triangle]) {
                 if !edge.passes_over {
                     continue;

@@ -25,8 +25,10 @@ impl Reference {
     pub fn new(clusters: Vec<(Arc<Cluster>, f32)>) -> Self {
         let triangles = clusters.iter().map(|(cluster, _)| cluster.triangles.len()).sum();
         let typical_slack = median(clusters.iter().map(|&(_, slack)| slack));
-        let prepare = |(cluster, slack): (Arc<Cluster>, f32)| {
-            ReferenceCluster { adjacency: Adjacency::of(&cluster), cluster, slack }
+        let prepare = |(cluster, slack): (Arc<Cluster>, f32)| ReferenceCluster {
+            adjacency: Adjacency::of(&cluster),
+            cluster,
+            slack,
         };
         Self { clusters: clusters.into_par_iter().map(prepare).collect(), triangles, typical_slack }
     }
@@ -95,7 +97,8 @@ impl Charge {
         let mut joined = Self::default();
         for parts in order.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
             let own = parts.iter().map(|part| fragments[part.2 as usize]);
-            let complete = own.clone().map(|fragment| fragment.piece().share()).sum::<f32>() > 0.9999;
+            let complete =
+                own.clone().map(|fragment| fragment.piece().share()).sum::<f32>() > 0.9999;
             whole.push((parts[0].0, u128::from(complete) << parts[0].1));
             if !complete {
                 joined.fragments.extend(own);

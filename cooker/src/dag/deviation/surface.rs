@@ -31,24 +31,31 @@ pub(in crate::dag) struct Surface {
 
 impl Surface {
     /// Joins clusters, each with its slack. Positions are measured from `origin`.
-    pub fn new<'a>(clusters: impl Iterator<Item = (&'a Cluster, &'a Adjacency, f32)>, origin: IVec3) -> Self {
+    pub fn new<'a>(
+        clusters: impl Iterator<Item = (&'a Cluster, &'a Adjacency, f32)>,
+        origin: IVec3,
+    ) -> Self {
         let mut surface = Self::default();
         let mut open_edges = Vec::new();
         for (cluster, adjacency, slack) in clusters {
             let (first_vertex, first) = (surface.positions.len(), surface.triangles.len());
             surface.positions.extend(cluster.positions.iter().map(|&p| (p - origin).as_vec3a()));
-            let vertices = |triangle: &[u8; 3]| triangle.map(|v| first_vertex as u32 + u32::from(v));
+            let vertices =
+                |triangle: &[u8; 3]| triangle.map(|v| first_vertex as u32 + u32::from(v));
             surface.triangles.extend(cluster.triangles.iter().map(vertices));
-            let across = |t: u8| if t == Adjacency::OPEN { NONE } else { first as u32 + u32::from(t) };
+            let across =
+                |t: u8| if t == Adjacency::OPEN { NONE } else { first as u32 + u32::from(t) };
             surface.neighbours.extend(adjacency.neighbours.iter().map(|edges| edges.map(across)));
             open_edges.extend(adjacency.open.iter().map(|&(t, k)| {
-                let ends = [k, (k + 1) % 3].map(|k| cluster.triangles[usize::from(t)][usize::from(k)]);
+                let ends =
+                    [k, (k + 1) % 3].map(|k| cluster.triangles[usize::from(t)][usize::from(k)]);
                 let [a, b] = ends.map(|v| cluster.positions[usize::from(v)]);
                 ([a.min(b), a.max(b)], first + usize::from(t), usize::from(k))
             }));
             surface.slack.resize(surface.triangles.len(), slack);
             let own = surface.positions[first_vertex..].iter();
-            let (min, max) = own.fold((Vec3A::MAX, Vec3A::MIN), |(min, max), &p| (min.min(p), max.max(p)));
+            let (min, max) =
+                own.fold((Vec3A::MAX, Vec3A::MIN), |(min, max), &p| (min.min(p), max.max(p)));
             surface.sections.push(Section { triangles: first..surface.triangles.len(), min, max });
         }
         surface.stitch(open_edges);
@@ -63,7 +70,9 @@ impl Surface {
             let slot = &mut waiting[boxes.insert(corners).0 as usize];
             let start = self.corners(triangle)[k];
             match slot.take() {
-                Some((other, j)) if [j, (j + 1) % 3].iter().any(|&j| self.corners(other)[j] == start) => {
+                Some((other, j))
+                    if [j, (j + 1) % 3].iter().any(|&j| self.corners(other)[j] == start) =>
+                {
                     self.neighbours[triangle][k] = other as u32;
                     self.neighbours[other][j] = triangle as u32;
                 }
@@ -94,7 +103,9 @@ impl Surface {
         let mut best = (distance(guess), guess);
         let to_box = |section: &Section| point.distance(point.max(section.min).min(section.max));
         let mut near: Vec<(f32, &Section)> = Vec::new();
-        near.extend(self.sections.iter().map(|section| (to_box(section), section)).filter(|s| s.0 < best.0));
+        near.extend(
+            self.sections.iter().map(|section| (to_box(section), section)).filter(|s| s.0 < best.0),
+        );
         near.sort_by(|a, b| a.0.total_cmp(&b.0));
         for (gap, section) in near {
             let slack = self.slack[section.triangles.start];
@@ -127,7 +138,9 @@ impl Adjacency {
 
     pub fn of(cluster: &Cluster) -> Self {
         let mut triangle_of_edge = [[Self::OPEN; MAX_CLUSTER_VERTICES]; MAX_CLUSTER_VERTICES];
-        let edges = |&[a, b, c]: &[u8; 3]| [(a, b), (b, c), (c, a)].map(|e| (usize::from(e.0), usize::from(e.1)));
+        let edges = |&[a, b, c]: &[u8; 3]| {
+            [(a, b), (b, c), (c, a)].map(|e| (usize::from(e.0), usize::from(e.1)))
+        };
         for (index, triangle) in cluster.triangles.iter().enumerate() {
             edges(triangle).iter().for_each(|&(from, to)| triangle_of_edge[from][to] = index as u8);
         }

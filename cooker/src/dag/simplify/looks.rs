@@ -53,7 +53,9 @@ impl Looks {
             sole_wedges[wedge.point as usize] = if again { END } else { index };
         }
         let uv_sets = attributes.uvs.iter().filter(|&&present| present).count();
-        let channels = 4 * usize::from(attributes.colors) + 3 * usize::from(attributes.authored_normals) + 2 * uv_sets;
+        let channels = 4 * usize::from(attributes.colors)
+            + 3 * usize::from(attributes.authored_normals)
+            + 2 * uv_sets;
         let mut looks = Self {
             wedges: patch.wedges.clone(),
             attributes,
@@ -76,7 +78,8 @@ impl Looks {
         // For each material: twice its area, in space and in each UV set.
         let mut areas: Vec<(u32, [f64; 3])> = Vec::new();
         for (triangle, index) in mesh.triangles.iter().zip(0..) {
-            let ([a, b, c], wedges) = (mesh.corners(index), triangle.wedges.map(|w| &self.wedges[w as usize]));
+            let ([a, b, c], wedges) =
+                (mesh.corners(index), triangle.wedges.map(|w| &self.wedges[w as usize]));
             let known = areas.iter().rposition(|entry| entry.0 == wedges[0].material);
             let slot = known.unwrap_or_else(|| {
                 areas.push((wedges[0].material, [0.0; 3]));
@@ -101,10 +104,15 @@ impl Looks {
                 wedge.color.iter().for_each(|&value| push(value.into(), self.color_scale));
             }
             if self.attributes.authored_normals {
-                wedge.normal.to_array().iter().for_each(|&value| push(value, EDGES_PER_RADIAN * edge));
+                wedge
+                    .normal
+                    .to_array()
+                    .iter()
+                    .for_each(|&value| push(value, EDGES_PER_RADIAN * edge));
             }
             for set in (0..2).filter(|&set| self.attributes.uvs[set]) {
-                let own = areas.iter().find(|entry| entry.0 == wedge.material).map_or([0.0; 3], |e| e.1);
+                let own =
+                    areas.iter().find(|entry| entry.0 == wedge.material).map_or([0.0; 3], |e| e.1);
                 let scale = if own[set] > 0.0 { (own[2] / own[set]).sqrt() } else { 0.0 };
                 wedge.uvs[set].to_array().iter().for_each(|&value| push(value, scale));
             }
@@ -122,12 +130,18 @@ impl Looks {
             // A sliver's gradients across it are steep and mean nothing, so they are tempered.
             let longest = (b - a).length_squared().max((c - a).length_squared());
             let reciprocal = (squared + 1e-4 * longest * longest).recip();
-            let (to_b, to_c) = ((c - a).cross(normal) * reciprocal, normal.cross(b - a) * reciprocal);
-            let (area, [at_a, at_b, at_c]) = (squared.sqrt() / 2.0, triangle.wedges.map(|w| &values[w as usize]));
+            let (to_b, to_c) =
+                ((c - a).cross(normal) * reciprocal, normal.cross(b - a) * reciprocal);
+            let (area, [at_a, at_b, at_c]) =
+                (squared.sqrt() / 2.0, triangle.wedges.map(|w| &values[w as usize]));
             let mut functions = [Linear::default(); MAX_CHANNELS];
             for (k, function) in functions[..self.channels].iter_mut().enumerate() {
                 let gradient = to_b * (at_b[k] - at_a[k]) + to_c * (at_c[k] - at_a[k]);
-                *function = Linear::through((a + b + c) / 3.0, (at_a[k] + at_b[k] + at_c[k]) / 3.0, gradient);
+                *function = Linear::through(
+                    (a + b + c) / 3.0,
+                    (at_a[k] + at_b[k] + at_c[k]) / 3.0,
+                    gradient,
+                );
             }
             for (vertex, wedge) in triangle.vertices.into_iter().zip(triangle.wedges) {
                 let spread = self.absorb(wedge as usize, &functions, area);
@@ -141,7 +155,9 @@ impl Looks {
         let own = self.weights[wedge];
         let share = if own > 0.0 { weight / (own + weight) } else { 1.0 };
         let mut spread = Quadric::default();
-        for (mean, function) in self.means[wedge * self.channels..][..self.channels].iter_mut().zip(functions) {
+        for (mean, function) in
+            self.means[wedge * self.channels..][..self.channels].iter_mut().zip(functions)
+        {
             let difference = function.plus(mean, -1.0);
             spread += Quadric::squared(&difference, own * share);
             *mean = mean.plus(&difference, share);
@@ -158,7 +174,9 @@ impl Looks {
     #[inline]
     pub fn is_seam(&self, a: u32, b: u32) -> bool {
         let (first, second) = (&self.wedges[a as usize], &self.wedges[b as usize]);
-        a != b && (first.material, first.uvs, first.color) != (second.material, second.uvs, second.color)
+        a != b
+            && (first.material, first.uvs, first.color)
+                != (second.material, second.uvs, second.color)
     }
 
     fn find_pairs(&self, mesh: &Mesh, mover: u32, keeper: u32, pairs: &mut Pairs) {
@@ -168,7 +186,10 @@ impl Looks {
             return pairs.push(sole);
         }
         for blade in mesh.fan(mover).filter(|blade| blade.touches(keeper)) {
-            let pair = (mesh.wedge(&blade, 0), mesh.wedge(&blade, if blade.next == keeper { 1 } else { 2 }));
+            let pair = (
+                mesh.wedge(&blade, 0),
+                mesh.wedge(&blade, if blade.next == keeper { 1 } else { 2 }),
+            );
             if !pairs.contains(&pair) {
                 pairs.push(pair);
             }
@@ -208,7 +229,8 @@ impl Looks {
         }
         self.quadrics[keeper as usize] += spread;
 
-        let sole = self.sole_wedges[mover as usize] != END && self.sole_wedges[keeper as usize] != END;
+        let sole =
+            self.sole_wedges[mover as usize] != END && self.sole_wedges[keeper as usize] != END;
         if sole && self.attributes.uvs == [false; 2] {
             let (from, to) = pairs[0];
             if !change.keeps_wedges {
@@ -248,7 +270,8 @@ impl Looks {
             let known = nearest.iter().position(|entry| entry.0 == wedge);
             if known.is_none_or(|known| distance < nearest[known].1) {
                 let corners = mesh.triangles[blade.triangle as usize].wedges;
-                let entry = (wedge, distance, self.blend(corners, frame.nearest_weights(change.to)));
+                let entry =
+                    (wedge, distance, self.blend(corners, frame.nearest_weights(change.to)));
                 match known {
                     Some(known) => nearest[known] = entry,
                     None => nearest.push(entry),
@@ -282,7 +305,8 @@ impl Looks {
     fn filter_color(&mut self, wedge: u32, at: Vec3A) {
         if self.attributes.colors && self.weights[wedge as usize] > 0.0 {
             let at: DVec3 = at.as_dvec3();
-            let channel = |k: usize| (self.means_of(wedge)[k].at(at) / self.color_scale + 0.5) as u8;
+            let channel =
+                |k: usize| (self.means_of(wedge)[k].at(at) / self.color_scale + 0.5) as u8;
             self.wedges[wedge as usize].color = [0, 1, 2, 3].map(channel);
         }
     }
@@ -312,7 +336,8 @@ impl Looks {
                 match itself.or_else(|| kept.iter().position(|entry| alike(entry.0))) {
                     Some(index) => {
                         kept[index].1 += wedge.normal;
-                        mesh.triangles[blade.triangle as usize].wedges[blade.corner as usize] = kept[index].0;
+                        mesh.triangles[blade.triangle as usize].wedges[blade.corner as usize] =
+                            kept[index].0;
                     }
                     None => kept.push((own, wedge.normal)),
                 }

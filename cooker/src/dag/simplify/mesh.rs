@@ -45,7 +45,8 @@ pub(super) struct Mesh {
 
 impl Mesh {
     pub fn new(patch: &Patch, origin: IVec3) -> Self {
-        let (mut heads, mut valences) = (vec![END; patch.points.len()], vec![0; patch.points.len()]);
+        let (mut heads, mut valences) =
+            (vec![END; patch.points.len()], vec![0; patch.points.len()]);
         let mut live = 0;
         let link = |(index, &wedges): (usize, &[u32; 3])| {
             let vertices @ [a, b, c] = patch.points_of(index);
@@ -55,7 +56,8 @@ impl Mesh {
             if alive {
                 live += 1;
                 for (corner, vertex) in vertices.into_iter().enumerate() {
-                    links[corner] = std::mem::replace(&mut heads[vertex as usize], (4 * index + corner) as u32);
+                    links[corner] =
+                        std::mem::replace(&mut heads[vertex as usize], (4 * index + corner) as u32);
                     valences[vertex as usize] += 1;
                 }
             }

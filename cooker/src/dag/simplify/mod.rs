@@ -118,7 +118,13 @@ struct Simplifier<'a> {
 impl<'a> Simplifier<'a> {
     fn new(task: &Task<'a>) -> Self {
         let mesh = Mesh::new(task.patch, task.origin);
-        let blank = Vertex { shape: Quadric::default(), area: 0.0, changed: 0, strayed: 0.0, on_border: false };
+        let blank = Vertex {
+            shape: Quadric::default(),
+            area: 0.0,
+            changed: 0,
+            strayed: 0.0,
+            on_border: false,
+        };
         let mut simplifier = Self {
             locked: task.locked,
             vertices: vec![blank; mesh.points.len()],
@@ -171,9 +177,13 @@ impl<'a> Simplifier<'a> {
             for blade in &self.ring {
                 let twin = arriving[blade.next as usize].filter(|twin| twin.center == vertex);
                 let normal = normals[blade.triangle as usize];
-                let is_border = twin.is_none_or(|twin| normals[twin.triangle as usize].dot(normal) < -0.8);
+                let is_border =
+                    twin.is_none_or(|twin| normals[twin.triangle as usize].dot(normal) < -0.8);
                 let is_seam = twin.is_some_and(|twin| {
-                    let differ = |own, theirs| self.looks.is_seam(self.mesh.wedge(blade, own), self.mesh.wedge(&twin, theirs));
+                    let differ = |own, theirs| {
+                        self.looks
+                            .is_seam(self.mesh.wedge(blade, own), self.mesh.wedge(&twin, theirs))
+                    };
                     differ(0, 0) || differ(1, 2)
                 });
                 let ends = [vertex as usize, blade.next as usize];
@@ -182,8 +192,10 @@ impl<'a> Simplifier<'a> {
                     continue;
                 }
                 let [from, to] = ends.map(|end| self.mesh.positions[end].as_dvec3());
-                let across = Linear::through(from, 0.0, (to - from).cross(normal).normalize_or_zero());
-                let weight = from.distance_squared(to) * if is_border { f64::from(knob(2, 1.0)) } else { 0.25 };
+                let across =
+                    Linear::through(from, 0.0, (to - from).cross(normal).normalize_or_zero());
+                let weight = from.distance_squared(to)
+                    * if is_border { f64::from(knob(2, 1.0)) } else { 0.25 };
                 for end in ends {
                     if is_border {
                         self.vertices[end].shape += Quadric::squared(&across, weight);
@@ -213,7 +225,8 @@ impl<'a> Simplifier<'a> {
     fn queue_edges_of_ring(&mut self, center: u32, mark: u32, wanted: impl Fn(u32) -> bool) {
         for index in 0..self.ring.len() {
             for other in [self.ring[index].next, self.ring[index].previous] {
-                if wanted(other) && std::mem::replace(&mut self.marks[other as usize], mark) != mark {
+                if wanted(other) && std::mem::replace(&mut self.marks[other as usize], mark) != mark
+                {
                     self.propose(center, other);
                 }
             }
@@ -233,7 +246,10 @@ impl<'a> Simplifier<'a> {
         }
         let (first, second) = (&self.vertices[mover as usize], &self.vertices[keeper as usize]);
         let (shape, area) = (first.shape + second.shape, first.area + second.area);
-        let look = self.looks.matter.then(|| self.looks.quadric(&self.mesh, mover, keeper, &mut self.pairs));
+        let look = self
+            .looks
+            .matter
+            .then(|| self.looks.quadric(&self.mesh, mover, keeper, &mut self.pairs));
         let both = look.map_or(shape, |look| shape + look);
         let (from, onto) = (self.mesh.at(mover).as_dvec3(), self.mesh.at(keeper).as_dvec3());
         let length_squared = from.distance_squared(onto);
@@ -256,11 +272,19 @@ impl<'a> Simplifier<'a> {
         let mut look_error = 0.0;
         if let Some(look) = look {
             cost = shape.at(to);
-            look_error = (look.at(to) * to_peak).min(length_squared * MOST_LOOK_ERROR_PER_LENGTH.powi(2));
+            look_error =
+                (look.at(to) * to_peak).min(length_squared * MOST_LOOK_ERROR_PER_LENGTH.powi(2));
         }
         let squared = cost * to_peak + look_error + length_squared * ERROR_PER_LENGTH.powi(2);
         let look_error = (look_error as f32).sqrt();
-        let proposal = Proposal { to: to.as_vec3(), look_error, mover, keeper, made: self.collapses, refusals: 0 };
+        let proposal = Proposal {
+            to: to.as_vec3(),
+            look_error,
+            mover,
+            keeper,
+            made: self.collapses,
+            refusals: 0,
+        };
         self.queue.push((squared as f32).sqrt(), proposal);
     }
 
@@ -273,7 +297,9 @@ impl<'a> Simplifier<'a> {
             }
             self.allowance = self.allowance.max(key);
             match self.measure(&proposal) {
-                Some((error, strayed)) if error <= self.allowance => self.collapse(&proposal, error, strayed),
+                Some((error, strayed)) if error <= self.allowance => {
+                    self.collapse(&proposal, error, strayed)
+                }
                 Some((error, _)) => self.queue.push(error, proposal),
                 None if proposal.refusals < MAX_REFUSALS => {
                     proposal.refusals += 1;
@@ -320,8 +346,10 @@ impl<'a> Simplifier<'a> {
         }
         let vanishes = self.new_triangles.is_empty();
         if vanishes {
-            self.new_triangles = samples::triangles_near(mesh, to, |vertices| vertices.contains(&mover));
-            self.new_corners.extend(self.new_triangles.iter().map(|&triangle| mesh.corners(triangle)));
+            self.new_triangles =
+                samples::triangles_near(mesh, to, |vertices| vertices.contains(&mover));
+            self.new_corners
+                .extend(self.new_triangles.iter().map(|&triangle| mesh.corners(triangle)));
             // No group simplifies to nothing.
             self.new_corners.first()?;
         }
@@ -331,7 +359,10 @@ impl<'a> Simplifier<'a> {
         let ends = [mover, keeper].map(|vertex| &self.vertices[vertex as usize]);
         let mut strayed = ends[0].strayed.max(ends[1].strayed);
         // On a smooth surface the way back is about as long as the way there.
-        if !vanishes && error <= self.allowance && (!smooth || ends[0].on_border || ends[1].on_border) {
+        if !vanishes
+            && error <= self.allowance
+            && (!smooth || ends[0].on_border || ends[1].on_border)
+        {
             self.probes.clear();
             self.probes.push(to);
             for &[_, next, previous] in &self.new_corners {
@@ -352,10 +383,12 @@ impl<'a> Simplifier<'a> {
     fn loses_an_edge(&self, fan: &[Blade], keeper: u32) -> bool {
         let mut dying = fan.iter().filter(|blade| blade.touches(keeper)).peekable();
         dying.peek().is_none()
-            || self.locked[keeper as usize] && dying.any(|blade| {
-                let third = blade.next ^ blade.previous ^ keeper;
-                self.locked[third as usize] && !fan.iter().any(|b| b.touches(third) && !b.touches(keeper))
-            })
+            || self.locked[keeper as usize]
+                && dying.any(|blade| {
+                    let third = blade.next ^ blade.previous ^ keeper;
+                    self.locked[third as usize]
+                        && !fan.iter().any(|b| b.touches(third) && !b.touches(keeper))
+                })
     }
 
     /// `None` if a triangle would turn over or lose its area; else whether the ring is smooth.
@@ -380,11 +413,13 @@ impl<'a> Simplifier<'a> {
             sharpest = sharpest.min(cosine);
             // A triangle that faced the wrong way may turn to face the right one.
             let mends = cosine > old_cosine.max(0.5);
-            turns |= old_area > 0.0 && !mends && new.dot(old) <= LEAST_TURN_COSINE * old_area * new_area;
+            turns |=
+                old_area > 0.0 && !mends && new.dot(old) <= LEAST_TURN_COSINE * old_area * new_area;
             folds |= cosine <= 0.1;
         }
         let was_smooth = flattest > 0.6;
-        let refused = if was_smooth { turns || folds } else { turns && !self.lets_rough_parts_fold };
+        let refused =
+            if was_smooth { turns || folds } else { turns && !self.lets_rough_parts_fold };
         (!refused).then_some(flattest.min(sharpest) > knob(5, 0.8))
     }
 
@@ -419,11 +454,17 @@ impl<'a> Simplifier<'a> {
         if whole {
             kept.changed = self.collapses;
         }
-        self.queue_edges_of_ring(keeper, self.vertices.len() as u32 + self.collapses, |v| v != keeper);
+        self.queue_edges_of_ring(keeper, self.vertices.len() as u32 + self.collapses, |v| {
+            v != keeper
+        });
     }
 
     fn finish(mut self) -> Simplified {
-        self.looks.smooth_creases(&mut self.mesh, self.locked, self.shape_error.max(self.look_error));
+        self.looks.smooth_creases(
+            &mut self.mesh,
+            self.locked,
+            self.shape_error.max(self.look_error),
+        );
         let mut wedges = self.looks.wedges;
         let mut triangles = Vec::with_capacity(self.mesh.live);
         for triangle in self.mesh.triangles.iter().filter(|triangle| triangle.alive) {

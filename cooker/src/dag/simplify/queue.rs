@@ -47,7 +47,8 @@ impl<T: Copy> Queue<T> {
         while *self.occupied.get(self.first_word)? == 0 {
             self.first_word += 1;
         }
-        let bucket = 64 * self.first_word + self.occupied[self.first_word].trailing_zeros() as usize;
+        let bucket =
+            64 * self.first_word + self.occupied[self.first_word].trailing_zeros() as usize;
         let index = self.heads[bucket];
         let (item, next) = self.items[index as usize];
         self.items[index as usize].1 = std::mem::replace(&mut self.free, index);

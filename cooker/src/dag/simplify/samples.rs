@@ -68,12 +68,18 @@ fn find_nearest<S: Simd>(simd: S, batches: &mut [Batch], triangles: &[[Vec3A; 3]
         let (frame, index) = (Frame::new(corners), f32x16::splat(simd, index as f32));
         for batch in batches.iter_mut() {
             let [x, y, z] = &batch.coordinates;
-            let points =
-                [f32x16::from_slice(simd, x), f32x16::from_slice(simd, y), f32x16::from_slice(simd, z)];
-            let (squared, best) = (frame.measure(points).0, f32x16::from_slice(simd, &batch.squared));
+            let points = [
+                f32x16::from_slice(simd, x),
+                f32x16::from_slice(simd, y),
+                f32x16::from_slice(simd, z),
+            ];
+            let (squared, best) =
+                (frame.measure(points).0, f32x16::from_slice(simd, &batch.squared));
             let nearer = squared.simd_lt(best);
             nearer.select(squared, best).store_slice(&mut batch.squared);
-            nearer.select(index, f32x16::from_slice(simd, &batch.nearest)).store_slice(&mut batch.nearest);
+            nearer
+                .select(index, f32x16::from_slice(simd, &batch.nearest))
+                .store_slice(&mut batch.nearest);
         }
     }
 }
@@ -127,11 +133,16 @@ impl Samples {
 }
 
 /// The few live triangles nearest to a point, apart from those that `excluded` names.
-pub(super) fn triangles_near(mesh: &Mesh, point: Vec3A, excluded: impl Fn(&[u32; 3]) -> bool) -> Vec<u32> {
+pub(super) fn triangles_near(
+    mesh: &Mesh,
+    point: Vec3A,
+    excluded: impl Fn(&[u32; 3]) -> bool,
+) -> Vec<u32> {
     const FEW: usize = 8;
     let others = mesh.triangles.iter().zip(0..).filter(|(t, _)| t.alive && !excluded(&t.vertices));
-    let mut by_distance: Vec<(u32, u32)> =
-        others.map(|(_, index)| (box_distance_squared(point, mesh.corners(index)).to_bits(), index)).collect();
+    let mut by_distance: Vec<(u32, u32)> = others
+        .map(|(_, index)| (box_distance_squared(point, mesh.corners(index)).to_bits(), index))
+        .collect();
     if by_distance.len() > FEW {
         by_distance.select_nth_unstable(FEW);
         by_distance.truncate(FEW);
