@@ -36,7 +36,7 @@ impl Gpu {
     pub fn run<T>(&self, record: impl FnOnce(&mut wgpu::CommandEncoder) -> T) -> T {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         let result = record(&mut encoder);
-        let submission_index = Some(self.queue.submit([encoder.finish()]));
+        let submission_index = self.queue.submit([encoder.finish()]);
         self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None }).unwrap();
         result
     }
