@@ -60,6 +60,7 @@ impl<'a> Remote<'a> {
             Error::Usage("--remote-cache takes an s3, gs, az, https or file URL".into())
         })?;
         // A host program's own choice of provider stands.
+        #[expect(deprecated, reason = "ring has no post-quantum key exchange, which is optional")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
