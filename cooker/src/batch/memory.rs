@@ -2,10 +2,13 @@
 
 use super::discover::Asset;
 use crate::import::{self, Access};
+use crate::texture::MAX_SIDE;
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// The peak of a cook for each triangle of its source.
 const BYTES_PER_TRIANGLE: u64 = 100;
+/// The largest image there can be, which is more than is ever decoded side by side.
+const MAX_DECODED_BYTES: u64 = 4 * (MAX_SIDE as u64).pow(2);
 /// What even the smallest cook takes.
 const BYTES_PER_ASSET: u64 = 1 << 20;
 
@@ -13,7 +16,9 @@ const BYTES_PER_ASSET: u64 = 1 << 20;
 pub(super) fn needed(asset: &Asset, access: &Access) -> u64 {
     let sizes = asset.sources.iter().map(|source| {
         let size = import::estimate(&source.path, &source.settings, access);
-        size.triangles.saturating_mul(BYTES_PER_TRIANGLE).saturating_add(size.texture_bytes)
+        // Files and compressed blocks are all held at once; decoded images and their mips are not.
+        let textures = size.texture_bytes / 2 + 2 * size.texture_bytes.min(MAX_DECODED_BYTES);
+        size.triangles.saturating_mul(BYTES_PER_TRIANGLE).saturating_add(textures)
     });
     sizes.fold(BYTES_PER_ASSET, u64::saturating_add)
 }
