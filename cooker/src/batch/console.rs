@@ -34,16 +34,21 @@ impl Console {
         Self::default()
     }
 
-    /// Prints one line above the bars. Control characters are escaped: names come from strangers.
-    pub fn line(&self, text: &str) {
-        let mut line = String::new();
+    /// `text` with its control characters escaped, so that a name cannot drive the terminal.
+    pub fn printable(text: &str) -> String {
+        let mut printable = String::new();
         for character in text.chars() {
             match character.is_control() {
-                true => line.extend(character.escape_default()),
-                false => line.push(character),
+                true => printable.extend(character.escape_default()),
+                false => printable.push(character),
             }
         }
-        line.push('\n');
+        printable
+    }
+
+    /// Prints one [`printable`](Self::printable) line above the bars.
+    pub fn line(&self, text: &str) {
+        let line = Self::printable(text) + "\n";
         // A closed stderr must not fail the build.
         let _ = self.screen.suspend(|| std::io::stderr().write_all(line.as_bytes()));
     }
@@ -100,7 +105,7 @@ impl Observer for Console {
 
         if bars.assets.len() < MAX_ASSET_BARS && !bars.assets.contains_key(progress.source) {
             let bar = self.add("{prefix:>10} [{bar:30}] {percent:>3}%  {wide_msg}");
-            bar.set_message(progress.source.replace(char::is_control, "?"));
+            bar.set_message(Self::printable(progress.source));
             bars.assets.insert(progress.source.into(), bar);
         }
         if let Some(bar) = bars.assets.get(progress.source) {

@@ -251,7 +251,8 @@ impl Found {
             Some(origin) if origin.exists() => {
                 was_searched(origin) && !name.ends_with(&format!("/{}", self.name_of(origin)))
             }
-            Some(_) if prune => true,
+            // A missing input may be a drive that is not mounted.
+            Some(_) if prune && self.rejected.is_empty() => true,
             _ => was_searched(&self.root.join(name)),
         }
     }

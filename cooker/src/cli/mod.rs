@@ -36,7 +36,9 @@ pub fn run() -> ExitCode {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "vgeo-cook", &mut script);
-            print(&script)
+            // clap_complete 4.6 spells a hyphenated name in two ways, so bash would offer no flag.
+            let script = String::from_utf8_lossy(&script);
+            print(script.replace("vgeo__subcmd__cook", "vgeo__cook").as_bytes())
         }
     }
 }

@@ -123,6 +123,15 @@ fn prune_removes_what_any_earlier_manifest_listed_and_nothing_else() {
 }
 
 #[test]
+fn prune_keeps_the_assets_of_an_input_that_is_missing() {
+    let project = Project::with(&["assets/a.obj"]);
+    project.build("").exits(0);
+    fs::rename(project.path("assets"), project.path("unmounted")).unwrap();
+    project.build("--prune").exits(1);
+    assert_eq!(project.listed("cache"), ["a.obj"]);
+}
+
+#[test]
 fn prune_stays_inside_the_cache_whatever_the_manifest_says() {
     let project = Project::with(&["assets/a.obj"]);
     project.write("elsewhere/kept.vgeo", "");
