@@ -1,0 +1,12 @@
+//! Importing: small files written as exporters write them, and the corpus.
+
+mod corpus;
+mod damage;
+mod fbx;
+mod files;
+mod geometry;
+mod gltf;
+mod obj;
+mod ply;
+mod rig;
+mod stl;
