@@ -1,0 +1,230 @@
+//! The command line.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::error::ErrorKind;
+use clap::{ArgGroup, CommandFactory, Parser, ValueEnum, value_parser};
+use glam::UVec2;
+use vgeo::shade::DebugView;
+use vgeo_cook::UpAxis;
+
+use crate::bounded::{Finite, Fraction, NonNegative, Opening, Positive, RenderScale, Triple};
+use crate::camera::Pose;
+use crate::render::{Renderer, Settings};
+use crate::scene::{Stage, Sun, grid};
+
+const PICTURE: &str = "Picture";
+const CAPTURE: &str = "Capture (needs no display)";
+const RUNTIME: &str = "Runtime";
+const BENCHMARK: &str = "Benchmark";
+
+/// Shows virtual geometry in a window, or captures and times it.
+#[derive(Clone, Parser)]
+#[command(name = "vgeo-view", version, args_override_self = true)]
+#[command(group(ArgGroup::new("content").args(["inputs", "scene"]).multiple(true)))]
+pub struct Arguments {
+    /// .vgeo files, cooked folders, or sources, which are cooked first.
+    #[arg(value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    /// A JSON file that places assets, lights and ordinary meshes.
+    #[arg(long, value_name = "FILE")]
+    pub scene: Option<PathBuf>,
+    /// Where sources are cooked to [default: vgeo in the user's cache folder].
+    #[arg(long, value_name = "DIR", env = "VGEO_CACHE")]
+    pub cache: Option<PathBuf>,
+    /// The axis that points up in the assets.
+    #[arg(long, default_value = "y")]
+    pub up: UpAxis,
+
+    /// Width and height in pixels [default: 1920x1080, or 1280x720 for the window].
+    #[arg(long, value_name = "WxH", value_parser = parse_size, help_heading = PICTURE)]
+    pub size: Option<UVec2>,
+    /// The error allowed, in pixels; 0 draws the source triangles.
+    #[arg(long, value_name = "PX", default_value = "1", help_heading = PICTURE)]
+    pub tau: NonNegative,
+    /// Where the camera is [default: where it frames the scene].
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, help_heading = PICTURE)]
+    pub eye: Option<Triple>,
+    /// What it looks at, with Y up [default: the middle of the scene].
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, help_heading = PICTURE)]
+    pub target: Option<Triple>,
+    /// The vertical field of view [default: 60].
+    #[arg(long, value_name = "DEG", help_heading = PICTURE)]
+    pub fov: Option<Opening>,
+    /// A debug view in place of the shaded picture.
+    #[arg(long, value_name = "NAME", value_parser = view_parser(), help_heading = PICTURE)]
+    pub view: Option<DebugView>,
+    /// [default: deferred, or direct with --grid]
+    #[arg(long, help_heading = PICTURE)]
+    pub renderer: Option<Renderer>,
+    /// The sun's azimuth, from +Z towards +X, and its elevation, in degrees.
+    #[arg(long, value_name = "AZ,EL", value_parser = parse_sun, allow_hyphen_values = true)]
+    #[arg(help_heading = PICTURE)]
+    pub sun: Option<Sun>,
+    /// Multiplies the light before tone mapping [default: 1].
+    #[arg(long, value_name = "X", help_heading = PICTURE)]
+    pub exposure: Option<Positive>,
+    /// The deferred renderer's pixels, along each side, for each of the picture's.
+    #[arg(long, value_name = "X", default_value = "1", help_heading = PICTURE)]
+    pub render_scale: RenderScale,
+    /// Sharpening after TAA, from 0 to 1.
+    #[arg(long, value_name = "X", default_value = "0.3", help_heading = PICTURE)]
+    pub sharpen: Fraction,
+    /// Draws the bounds of the first 10,000 instances.
+    #[arg(long, help_heading = PICTURE)]
+    pub bounds: bool,
+
+    /// Writes a picture, once streaming has settled.
+    #[arg(long, value_name = "OUT", requires = "content", help_heading = CAPTURE)]
+    pub png: Option<PathBuf>,
+    /// Prints the statistics as one JSON object.
+    #[arg(long, requires = "content", help_heading = CAPTURE)]
+    pub json: bool,
+    /// The frames to time after settling.
+    #[arg(long, value_name = "N", default_value_t = 8, help_heading = CAPTURE)]
+    #[arg(value_parser = value_parser!(u32).range(1..))]
+    pub frames: u32,
+    /// The least number of frames that TAA gathers into a picture.
+    #[arg(long, value_name = "N", default_value_t = 16, help_heading = CAPTURE)]
+    pub samples: u32,
+    /// A JSON list of poses and paths; each frame gets a PNG and a statistics file.
+    #[arg(long, value_name = "FILE", requires = "content", conflicts_with = "png")]
+    #[arg(help_heading = CAPTURE)]
+    pub shots: Option<PathBuf>,
+    /// The folder for the files of --shots [default: shots], or the pictures of --fidelity.
+    #[arg(short, long, value_name = "DIR", help_heading = CAPTURE)]
+    pub output: Option<PathBuf>,
+
+    /// The budget of the page pool.
+    #[arg(long, value_name = "N", default_value_t = 512, help_heading = RUNTIME)]
+    #[arg(value_parser = value_parser!(u32).range(1..))]
+    pub pool_mib: u32,
+    /// The rasterizer.
+    #[arg(long, default_value = "auto", help_heading = RUNTIME)]
+    pub raster: Raster,
+    /// The longest edge that the compute rasterizer keeps [default: measured].
+    #[arg(long, value_name = "PX", help_heading = RUNTIME)]
+    pub crossover: Option<NonNegative>,
+    /// Turns occlusion culling off.
+    #[arg(long, help_heading = RUNTIME)]
+    pub no_occlusion: bool,
+    /// What to ask of the adapter.
+    #[arg(long, default_value = "best", help_heading = RUNTIME)]
+    pub device: Tier,
+
+    /// Draws N x N copies of the inputs, as the Bevy benchmark does.
+    #[arg(long, value_name = "N", conflicts_with = "scene", requires = "inputs")]
+    #[arg(value_parser = value_parser!(u32).range(1..=4000), help_heading = BENCHMARK)]
+    pub grid: Option<u32>,
+    /// Swings the camera about its target during the timed frames.
+    #[arg(long, help_heading = BENCHMARK)]
+    pub move_camera: bool,
+    /// Moves N instances in each timed frame.
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = BENCHMARK)]
+    pub move_instances: usize,
+    /// Hides this fraction of the picture's width behind a wall of virtual geometry.
+    #[arg(long, value_name = "FRACTION", help_heading = BENCHMARK)]
+    pub wall: Option<Fraction>,
+    /// Compares renders at --tau with renders at 0, with the inputs this many pixels tall.
+    #[arg(long, value_name = "PX,...", num_args = 0..=1, value_delimiter = ',')]
+    #[arg(default_missing_value = "1000,300,100,30,18", requires = "inputs")]
+    #[arg(value_parser = value_parser!(u32).range(1..=2000), help_heading = BENCHMARK)]
+    #[arg(conflicts_with_all = ["png", "shots", "grid", "scene"])]
+    pub fidelity: Option<Vec<u32>>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Raster {
+    /// Each cluster goes to the faster rasterizer for its triangles.
+    Auto,
+    /// The GPU's own rasterizer.
+    Hardware,
+    /// Compute shaders, with 64-bit atomics where the device has them.
+    Compute,
+    /// Compute shaders without 64-bit atomics.
+    Portable,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Tier {
+    /// Every feature and limit that makes the runtime faster.
+    Best,
+    /// wgpu's default limits, and timestamps as the only feature.
+    Timed,
+    /// wgpu's default limits and no feature, and so no GPU times.
+    Minimal,
+}
+
+impl Arguments {
+    pub fn is_headless(&self) -> bool {
+        self.png.is_some() || self.json || self.shots.is_some() || self.fidelity.is_some()
+    }
+
+    /// What clap cannot see.
+    pub fn check(&self) -> Result<(), clap::Error> {
+        if self.eye.is_some() && self.eye == self.target {
+            let message = "--eye and --target must differ";
+            return Err(Self::command().error(ErrorKind::ValueValidation, message));
+        }
+        Ok(())
+    }
+
+    /// The command line first, then the scene file, then the defaults.
+    pub fn settings(&self, stage: &Stage, size: UVec2) -> Settings {
+        let given = self.grid.map(grid::pose).or(stage.camera);
+        let fov = self.fov.map(|fov| fov.0).or(given.map(|pose| pose.fov));
+        let fov = fov.unwrap_or(Pose::DEFAULT_FOV);
+        let pose = given.unwrap_or_else(|| Pose::framing(stage.bounds(), fov, size));
+        let usual_renderer =
+            if self.grid.is_some() { Renderer::Direct } else { Renderer::Deferred };
+        Settings {
+            size,
+            pose: Pose {
+                eye: self.eye.map_or(pose.eye, |eye| eye.0),
+                target: self.target.map_or(pose.target, |target| target.0),
+                fov,
+            },
+            near: self.grid.map(|_| grid::NEAR),
+            shift: glam::Vec2::ZERO,
+            frozen: None,
+            renderer: self.renderer.unwrap_or(usual_renderer),
+            debug: self.view,
+            view: vgeo::ViewSettings {
+                tau: self.tau.0 as f32,
+                raster: match self.raster {
+                    Raster::Auto => vgeo::Raster::Auto,
+                    Raster::Hardware => vgeo::Raster::Hardware,
+                    Raster::Compute | Raster::Portable => vgeo::Raster::Compute,
+                },
+                portable: self.raster == Raster::Portable,
+                crossover_px: self.crossover.map(|px| px.0 as f32),
+                occlusion: !self.no_occlusion,
+                ..Default::default()
+            },
+            sun: self.sun.or(stage.sun).unwrap_or_default(),
+            exposure: self.exposure.or(stage.exposure).map_or(1.0, |exposure| exposure.0 as f32),
+            render_scale: self.render_scale.0 as f32,
+            sharpness: self.sharpen.0 as f32,
+            bounds: self.bounds,
+        }
+    }
+}
+
+pub fn parse_size(text: &str) -> Result<UVec2, String> {
+    let side = |text: &str| text.parse().ok().filter(|side| (1..=16_384).contains(side));
+    (text.split_once(['x', 'X']))
+        .and_then(|(width, height)| Some(UVec2::new(side(width)?, side(height)?)))
+        .ok_or_else(|| "expected WIDTHxHEIGHT, each from 1 to 16384".into())
+}
+
+fn parse_sun(text: &str) -> Result<Sun, String> {
+    let (azimuth, elevation) = text.split_once(',').ok_or("expected AZIMUTH,ELEVATION")?;
+    Ok(Sun { azimuth: Finite::from_str(azimuth)?, elevation: Finite::from_str(elevation)? })
+}
+
+fn view_parser() -> impl TypedValueParser<Value = DebugView> {
+    let names = DebugView::ALL.map(|view| PossibleValue::new(view.name()).help(view.description()));
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<DebugView>())
+}

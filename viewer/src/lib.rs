@@ -1,1 +1,0 @@
-//! A viewer and capture tool for .vgeo virtual geometry.

@@ -1,0 +1,43 @@
+//! `vgeo-view`: a window on virtual geometry, a capture tool and a benchmark.
+//!
+//! It is a complete renderer built on the public API of the `vgeo` crate.
+
+mod bounded;
+mod camera;
+mod capture;
+mod cli;
+mod gpu;
+mod render;
+mod scene;
+#[cfg(feature = "window")]
+mod window;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use vgeo_cook::batch::Console;
+
+use crate::cli::Arguments;
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    arguments.check().unwrap_or_else(|usage| usage.exit());
+    match run(&arguments) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            Console::new().line(&format!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(arguments: &Arguments) -> Result<()> {
+    if arguments.is_headless() {
+        return capture::run(arguments);
+    }
+    #[cfg(feature = "window")]
+    return window::run(arguments);
+    #[cfg(not(feature = "window"))]
+    anyhow::bail!("this build has no window; use --png OUT.png")
+}

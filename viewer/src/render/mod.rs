@@ -1,0 +1,176 @@
+//! The viewer's renderer: it runs one of two graphs of passes over a [`Stage`].
+
+mod graph;
+pub mod kernel;
+mod pass;
+mod resources;
+mod timestamps;
+mod uniform;
+
+use anyhow::{Result, ensure};
+use glam::{UVec2, Vec2};
+use image::RgbImage;
+use vgeo::shade::DebugView;
+use vgeo::wgpu::{self, BufferUsages, TextureFormat};
+
+use self::graph::{Frame, Graph, Pass};
+pub use self::pass::{MAX_LIGHTS, MAX_MESHES, VISIBILITY};
+use self::resources::Resources;
+pub use self::timestamps::PassTimes;
+use self::timestamps::Timestamps;
+use self::uniform::History;
+pub use self::uniform::halton;
+use crate::camera::Pose;
+use crate::gpu::Gpu;
+use crate::scene::{Stage, Sun};
+
+/// Holds sRGB values, since a compute shader cannot write an sRGB format.
+const OUTPUT_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Renderer {
+    /// The viewer's own: shadows, sky, lights, ordinary meshes, ambient occlusion and TAA.
+    Deferred,
+    /// The runtime's one-call lighting of the virtual geometry, and nothing else.
+    Direct,
+}
+
+/// Everything besides the stage that decides a picture.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Settings {
+    pub size: UVec2,
+    pub pose: Pose,
+    /// By default it follows the scene's size and the distance to the target.
+    pub near: Option<f32>,
+    /// Pixels by which the picture is moved.
+    pub shift: Vec2,
+    /// The pose that selects and culls, if not `pose`.
+    pub frozen: Option<Pose>,
+    pub renderer: Renderer,
+    pub debug: Option<DebugView>,
+    pub view: vgeo::ViewSettings,
+    pub sun: Sun,
+    pub exposure: f32,
+    pub render_scale: f32,
+    pub sharpness: f32,
+    pub bounds: bool,
+}
+
+impl Settings {
+    /// A debug view replaces the deferred renderer, so that it has no jitter or filtering.
+    pub fn is_deferred(&self) -> bool {
+        self.renderer == Renderer::Deferred && self.debug.is_none()
+    }
+
+    /// The size at which geometry is drawn.
+    pub fn render_size(&self) -> UVec2 {
+        let scale = if self.is_deferred() { self.render_scale } else { 1.0 };
+        (self.size.as_vec2() * scale).round().as_uvec2().max(UVec2::ONE)
+    }
+}
+
+/// How much of a frame to draw.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effort {
+    /// Only what makes the runtime stream.
+    Draft,
+    Picture,
+}
+
+pub struct Viewer {
+    pub gpu: Gpu,
+    pub stage: Stage,
+    pub view: vgeo::View,
+    shadow_views: Vec<vgeo::View>,
+    resources: Resources,
+    /// The direct graph and the deferred one, each built at its first use.
+    graphs: [Option<Graph>; 2],
+    timestamps: Option<Timestamps>,
+    history: History,
+    /// Frames so far, as the runtime counts them.
+    pub frames: u64,
+}
+
+impl Viewer {
+    pub fn new(gpu: &Gpu, mut stage: Stage) -> Self {
+        let descriptor = vgeo::ViewDescriptor { label: "main".into(), ..Default::default() };
+        Self {
+            gpu: gpu.clone(),
+            view: stage.vgeo.create_view(&descriptor),
+            stage,
+            shadow_views: Vec::new(),
+            resources: Resources::new(gpu),
+            graphs: [None, None],
+            timestamps: Timestamps::new(gpu),
+            history: History::default(),
+            frames: 0,
+        }
+    }
+
+    /// Records and submits a frame.
+    pub fn draw(
+        &mut self,
+        settings: &Settings,
+        effort: Effort,
+    ) -> Result<Option<wgpu::SubmissionIndex>> {
+        let Self { gpu, stage, view, shadow_views, resources, .. } = self;
+        let limit = gpu.device.limits().max_texture_dimension_2d;
+        let largest = settings.size.max(settings.render_size()).max_element();
+        ensure!(largest <= limit, "this device draws at most {limit} pixels a side, not {largest}");
+
+        let (camera, uniform) = self.history.advance(settings, stage);
+        resources.upload("frame", &[uniform], BufferUsages::UNIFORM);
+        resources.declare_texture("output", settings.size, OUTPUT_FORMAT);
+        let frozen = |pose: Pose| pose.camera(camera.size, uniform.near, Vec2::ZERO);
+        view.settings =
+            vgeo::ViewSettings { cull_camera: settings.frozen.map(frozen), ..settings.view };
+        view.set_debug(settings.debug);
+
+        let build = if settings.is_deferred() { pass::deferred } else { pass::direct };
+        let graph = self.graphs[usize::from(settings.is_deferred())]
+            .get_or_insert_with(|| build(&gpu.device));
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let jitter = uniform.jitter;
+        let mut frame =
+            Frame { gpu, resources, stage, view, shadow_views, settings, camera, jitter };
+        graph.run(&mut frame, &mut encoder, &mut self.timestamps, effort == Effort::Draft)?;
+        let submission = gpu.queue.submit([encoder.finish()]);
+        self.frames += 1;
+        gpu.check()?;
+        if effort == Effort::Draft {
+            self.history = History::default();
+        }
+        Ok(submission)
+    }
+
+    /// The main view, then the sun's if the last frame drew them.
+    pub fn views(&self, settings: &Settings) -> impl Iterator<Item = &vgeo::View> {
+        let shadows = if settings.is_deferred() { &self.shadow_views[..] } else { &[] };
+        [&self.view].into_iter().chain(shadows)
+    }
+
+    /// Whether more frames with the same settings would draw the same geometry.
+    pub fn is_settled(&self, settings: &Settings) -> bool {
+        self.stage.vgeo.assets().is_settled() && self.views(settings).all(vgeo::View::is_settled)
+    }
+
+    /// Whether nothing has changed for so long that TAA has nothing to add.
+    #[cfg(feature = "window")]
+    pub fn has_converged(&self) -> bool {
+        self.history.rest >= uniform::JITTER_PHASES
+    }
+
+    /// The graph's GPU times for each frame that has finished since the last call.
+    pub fn take_times(&mut self) -> Vec<PassTimes> {
+        self.timestamps.as_mut().map(Timestamps::take).unwrap_or_default()
+    }
+
+    pub fn output(&self) -> &wgpu::TextureView {
+        self.resources.texture("output")
+    }
+
+    /// Waits for the last frame.
+    pub fn picture(&self) -> Result<RgbImage> {
+        self.gpu.read(self.output().texture())
+    }
+}

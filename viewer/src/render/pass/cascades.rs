@@ -1,0 +1,98 @@
+//! Fits the sun's shadow maps to the view.
+//!
+//! Each map covers the sphere around a slice of the frustum and moves in whole texels, so that
+//! shadows hold still while the camera turns and travels (Valient, "Stable rendering of cascaded
+//! shadow maps", ShaderX6, 2008).
+
+use glam::camera::rh::proj::directx::orthographic;
+use glam::{DAffine3, DVec3, UVec2};
+
+use crate::camera::{Bounds, Pose};
+
+pub const WGSL: &str = include_str!("cascades.wgsl");
+pub const COUNT: usize = 4;
+/// The depth at which a slice ends, over that of the next.
+const SLICE_RATIO: f64 = 0.4;
+
+/// Texels along the side of each map: 2,048 at 1080p.
+pub fn side(picture: UVec2) -> u32 {
+    (picture.y * 3 / 2).next_power_of_two().clamp(256, 2048)
+}
+
+/// The corner of a map within the texture that holds them all.
+pub fn origin(cascade: usize, side: u32) -> UVec2 {
+    UVec2::new(cascade as u32 & 1, cascade as u32 >> 1) * side
+}
+
+/// The sun's cameras, finest first. It stops early at one that holds the whole scene.
+pub fn fit(pose: &Pose, picture: UVec2, to_sun: DVec3, scene: Bounds) -> Vec<vgeo::Camera> {
+    let forward = -pose.axes().z_axis;
+    let (gap, radius) = (pose.eye.distance(scene.centre()), scene.radius());
+    let first = pose.eye.distance(pose.eye.clamp(scene.min, scene.max)) * 0.7;
+    // In a large scene, detail near the eye matters more than shadows on the horizon.
+    let height = scene.max.y - scene.min.y;
+    let last = (gap + radius).min(first + (pose.distance() * 8.0).max(height * 12.0));
+    let spread = pose.slopes(picture).length_squared();
+
+    let mut cameras = Vec::new();
+    let mut start = first;
+    for remaining in (0..COUNT as i32).rev() {
+        let end = first + (last - first) * SLICE_RATIO.powi(remaining);
+        let middle = ((start + end) / 2.0 * (1.0 + spread)).min(end);
+        let slice = ((end - middle).powi(2) + end * end * spread).sqrt();
+        // Sizes come in steps, so that a texel keeps its place while the slices drift.
+        let slice = ((slice.log2() * 4.0).ceil() / 4.0).exp2();
+        if slice >= radius {
+            cameras.push(around(scene.centre(), radius * 1.05, to_sun, side(picture), scene));
+            break;
+        }
+        cameras.push(around(pose.eye + forward * middle, slice, to_sun, side(picture), scene));
+        start = end;
+    }
+    cameras
+}
+
+fn around(centre: DVec3, radius: f64, to_sun: DVec3, side: u32, scene: Bounds) -> vgeo::Camera {
+    let axes = Pose { eye: to_sun, target: DVec3::ZERO, fov: 0.0 }.axes();
+    let texel = 2.0 * radius / f64::from(side);
+    let centre = (axes.transpose() * centre / texel).round() * texel;
+    // Anything between the sphere and the sun may cast a shadow into it.
+    let top = scene.centre().dot(to_sun) + scene.radius() * 1.05;
+    let depth = (top - centre.z + radius).clamp(radius, scene.radius() * 2.1) as f32;
+    let half = radius as f32;
+    vgeo::Camera::new(
+        DAffine3::from_mat3_translation(axes, axes * centre.with_z(top)),
+        orthographic(-half, half, -half, half, depth, 0.0),
+        UVec2::splat(side),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::camera::clip_from_relative;
+
+    const SCENE: Bounds =
+        Bounds { min: DVec3::new(-900.0, 0.0, -900.0), max: DVec3::new(900.0, 9.0, 900.0) };
+    const PICTURE: UVec2 = UVec2::new(1920, 1080);
+
+    #[test]
+    fn a_point_keeps_its_place_within_a_texel_as_the_camera_moves() {
+        let to_sun = DVec3::new(1.0, 2.0, 3.0).normalize();
+        let places = [(0.0, 0.0), (0.137, 2.0), (1.61, -3.0)].map(|(step, turn)| {
+            let eye = DVec3::new(step, 2.0, 0.3 * step);
+            let pose = Pose { eye, target: eye + DVec3::new(turn, 0.0, -5.0), fov: 60.0 };
+            let cameras = fit(&pose, PICTURE, to_sun, SCENE);
+            assert_eq!(cameras.len(), COUNT);
+            let clip = clip_from_relative(&cameras[0], DVec3::ZERO);
+            (clip.project_point3(glam::Vec3::new(0.3, 1.0, -2.0)).truncate() * 1024.0).fract_gl()
+        });
+        assert!(places.iter().all(|place| place.distance(places[0]) < 0.02), "{places:?}");
+    }
+
+    #[test]
+    fn an_object_seen_whole_needs_one_map() {
+        let pose = Pose::framing(Bounds::UNIT, 60.0, PICTURE);
+        assert_eq!(fit(&pose, PICTURE, DVec3::Y, Bounds::UNIT).len(), 1);
+    }
+}

@@ -1,0 +1,71 @@
+//! Writes `lit`, the radiance of each pixel.
+
+use anyhow::Result;
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+use vgeo::wgpu::{self, BufferUsages, TextureFormat};
+
+use super::{cascades, sky};
+use crate::render::kernel::Kernel;
+use crate::render::{Frame, Pass};
+use crate::scene::{Color, LightEntry};
+
+/// Each tile keeps a bit for each light in workgroup memory.
+pub const MAX_LIGHTS: usize = 16_384;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Light {
+    position: Vec3,
+    range: f32,
+    intensity: Vec3,
+    cosine: f32,
+    direction: Vec3,
+    padding: f32,
+}
+
+pub struct Lighting(Kernel);
+
+impl Lighting {
+    pub fn new(device: &wgpu::Device) -> Self {
+        let limit = format!("const MAX_LIGHTS = {MAX_LIGHTS}u;");
+        let sources = [&limit, sky::WGSL, cascades::WGSL, include_str!("lighting.wgsl")];
+        #[rustfmt::skip]
+        let bindings = &[
+            "frame", "depth", "albedo", "normal", "orm", "emissive", "occlusion",
+            "cascades", "shadows", "mesh shadows",
+            "sky table", "bilinear", "sky light", "lights", "lit",
+        ];
+        Self(Kernel::new(device, "lighting", &sources, bindings))
+    }
+}
+
+impl Pass for Lighting {
+    fn name(&self) -> &'static str {
+        "lighting"
+    }
+
+    fn prepare(&mut self, frame: &mut Frame) -> bool {
+        let light = |entry: &LightEntry| {
+            let aim = entry.target.map(|target| (target.0 - entry.position.0).as_vec3());
+            let cone = entry.angle.map_or(45.0, |angle| angle.0 as f32).to_radians();
+            Light {
+                position: (entry.position.0 - frame.settings.pose.eye).as_vec3(),
+                range: entry.range.0 as f32,
+                intensity: Color::or_grey(entry.color, 1.0) * entry.intensity.0 as f32,
+                cosine: aim.map_or(-2.0, |_| (cone / 2.0).cos().min(0.999_999)),
+                direction: aim.unwrap_or_default().normalize_or_zero(),
+                padding: 0.0,
+            }
+        };
+        let lights: Vec<Light> = frame.stage.lights.iter().map(light).collect();
+        frame.resources.upload("lights", &lights, BufferUsages::STORAGE);
+        frame.resources.declare_texture("lit", frame.size(), TextureFormat::Rgba16Float);
+        true
+    }
+
+    fn execute(&mut self, frame: &mut Frame, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+        self.0.run(frame, encoder, frame.size());
+        Ok(())
+    }
+}

@@ -1,0 +1,244 @@
+//! Ordinary meshes beside the virtual ones: a depth prepass, the G-buffer and shadows.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use anyhow::Result;
+use bytemuck::{Pod, Zeroable};
+use glam::{DAffine3, DMat4, Mat4, UVec2, Vec3};
+use vgeo::wgpu::util::DeviceExt;
+use vgeo::wgpu::{self, BufferUsages, CompareFunction, TextureFormat};
+
+use super::geometry::SURFACE_TARGETS;
+use super::{cascades, shapes};
+use crate::render::kernel::{Bindings, Drawing, Kernel, keep, shader};
+use crate::render::{Frame, Pass};
+use crate::scene::{Color, MeshEntry, Shape};
+
+/// The instance index of a shadow draw holds the cascade above this.
+pub const MAX_MESHES: usize = 1 << 16;
+const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Instance {
+    world_from_object: Mat4,
+    normal_from_object: Mat4,
+    color: Vec3,
+    roughness: f32,
+    emissive: Vec3,
+    metallic: f32,
+}
+
+/// The depth prepass, the G-buffer pass and the shadow pass.
+pub fn passes(device: &wgpu::Device) -> [Box<dyn Pass>; 3] {
+    let limit = format!("const MAX_MESHES = {MAX_MESHES}u;");
+    let module = shader(device, "meshes", &[&limit, cascades::WGSL, include_str!("meshes.wgsl")]);
+    let geometry = Rc::new(Geometry::new(device));
+    let painter = |vertex, compare, targets: &[_], names| {
+        let layout = wgpu::VertexBufferLayout {
+            array_stride: size_of::<shapes::Vertex>() as u64,
+            step_mode: wgpu::VertexStepMode::Vertex,
+            attributes: &wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3],
+        };
+        let depth = Some(wgpu::DepthStencilState {
+            format: DEPTH_FORMAT,
+            depth_write_enabled: Some(targets.is_empty()),
+            depth_compare: Some(compare),
+            stencil: Default::default(),
+            bias: Default::default(),
+        });
+        let primitive =
+            wgpu::PrimitiveState { cull_mode: Some(wgpu::Face::Back), ..Default::default() };
+        let pipeline = Drawing { vertex, buffers: &[Some(layout)], primitive, depth, targets }
+            .build(device, &module);
+        let bindings = Bindings::new(pipeline.get_bind_group_layout(0), names);
+        Painter { geometry: geometry.clone(), pipeline, bindings }
+    };
+    let targets = SURFACE_TARGETS.map(|(_, format)| Some(format.into()));
+    let merge = [include_str!("merge_depth.wgsl")];
+    [
+        Box::new(Prepass(painter(
+            "for_camera",
+            CompareFunction::Greater,
+            &[],
+            &["frame", "meshes"],
+        ))),
+        Box::new(Surfaces {
+            painter: painter(
+                "for_camera",
+                CompareFunction::Equal,
+                &targets,
+                &["frame", "meshes", "depth"],
+            ),
+            merge: Kernel::new(
+                device,
+                "merge depth",
+                &merge,
+                &["frame", "mesh depth", "depth", "motion"],
+            ),
+        }),
+        Box::new(Shadows(painter(
+            "for_sun",
+            CompareFunction::Greater,
+            &[],
+            &["cascades", "meshes"],
+        ))),
+    ]
+}
+
+/// Every shape in one vertex buffer.
+struct Geometry {
+    vertices: wgpu::Buffer,
+    ranges: [Range<u32>; 4],
+}
+
+impl Geometry {
+    fn new(device: &wgpu::Device) -> Self {
+        let mut vertices = Vec::new();
+        let ranges = [Shape::Box, Shape::Sphere, Shape::Cylinder, Shape::Plane].map(|shape| {
+            let first = vertices.len() as u32;
+            vertices.extend(shapes::triangles(shape));
+            first..vertices.len() as u32
+        });
+        let vertices = device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+            label: Some("shapes"),
+            contents: bytemuck::cast_slice(&vertices),
+            usage: BufferUsages::VERTEX,
+        });
+        Self { vertices, ranges }
+    }
+}
+
+struct Painter {
+    geometry: Rc<Geometry>,
+    pipeline: wgpu::RenderPipeline,
+    bindings: Bindings,
+}
+
+impl Painter {
+    /// A pass with no colour targets clears its depth; the other keeps the prepass's.
+    fn begin<'a>(
+        &mut self,
+        frame: &Frame,
+        encoder: &'a mut wgpu::CommandEncoder,
+        colors: &[Option<wgpu::RenderPassColorAttachment>],
+        depth: &str,
+    ) -> wgpu::RenderPass<'a> {
+        let load = if colors.is_empty() { wgpu::LoadOp::Clear(0.0) } else { wgpu::LoadOp::Load };
+        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: colors,
+            depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
+                view: frame.resources.texture(depth),
+                depth_ops: Some(wgpu::Operations { load, store: wgpu::StoreOp::Store }),
+                stencil_ops: None,
+            }),
+            ..Default::default()
+        });
+        pass.set_pipeline(&self.pipeline);
+        pass.set_bind_group(0, &self.bindings.group(&frame.gpu.device, frame.resources), &[]);
+        pass.set_vertex_buffer(0, self.geometry.vertices.slice(..));
+        pass
+    }
+
+    /// One draw for each run of a shape.
+    fn draw(&self, pass: &mut wgpu::RenderPass, meshes: &[MeshEntry], mut first: u32) {
+        for run in meshes.chunk_by(|a, b| a.shape == b.shape) {
+            let vertices = self.geometry.ranges[run[0].shape as usize].clone();
+            pass.draw(vertices, first..first + run.len() as u32);
+            first += run.len() as u32;
+        }
+    }
+}
+
+/// Writes `mesh depth`, which also hides virtual geometry.
+struct Prepass(Painter);
+
+impl Pass for Prepass {
+    fn name(&self) -> &'static str {
+        "mesh_depth"
+    }
+
+    fn prepare(&mut self, frame: &mut Frame) -> bool {
+        let instance = |mesh: &MeshEntry| {
+            let placed = DAffine3::from_translation(-frame.settings.pose.eye) * mesh.transform();
+            Instance {
+                world_from_object: DMat4::from(placed).as_mat4(),
+                normal_from_object: DMat4::from_mat3(placed.matrix3.inverse().transpose())
+                    .as_mat4(),
+                color: Color::or_grey(mesh.color, 0.6),
+                roughness: mesh.roughness.map_or(0.7, |value| value.0 as f32),
+                emissive: Color::or_grey(mesh.emissive, 0.0),
+                metallic: mesh.metallic.map_or(0.0, |value| value.0 as f32),
+            }
+        };
+        let instances: Vec<Instance> = frame.stage.meshes.iter().map(instance).collect();
+        frame.resources.upload("meshes", &instances, BufferUsages::STORAGE);
+        let size = if instances.is_empty() { UVec2::ONE } else { frame.size() };
+        frame.resources.declare_texture("mesh depth", size, DEPTH_FORMAT);
+        !instances.is_empty()
+    }
+
+    fn execute(&mut self, frame: &mut Frame, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+        let mut pass = self.0.begin(frame, encoder, &[], "mesh depth");
+        self.0.draw(&mut pass, &frame.stage.meshes, 0);
+        Ok(())
+    }
+
+    fn streams(&self) -> bool {
+        true
+    }
+}
+
+/// Completes the G-buffer where no virtual geometry is in front.
+struct Surfaces {
+    painter: Painter,
+    merge: Kernel,
+}
+
+impl Pass for Surfaces {
+    fn name(&self) -> &'static str {
+        "mesh_gbuffer"
+    }
+
+    fn execute(&mut self, frame: &mut Frame, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+        if !frame.stage.meshes.is_empty() {
+            let colors = SURFACE_TARGETS.map(|(name, _)| keep(frame.resources.texture(name)));
+            let mut pass = self.painter.begin(frame, encoder, &colors, "mesh depth");
+            self.painter.draw(&mut pass, &frame.stage.meshes, 0);
+        }
+        self.merge.run(frame, encoder, frame.size());
+        Ok(())
+    }
+}
+
+/// Writes `mesh shadows`, laid out like `shadows`.
+struct Shadows(Painter);
+
+impl Pass for Shadows {
+    fn name(&self) -> &'static str {
+        "mesh_shadows"
+    }
+
+    fn prepare(&mut self, frame: &mut Frame) -> bool {
+        let any = !frame.stage.shadow_casting_meshes().is_empty();
+        let side = if any { 2 * cascades::side(frame.size()) } else { 1 };
+        frame.resources.declare_texture("mesh shadows", UVec2::splat(side), DEPTH_FORMAT);
+        any
+    }
+
+    fn execute(&mut self, frame: &mut Frame, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
+        let mut pass = self.0.begin(frame, encoder, &[], "mesh shadows");
+        for (index, camera) in super::shadows::cameras(frame).iter().enumerate() {
+            let (corner, side) =
+                (cascades::origin(index, camera.size.x).as_vec2(), camera.size.x as f32);
+            pass.set_viewport(corner.x, corner.y, side, side, 0.0, 1.0);
+            self.0.draw(
+                &mut pass,
+                frame.stage.shadow_casting_meshes(),
+                (index * MAX_MESHES) as u32,
+            );
+        }
+        Ok(())
+    }
+}

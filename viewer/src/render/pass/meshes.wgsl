@@ -1,0 +1,59 @@
+// Ordinary meshes, into a depth buffer, the shadow maps and the G-buffer.
+
+struct Instance {
+    world_from_object: mat4x4<f32>,
+    normal_from_object: mat4x4<f32>,
+    color: vec3<f32>,
+    roughness: f32,
+    emissive: vec3<f32>,
+    metallic: f32,
+}
+
+@group(0) @binding(1) var<storage> instances: array<Instance>;
+@group(0) @binding(2) var virtual_depth: texture_2d<f32>;
+// In place of the frame, for the shadow pass.
+@group(0) @binding(0) var<uniform> cascades: Cascades;
+
+struct Varyings {
+    @builtin(position) @invariant clip: vec4<f32>,
+    @location(0) normal: vec3<f32>,
+    @location(1) @interpolate(flat) instance: u32,
+}
+
+@vertex
+fn for_camera(
+    @location(0) position: vec3<f32>,
+    @location(1) normal: vec3<f32>,
+    @builtin(instance_index) index: u32,
+) -> Varyings {
+    let clip = frame.clip_from_world * (instances[index].world_from_object * vec4(position, 1.0));
+    return Varyings(clip, (instances[index].normal_from_object * vec4(normal, 0.0)).xyz, index);
+}
+
+// The instance index also carries the cascade.
+@vertex
+fn for_sun(@location(0) position: vec3<f32>, @builtin(instance_index) index: u32) -> @builtin(position) vec4<f32> {
+    let world = instances[index % MAX_MESHES].world_from_object * vec4(position, 1.0);
+    return cascades.clip_from_world[index / MAX_MESHES] * world;
+}
+
+struct GBuffer {
+    @location(0) albedo: vec4<f32>,
+    @location(1) normal: vec4<f32>,
+    @location(2) orm: vec4<f32>,
+    @location(3) emissive: vec4<f32>,
+}
+
+@fragment
+fn fragment(in: Varyings) -> GBuffer {
+    if in.clip.z < textureLoad(virtual_depth, vec2<i32>(in.clip.xy), 0).r {
+        discard;
+    }
+    let instance = instances[in.instance];
+    return GBuffer(
+        vec4(instance.color, 1.0),
+        vec4(normalize(in.normal), 0.0),
+        vec4(1.0, instance.roughness, instance.metallic, 0.0),
+        vec4(instance.emissive, 0.0),
+    );
+}
