@@ -15,9 +15,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use tempfile::NamedTempFile;
 use vgeo_format::ContentHash;
 
-/// Assets in flight for each thread, so that a core has work while a file is written or uploaded.
-const LANES_PER_THREAD: usize = 2;
-
 /// A cooked file that is not yet in the cache.
 pub(super) struct Made {
     pub file: NamedTempFile,
@@ -99,7 +96,9 @@ impl<'a> Jobs<'a> {
         }
 
         let totals = Totals::new(fitting.iter().map(|job| job.0));
-        let lanes = LANES_PER_THREAD * self.threads.current_num_threads();
+        // Spare lanes keep the cores busy while files are uploaded.
+        let lanes_per_thread = if self.options.remote_cache.is_some() { 2 } else { 1 };
+        let lanes = lanes_per_thread * self.threads.current_num_threads();
         let cooked = schedule::run(fitting, budget, lanes, |bytes, asset| {
             let tracker = Tracker::new(&asset.name, bytes, &totals, self.observer);
             let outcome = self.cook_and_commit(asset, &tracker);

@@ -7,6 +7,8 @@ use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// The peak of a cook for each triangle of its source.
 const BYTES_PER_TRIANGLE: u64 = 100;
+/// The threads' working memory, which stops growing once each has whole groups to work on.
+const MAX_SCRATCH_BYTES: u64 = 32 << 20;
 /// The largest image there can be, which is more than is ever decoded side by side.
 const MAX_DECODED_BYTES: u64 = 4 * (MAX_SIDE as u64).pow(2);
 /// What even the smallest cook takes.
@@ -18,7 +20,8 @@ pub(super) fn needed(asset: &Asset, access: &Access) -> u64 {
         let size = import::estimate(&source.path, &source.settings, access);
         // Files and compressed blocks are all held at once; decoded images and their mips are not.
         let textures = size.texture_bytes / 2 + 2 * size.texture_bytes.min(MAX_DECODED_BYTES);
-        size.triangles.saturating_mul(BYTES_PER_TRIANGLE).saturating_add(textures)
+        let geometry = size.triangles.saturating_mul(BYTES_PER_TRIANGLE);
+        geometry.saturating_add(textures + geometry.saturating_mul(2).min(MAX_SCRATCH_BYTES))
     });
     sizes.fold(BYTES_PER_ASSET, u64::saturating_add)
 }

@@ -85,6 +85,14 @@ fn an_asset_too_large_for_memory_is_refused_with_its_figure() {
     assert_eq!(run.with("cooked"), ["a.obj"]);
 }
 
+#[test]
+fn the_largest_asset_is_cooked_first() {
+    let project = Project::with(&["assets/a.obj"]);
+    project.sculpt("assets/b.ply", 400, 1);
+    project.sculpt("assets/c.ply", 200, 1);
+    project.build("--jobs 1").exits(0).says("cooked b.ply\ncooked c.ply\ncooked a.obj\n");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_name_cannot_drive_the_terminal() {
