@@ -3,7 +3,7 @@
 use super::AssetError;
 use super::layout::{Base, Head};
 use super::origin::Located;
-use crate::stream::{Pages, QUAD_BYTES, Streamer, Trouble, catching_panics};
+use crate::stream::{PageShapes, Pages, QUAD_BYTES, Streamer, Trouble, catching_panics};
 use crate::texture::{TextureLease, TextureSource, Textures};
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -15,13 +15,15 @@ pub(super) struct Opened {
     pub name: Arc<str>,
     pub reader: Arc<Reader>,
     head: Head,
+    shapes: PageShapes,
 }
 
 impl Opened {
     pub fn read(Located { name, source }: Located) -> Result<Self, AssetError> {
         let reader = catching_panics(|| Reader::new(source));
         let reader = Arc::new(reader.map_err(|cause| AssetError::file(&name, cause))?);
-        Ok(Self { name, head: Head::new(reader.tables()), reader })
+        let (head, shapes) = (Head::new(reader.tables()), PageShapes::new(reader.tables()));
+        Ok(Self { name, reader, head, shapes })
     }
 
     fn roots_do_not_fit(&self, other_root_bytes: u64, streamer: &Streamer) -> AssetError {
@@ -104,7 +106,7 @@ impl ReadyAsset {
 
     /// Takes room for an asset, and starts loading it. It is ready once [`Self::is_complete`].
     pub(super) fn admit(
-        opened: Opened,
+        mut opened: Opened,
         streamer: &mut Streamer,
         textures: &mut Textures,
     ) -> Result<Self, AssetError> {
@@ -117,7 +119,7 @@ impl ReadyAsset {
         let Some(quads) = streamer.arena.allocate(opened.head.total_bytes(tables)) else {
             return Err(opened.tables_do_not_fit(streamer));
         };
-        let Some(pages) = streamer.open(&reader) else {
+        let Some(pages) = streamer.open(&reader, std::mem::take(&mut opened.shapes)) else {
             streamer.arena.free(quads);
             return Err(opened.tables_do_not_fit(streamer));
         };

@@ -5,8 +5,15 @@ use super::scheduler::{GRANULE_BYTES, Granule, PageKey};
 use super::storage::Writer;
 use super::{PageCacheStats, Workers, catching_panics};
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
 use vgeo_format::{FormatError, PageId, Reader};
+
+/// A load that has waited for a worker this long, by both measures, is handed back. Behind a slow
+/// source the queue would otherwise hold seconds of pages for views that are gone.
+const STALE_AFTER: Duration = Duration::from_millis(100);
+const STALE_AFTER_FRAMES: u64 = 6;
 
 /// An open file. Its pages leave the cache with the last load that uses it.
 struct File {
@@ -21,13 +28,14 @@ impl Drop for File {
     }
 }
 
-/// How the load of a page ended.
-pub(super) type Loaded = (PageKey, Result<(), FormatError>);
+/// How the load of a page ended; `None` if it went stale.
+pub(super) type Loaded = (PageKey, Option<Result<(), FormatError>>);
 
 pub(super) struct Loader {
     /// By the key of their first page.
     files: BTreeMap<u32, Arc<File>>,
     serials: u64,
+    frame: Arc<AtomicU64>,
     cache: Arc<PageCache>,
     pool: Writer,
     sender: mpsc::Sender<Loaded>,
@@ -38,7 +46,15 @@ impl Loader {
     pub fn new(pool: Writer, cache_bytes: u64) -> Self {
         let (sender, loaded) = mpsc::channel();
         let cache = Arc::new(PageCache::new(cache_bytes));
-        Self { files: BTreeMap::new(), serials: 0, cache, pool, sender, loaded }
+        Self {
+            files: BTreeMap::new(),
+            serials: 0,
+            frame: Arc::default(),
+            cache,
+            pool,
+            sender,
+            loaded,
+        }
     }
 
     pub fn open(&mut self, first_key: u32, reader: Arc<Reader>) {
@@ -57,16 +73,21 @@ impl Loader {
         let Some((first_key, file)) = self.files.range(..=key.0).next_back() else { return };
         let page = PageId(key.0 - first_key);
         let (file, pool, sender) = (file.clone(), self.pool.clone(), self.sender.clone());
+        let (frame, queued) = (self.frame.clone(), (self.frame.load(Relaxed), Instant::now()));
         workers.run(move || {
-            let decoded = file.decoded(page);
-            let result =
-                decoded.map(|bytes| pool.write(u64::from(place.0) * GRANULE_BYTES, &bytes));
+            let stale = frame.load(Relaxed) > queued.0 + STALE_AFTER_FRAMES
+                && queued.1.elapsed() > STALE_AFTER;
+            let upload =
+                |bytes: Arc<Vec<u8>>| pool.write(u64::from(place.0) * GRANULE_BYTES, &bytes);
+            let result = (!stale).then(|| file.decoded(page).map(upload));
             // Nobody listens once the renderer has been dropped.
             let _ = sender.send((key, result));
         });
     }
 
+    /// Call it once a frame.
     pub fn finished(&self) -> impl Iterator<Item = Loaded> {
+        self.frame.fetch_add(1, Relaxed);
         self.loaded.try_iter()
     }
 

@@ -17,7 +17,7 @@ mod workers;
 
 pub(crate) use arena::{Arena, QUAD_BYTES};
 pub use page_cache::PageCacheStats;
-pub(crate) use streamer::{Pages, Streamer, Trouble};
+pub(crate) use streamer::{PageShapes, Pages, Streamer, Trouble};
 pub use vgeo_shaders::streaming::PoolKind;
 pub(crate) use workers::{Workers, catching_panics};
 
@@ -87,9 +87,9 @@ pub struct StreamingStats {
     pub loading_bytes: u64,
     /// The part of the tables' buffer that is in use.
     pub table_bytes: u64,
-    /// Loads started.
+    /// Pages uploaded.
     pub loads: u64,
-    /// Those that failed.
+    /// Reads of pages that failed.
     pub failed_loads: u64,
     /// Pages that left to make room.
     pub evictions: u64,

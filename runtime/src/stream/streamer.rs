@@ -9,11 +9,27 @@ use super::{Arena, PoolKind, StreamingDescriptor, StreamingStats, Workers};
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
-use vgeo_format::{FormatError, PageId, Reader};
+use vgeo_format::{FormatError, PageId, Reader, Tables};
 
 const INITIAL_SLOTS: u32 = 8;
 /// With less than this to bind, a buffer could not follow a raised budget.
 const BUFFER_POOL_BINDING_BYTES: u64 = 1 << 30;
+
+/// What the scheduler needs to know of a file's pages.
+#[derive(Default)]
+pub(crate) struct PageShapes(Vec<PageShape>);
+
+impl PageShapes {
+    /// Allocates for every page, so it belongs on a worker.
+    pub fn new(tables: &Tables) -> Self {
+        let shapes = (0..).zip(&tables.pages).map(|(page, record)| PageShape {
+            bytes: record.decoded_bytes,
+            root: page < tables.root_pages,
+            parents: tables.dependencies_of(PageId(page)).iter().map(|parent| parent.0).collect(),
+        });
+        Self(shapes.collect())
+    }
+}
 
 /// The pages of an open file.
 #[derive(Debug)]
@@ -117,16 +133,11 @@ impl Streamer {
     }
 
     /// Starts loading a file's roots. Returns `None` if the arena has no room to list its pages.
-    pub fn open(&mut self, reader: &Arc<Reader>) -> Option<Pages> {
+    pub fn open(&mut self, reader: &Arc<Reader>, shapes: PageShapes) -> Option<Pages> {
         let tables = reader.tables();
         let most_keys = self.scheduler.key_count().checked_add(tables.pages.len() as u32)?;
         self.page_table.reserve(most_keys, &mut self.arena)?;
-        let shapes = (0..).zip(&tables.pages).map(|(page, record)| PageShape {
-            bytes: record.decoded_bytes,
-            root: page < tables.root_pages,
-            parents: tables.dependencies_of(PageId(page)).iter().map(|parent| parent.0).collect(),
-        });
-        let keys = self.scheduler.open(&shapes.collect::<Vec<_>>());
+        let keys = self.scheduler.open(shapes.0);
         self.feedback.reserve(self.scheduler.key_count());
         if !keys.is_empty() {
             self.loader.open(keys.start, reader.clone());
@@ -181,12 +192,14 @@ impl Streamer {
         let mut troubles = Vec::new();
         for (key, result) in self.loader.finished() {
             let outcome = match result {
-                Ok(()) => Outcome::Uploaded,
-                Err(FormatError::Io(_)) => Outcome::Unreadable,
-                Err(_) => Outcome::Corrupt,
+                None => Outcome::Stale,
+                Some(Ok(())) => Outcome::Uploaded,
+                Some(Err(FormatError::Io(_))) => Outcome::Unreadable,
+                Some(Err(_)) => Outcome::Corrupt,
             };
-            self.failed_loads += u64::from(result.is_err());
-            if let (true, Err(error)) = (self.scheduler.finish(key, outcome), result) {
+            let error = result.and_then(Result::err);
+            self.failed_loads += u64::from(error.is_some());
+            if let (true, Some(error)) = (self.scheduler.finish(key, outcome), error) {
                 troubles.push((key.0, Trouble::Unreadable(error)));
             }
         }

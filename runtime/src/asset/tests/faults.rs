@@ -176,6 +176,28 @@ fn files_that_cannot_be_drawn_fail_with_their_cause_and_leave_nothing_behind() {
 }
 
 #[test]
+fn loads_that_queue_behind_a_slow_read_are_dropped_once_the_view_has_moved_on() {
+    let (release, released) = mpsc::channel::<()>();
+    let released = Mutex::new(released);
+    let source = serve(&LARGE, move |offset| {
+        if page_at(&LARGE, offset) == Some(1) {
+            let _ = released.lock().unwrap().recv();
+        }
+        Ok(())
+    });
+    let workers = NonZeroUsize::new(1);
+    let mut probe = Probe::new(&StreamingDescriptor { workers, ..Default::default() });
+    let id = probe.assets.open_source("slow", source);
+    probe.run_until("queued pages", |probe| probe.assets.stats().loading_bytes > 3 * SLOT);
+    probe.want = Arc::new(|_, _| 0.0);
+    (0..20).for_each(|_| probe.frame());
+    std::thread::sleep(Duration::from_millis(150));
+    drop(release);
+    probe.settle();
+    assert!(probe.resident[&id].len() <= 2, "{:?}", probe.resident);
+}
+
+#[test]
 fn frames_go_on_and_the_renderer_can_be_dropped_while_a_source_blocks() {
     let (release, released) = mpsc::channel::<()>();
     let released = Mutex::new(released);
@@ -187,7 +209,8 @@ fn frames_go_on_and_the_renderer_can_be_dropped_while_a_source_blocks() {
     });
     let mut probe = Probe::new(&Default::default());
     let id = probe.assets.open_source("slow", source);
-    probe.run_until("asked for a page", |probe| probe.assets.stats().loads > 1);
+    let asked = |probe: &Probe| probe.assets.is_ready(id) && probe.assets.stats().loading_bytes > 0;
+    probe.run_until("asked for a page", asked);
     (0..20).for_each(|_| probe.frame());
     assert_eq!(probe.resident[&id], [0]);
     assert!(!probe.assets.is_settled());

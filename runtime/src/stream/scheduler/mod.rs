@@ -32,6 +32,7 @@ const MAX_BACKOFF_LOG2: u8 = 9;
 pub(crate) struct PageKey(pub u32);
 
 /// What the scheduler needs to know of a page.
+#[derive(Clone)]
 pub(crate) struct PageShape {
     pub bytes: u32,
     pub root: bool,
@@ -47,6 +48,8 @@ pub(crate) enum Outcome {
     Unreadable,
     /// The bytes are wrong, and will be again.
     Corrupt,
+    /// It waited so long that it was handed back, to be planned by today's priorities.
+    Stale,
 }
 
 /// What one frame must do.
@@ -154,17 +157,16 @@ impl Scheduler {
     }
 
     /// Gives an asset's pages keys, and queues its roots. Dependencies must have no cycle, and
-    /// a root may depend on roots alone.
-    pub fn open(&mut self, shapes: &[PageShape]) -> Range<u32> {
+    /// a root has none.
+    pub fn open(&mut self, shapes: Vec<PageShape>) -> Range<u32> {
         let keys = self.keys.allocate(shapes.len() as u32);
         self.pages.resize(self.pages.len().max(keys.end as usize), Page::default());
         self.demand.open(keys.clone());
-        for (key, shape) in keys.clone().zip(shapes) {
-            // Nothing draws an asset until all its roots are there, so they need no order.
-            let parents = if shape.root { &[][..] } else { &shape.parents };
+        for (key, mut shape) in keys.clone().zip(shapes) {
+            shape.parents.iter_mut().for_each(|parent| *parent += keys.start);
             self.pages[key as usize] = Page {
                 life: if shape.root { Life::Root } else { Life::Streamed },
-                parents: parents.iter().map(|parent| PageKey(keys.start + parent)).collect(),
+                parents: bytemuck::cast_vec(shape.parents).into(),
                 granules: u64::from(shape.bytes.max(1)).div_ceil(GRANULE_BYTES) as u8,
                 ..Page::default()
             };
@@ -216,6 +218,7 @@ impl Scheduler {
     pub fn finish(&mut self, key: PageKey, outcome: Outcome) -> bool {
         let (frame, time) = (self.frame, self.time);
         self.idle_until = None;
+        self.counts.loads += u64::from(outcome == Outcome::Uploaded);
         self.counts.in_flight_granules -= u32::from(self.page(key).granules);
         let page = self.page_mut(key);
         page.in_flight = false;
@@ -228,10 +231,13 @@ impl Scheduler {
             self.arrived.push(key);
             return false;
         }
-        page.failures = page.failures.saturating_add(1);
-        page.retry_at = frame + (1 << page.failures.min(MAX_BACKOFF_LOG2));
-        page.corrupt = outcome == Outcome::Corrupt;
-        let hopeless = page.corrupt || page.failures >= PATIENCE;
+        let failed = outcome != Outcome::Stale;
+        if failed {
+            page.failures = page.failures.saturating_add(1);
+            page.retry_at = frame + (1 << page.failures.min(MAX_BACKOFF_LOG2));
+            page.corrupt = outcome == Outcome::Corrupt;
+        }
+        let hopeless = failed && (page.corrupt || page.failures >= PATIENCE);
         if page.life == Life::Root && !hopeless {
             self.homeless.push_back(key);
         }

@@ -236,7 +236,6 @@ impl Scheduler {
         let page = self.page_mut(key);
         (page.incoming, page.in_flight) = (Some(place), true);
         self.counts.in_flight_granules += u32::from(page.granules);
-        self.counts.loads += 1;
         self.plan.loads.push((key, place));
     }
 

@@ -75,7 +75,7 @@ impl World {
     }
 
     fn open(&mut self, shapes: Vec<PageShape>) {
-        let keys = self.scheduler.open(&shapes);
+        let keys = self.scheduler.open(shapes.clone());
         assert!(self.assets.iter().all(|asset| !overlap(&asset.keys, &keys)));
         assert!(self.flights.iter().all(|flight| !keys.contains(&flight.key.0)));
         self.table.resize(self.table.len().max(keys.end as usize), None);
@@ -138,7 +138,7 @@ impl World {
             let outcome = if self.corrupt == Some(key) {
                 Outcome::Corrupt
             } else if self.random.one_in(self.failure_odds) {
-                Outcome::Unreadable
+                if self.random.one_in(3) { Outcome::Stale } else { Outcome::Unreadable }
             } else {
                 self.contents.push((key, granules));
                 Outcome::Uploaded
