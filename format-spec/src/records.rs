@@ -73,6 +73,11 @@ impl GroupRecord {
     /// `deviation` is the aggregate error of a canopy, not a Hausdorff bound.
     pub const AGGREGATE: u16 = 1;
 
+    /// Whether [`Self::AGGREGATE`] is set.
+    pub fn is_aggregate(&self) -> bool {
+        self.flags & Self::AGGREGATE != 0
+    }
+
     /// The indices of its cluster records in its page.
     pub fn clusters(&self) -> std::ops::Range<usize> {
         let first = usize::from(self.first_cluster);

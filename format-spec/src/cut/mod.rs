@@ -10,7 +10,7 @@ mod view;
 pub use uniform::{CurvePoint, Detail, PlainMesh, SceneCut, Shape, error_curve};
 pub use view::{Viewpoint, scale_bound};
 
-use crate::{ClusterRecord, FormatError, GroupId, Page, PageId, Reader, Tables};
+use crate::{ClusterRecord, FormatError, GroupId, GroupRecord, Page, PageId, Reader, Tables};
 
 /// The open groups of one mesh.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,11 +31,18 @@ impl Cut {
         tau: f32,
         is_resident: impl Fn(PageId) -> bool,
     ) -> Self {
+        Self::opening(tables, mesh, |group| {
+            is_resident(group.page)
+                && (tau <= 0.0 || viewpoint.error_px(&group.lod_sphere, group.lod_error) > tau)
+        })
+    }
+
+    /// The roots of `tables.meshes[mesh]`, and the groups that pass a test. A group may pass only if
+    /// its parents do, as with a threshold on either error.
+    pub fn opening(tables: &Tables, mesh: u32, is_open: impl Fn(&GroupRecord) -> bool) -> Self {
         let record = &tables.meshes[mesh as usize];
-        let open = (0..).zip(tables.groups_of(record)).map(|(id, group)| {
-            let error_px = viewpoint.error_px(&group.lod_sphere, group.lod_error);
-            id < record.root_groups || ((tau <= 0.0 || error_px > tau) && is_resident(group.page))
-        });
+        let groups = (0..).zip(tables.groups_of(record));
+        let open = groups.map(|(id, group)| id < record.root_groups || is_open(group));
         Self { mesh, open: open.collect() }
     }
 

@@ -1,7 +1,7 @@
 //! Cuts of one error throughout a scene, chosen from the tables alone.
 
 use super::{Cut, scale_bound};
-use crate::{FormatError, GroupRecord, Instance, MeshRecord, Reader, Tables};
+use crate::{FormatError, Instance, MeshRecord, Reader, Tables};
 use glam::DVec3;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, HashMap};
@@ -174,8 +174,7 @@ impl Ladder {
         let root_groups = mesh.root_groups as usize;
         let closed = || order[root_groups..].iter().map(|&id| id as usize);
 
-        let last_aggregate =
-            closed().rposition(|id| groups[id].flags & GroupRecord::AGGREGATE != 0);
+        let last_aggregate = closed().rposition(|id| groups[id].is_aggregate());
         let mut triangles: u64 = groups[..root_groups].iter().map(|g| u64::from(g.triangles)).sum();
         let mut rungs = Vec::with_capacity(closed().len() + 1);
         for (rung, id) in closed().enumerate() {

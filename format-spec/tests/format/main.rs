@@ -1,0 +1,9 @@
+//! The format, through its public API and on files made without the cooker.
+
+mod codec;
+mod cut;
+mod fixture;
+mod hostile;
+mod manifest;
+mod mutation;
+mod reader;
