@@ -2,8 +2,11 @@
 //! wrong usage. `--json` prints one object on stdout; everything else goes to stderr.
 
 mod build;
+mod export;
+mod inspect;
 mod merge;
 mod report;
+mod verify;
 
 use clap::{CommandFactory, Parser};
 use serde::Serialize;
@@ -17,6 +20,12 @@ use vgeo_cook::batch::Console;
 enum Command {
     /// Cooks files and folders into a cache folder; only what changed is cooked again.
     Build(build::Args),
+    /// Summarizes cooked files or a cache folder, from their tables alone.
+    Inspect(inspect::Args),
+    /// Checks every byte and promise of a cooked file, and with --source its errors.
+    Verify(verify::Args),
+    /// Writes a cut of a cooked file as PLY or GLB, in world space.
+    Export(export::Args),
     /// Joins the cache folders of several shards.
     Merge(merge::Args),
     /// Writes one HTML page with the sizes and errors of a cache folder.
@@ -31,6 +40,9 @@ enum Command {
 pub fn run() -> ExitCode {
     match Command::parse() {
         Command::Build(args) => build::run(args),
+        Command::Inspect(args) => inspect::run(args),
+        Command::Verify(args) => verify::run(args),
+        Command::Export(args) => export::run(args),
         Command::Merge(args) => merge::run(args),
         Command::Report(args) => report::run(args),
         Command::Completions { shell } => {

@@ -1,0 +1,306 @@
+//! Measures a mesh's claimed errors against its source.
+//!
+//! Outwards, every cluster of every level is held to the deviation of the group that it replaces.
+//! Inwards, the source is held to uniform cuts that halve the open groups each time. A triangle is
+//! quartered until each piece is proved near enough, or a budget of samples is spent.
+
+use super::surface::{Surface, Triangle, area, squared_distance};
+use super::{Measurement, Verification, hierarchy};
+use crate::Mesh;
+use crate::audit::ErrorKind;
+use glam::DVec3;
+use rayon::prelude::*;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use vgeo_format::cut::Cut;
+use vgeo_format::{Cluster, FormatError, GroupRecord, MeshRecord, PageId, Reader};
+
+/// Samples for each source triangle of a small mesh, and of a huge one.
+const SAMPLES_A_TRIANGLE: [usize; 2] = [64, 4];
+/// Between those sizes a mesh gets this many samples.
+const SAMPLES: usize = 1 << 24;
+/// The samples of a root-mean-square distance.
+const MEAN_SAMPLES: usize = 20_000;
+/// An aggregate error is itself an estimate from samples.
+const AGGREGATE_SLACK: f64 = 1.25;
+const TASK_TRIANGLES: usize = 1024;
+
+pub fn check(reader: &Reader, mesh: u32, source: Mesh) -> Result<Verification, FormatError> {
+    let tables = reader.tables();
+    let record = &tables.meshes[mesh as usize];
+    let groups = tables.groups_of(record);
+    let check = MeshCheck::new(reader, mesh, source);
+    let mut found = Verification::default();
+
+    let outward = check.outward()?;
+    let claims = groups.iter().map(|group| group.deviation).chain([record.quantization_error]);
+    for (id, (&measured, claimed)) in outward.iter().zip(claims).enumerate() {
+        if measured > check.allowed(claimed) {
+            let fault = format!("{measured:.4e} from the source, beyond the claimed {claimed:.4e}");
+            found.problems.push(match id < groups.len() {
+                true => {
+                    hierarchy::describe(tables, mesh as usize, id, &format!("is replaced {fault}"))
+                }
+                false => format!("the leaves of mesh {:?} lie {fault}", check.name()),
+            });
+        }
+    }
+
+    let closable = &groups[record.root_groups as usize..];
+    let of_kind = |aggregate| closable.iter().filter(move |g| g.is_aggregate() == aggregate);
+    for error in [-1.0].into_iter().chain(halving_errors(of_kind(false))) {
+        // Canopies stay open, so that the bound still applies to all that is left.
+        let is_open = |group: &GroupRecord| group.deviation > error || group.is_aggregate();
+        let cut = check.surface(&Cut::opening(tables, mesh, is_open))?;
+        let closed = groups.iter().zip(&outward).filter(|(group, _)| !is_open(group));
+        let outward = closed.fold(outward[groups.len()], |worst, (_, &next)| worst.max(next));
+        let claimed = error.max(record.quantization_error);
+        let inward = check.inward(&cut, outward.min(claimed.into()));
+        found.add(&check, &cut, claimed, inward.max(outward), ErrorKind::Bound);
+    }
+    for error in halving_errors(of_kind(true)) {
+        let cut = check.surface(&Cut::opening(tables, mesh, |group| group.deviation > error))?;
+        let measured = mean_distance(&cut, &check.source).max(mean_distance(&check.source, &cut));
+        found.add(&check, &cut, error, measured, ErrorKind::Aggregate);
+    }
+    Ok(found)
+}
+
+impl Verification {
+    fn add(
+        &mut self,
+        check: &MeshCheck,
+        cut: &Surface,
+        claimed: f32,
+        measured: f64,
+        kind: ErrorKind,
+    ) {
+        let slack = if kind == ErrorKind::Aggregate { AGGREGATE_SLACK } else { 1.0 };
+        if measured > check.allowed(claimed) * slack {
+            self.problems.push(format!(
+                "the cut of mesh {:?} with {} triangles lies {measured:.4e} from the source, \
+                 beyond the claimed {claimed:.4e}",
+                check.name(),
+                cut.len()
+            ));
+        }
+        self.measurements.push(Measurement {
+            mesh: check.mesh,
+            triangles: cut.len(),
+            claimed: claimed.into(),
+            measured,
+            error_kind: kind,
+        });
+    }
+}
+
+/// Rising errors that leave a half of the groups open, a quarter, and so on to none.
+fn halving_errors<'a>(groups: impl Iterator<Item = &'a GroupRecord>) -> Vec<f32> {
+    let mut deviations: Vec<f32> = groups.map(|group| group.deviation).collect();
+    deviations.sort_by(|a, b| b.total_cmp(a));
+    let counts = std::iter::successors(Some(deviations.len()), |count| Some(count / 2));
+    let mut errors: Vec<_> = counts.take_while(|&n| n > 0).map(|n| deviations[n / 2]).collect();
+    errors.dedup();
+    errors
+}
+
+struct MeshCheck<'a> {
+    reader: &'a Reader,
+    mesh: u32,
+    record: &'a MeshRecord,
+    source: Surface,
+    /// How often every triangle may be quartered.
+    quarterings: u32,
+    /// A larger piece may be quartered further.
+    sample_area: f64,
+}
+
+impl<'a> MeshCheck<'a> {
+    fn new(reader: &'a Reader, mesh: u32, source: Mesh) -> Self {
+        let record = &reader.tables().meshes[mesh as usize];
+        let Mesh { origin, positions, mut triangles, .. } = { source };
+        let shift = origin - DVec3::from(record.origin);
+        let positions: Vec<_> = positions.into_par_iter().map(|p| p.as_dvec3() + shift).collect();
+        let area_of = |triangle: &[u32; 3]| area(triangle.map(|v| positions[v as usize]));
+        // What has no area is no part of the surface.
+        triangles.retain(|triangle| area_of(triangle) > 0.0);
+        let count = triangles.len().max(1);
+        let samples = SAMPLES.clamp(SAMPLES_A_TRIANGLE[1] * count, SAMPLES_A_TRIANGLE[0] * count);
+        Self {
+            reader,
+            mesh,
+            record,
+            quarterings: (samples / count).ilog(4),
+            sample_area: triangles.iter().map(area_of).sum::<f64>() / samples as f64,
+            source: Surface::new(positions, triangles),
+        }
+    }
+
+    fn name(&self) -> &str {
+        &self.reader.tables().mesh_names[self.mesh as usize]
+    }
+
+    /// The claim, and room for the rounding of this measurement.
+    fn allowed(&self, claimed: f32) -> f64 {
+        f64::from(claimed) * (1.0 + 1e-6) + f64::from(self.record.step) * 1e-3
+    }
+
+    fn points(&self, cluster: &Cluster) -> Vec<DVec3> {
+        cluster.positions.iter().map(|p| p.as_dvec3() * f64::from(self.record.step)).collect()
+    }
+
+    /// The distance found from each group's replacement, and last from the leaves; 0 where none
+    /// exceeds half the claim.
+    fn outward(&self) -> Result<Vec<f64>, FormatError> {
+        let tables = self.reader.tables();
+        let groups = tables.groups_of(self.record);
+        let worst: Vec<_> = (0..=groups.len()).map(|_| Maximum::default()).collect();
+        let check_page = |id: PageId| {
+            let page = self.reader.read_page(id)?;
+            let own = self.reader.members_of(id).iter().filter(|member| member.mesh == self.mesh);
+            let clusters: Vec<_> =
+                own.flat_map(|m| groups[m.group.0 as usize].clusters()).collect();
+            clusters.into_par_iter().map(|index| page.shape(index)).for_each(|cluster| {
+                let finer = cluster.finer_group.map_or(groups.len(), |finer| finer.0 as usize);
+                let claimed = match groups.get(finer) {
+                    Some(group) if group.is_aggregate() => return,
+                    Some(group) => group.deviation,
+                    None => self.record.quantization_error,
+                };
+                let floor = self.allowed(claimed) / 2.0;
+                let mut probe =
+                    Probe { check: self, to: &self.source, floor, worst: &worst[finer], hint: 0 };
+                let points = self.points(&cluster);
+                for triangle in &cluster.triangles {
+                    probe.triangle(triangle.map(|v| points[usize::from(v)]));
+                }
+            });
+            Ok::<_, FormatError>(())
+        };
+        let pages = Cut::opening(tables, self.mesh, |_| true).pages(tables);
+        pages.into_par_iter().try_for_each(check_page)?;
+        Ok(worst.iter().map(Maximum::get).collect())
+    }
+
+    /// The greatest distance found from the source to `cut`; 0 if none exceeds `floor`.
+    fn inward(&self, cut: &Surface, floor: f64) -> f64 {
+        let (worst, floor) = (Maximum::default(), floor.max(self.allowed(0.0)));
+        (0..self.source.len()).into_par_iter().step_by(TASK_TRIANGLES).for_each(|first| {
+            let mut probe = Probe { check: self, to: cut, floor, worst: &worst, hint: 0 };
+            for index in first..self.source.len().min(first + TASK_TRIANGLES) {
+                probe.triangle(self.source.triangle(index));
+            }
+        });
+        worst.get()
+    }
+
+    fn surface(&self, cut: &Cut) -> Result<Surface, FormatError> {
+        let (mut positions, mut triangles) = (Vec::new(), Vec::new());
+        for pages in cut.pages(self.reader.tables()).chunks(256) {
+            let shapes = pages.par_iter().map(|&id| {
+                let (page, drawn) = cut.read(self.reader, id)?;
+                Ok(drawn.into_iter().map(|index| page.shape(index)).collect::<Vec<_>>())
+            });
+            for cluster in shapes.collect::<Result<Vec<_>, FormatError>>()?.iter().flatten() {
+                let base = positions.len() as u32;
+                positions.extend(self.points(cluster));
+                u32::try_from(positions.len()).map_err(|_| FormatError::TooManyVertices)?;
+                triangles.extend(cluster.triangles.iter().map(|t| t.map(|v| base + u32::from(v))));
+            }
+        }
+        Ok(Surface::new(positions, triangles))
+    }
+}
+
+/// The greatest of some distances, shared between threads.
+#[derive(Default)]
+struct Maximum(AtomicU64);
+
+impl Maximum {
+    fn get(&self) -> f64 {
+        f64::from_bits(self.0.load(Relaxed))
+    }
+
+    fn raise(&self, distance: f64) {
+        self.0.fetch_max(distance.to_bits(), Relaxed);
+    }
+}
+
+/// Seeks the point of some triangles that lies farthest from a surface.
+struct Probe<'a> {
+    check: &'a MeshCheck<'a>,
+    to: &'a Surface,
+    /// Nearer points are of no interest.
+    floor: f64,
+    worst: &'a Maximum,
+    hint: usize,
+}
+
+impl Probe<'_> {
+    fn triangle(&mut self, triangle: Triangle) {
+        if !self.is_near_hint(triangle) && !self.is_near(triangle) {
+            triangle.into_iter().for_each(|corner| _ = self.sample(corner));
+            self.quarter(triangle, 1);
+        }
+    }
+
+    fn threshold(&self) -> f64 {
+        self.floor.max(self.worst.get())
+    }
+
+    fn sample(&mut self, point: DVec3) -> f64 {
+        let threshold = self.threshold();
+        let distance = self.to.distance(point, threshold, &mut self.hint);
+        if distance > threshold {
+            self.worst.raise(distance);
+        }
+        distance
+    }
+
+    /// The distance to one triangle is convex, so it is greatest at a corner.
+    fn is_near_hint(&self, piece: Triangle) -> bool {
+        let limit = self.threshold().powi(2);
+        self.hint < self.to.len()
+            && piece.iter().all(|&p| squared_distance(p, self.to.triangle(self.hint)) <= limit)
+    }
+
+    /// Samples the centre, and tries to prove that no point of the piece exceeds the threshold.
+    fn is_near(&mut self, piece: Triangle) -> bool {
+        let center = piece.iter().sum::<DVec3>() / 3.0;
+        let radius = piece.iter().map(|p| p.distance_squared(center)).fold(0.0, f64::max).sqrt();
+        self.sample(center) + radius <= self.threshold() || self.is_near_hint(piece)
+    }
+
+    fn quarter(&mut self, [a, b, c]: Triangle, depth: u32) {
+        /// Ends the search in a triangle of a file that dwarfs its source.
+        const MAX_DEPTH: u32 = 12;
+        let (ab, bc, ca) = (a.midpoint(b), b.midpoint(c), c.midpoint(a));
+        let goes_on = depth < self.check.quarterings
+            || (depth < MAX_DEPTH && area([ab, bc, ca]) > self.check.sample_area);
+        [ab, bc, ca].into_iter().for_each(|midpoint| _ = self.sample(midpoint));
+        if goes_on {
+            for piece in [[a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca]] {
+                if !self.is_near(piece) {
+                    self.quarter(piece, depth + 1);
+                }
+            }
+        }
+    }
+}
+
+/// The root-mean-square distance, from points spread evenly by area.
+fn mean_distance(from: &Surface, to: &Surface) -> f64 {
+    let triangles = || (0..from.len()).map(|index| from.triangle(index));
+    let spacing = triangles().map(area).sum::<f64>() / MEAN_SAMPLES as f64;
+    let (mut points, mut passed) = (Vec::new(), spacing / 2.0);
+    for [a, b, c] in triangles() {
+        passed += area([a, b, c]);
+        while passed > spacing * (points.len() + 1) as f64 {
+            // The R2 sequence (Roberts 2018), folded into the triangle.
+            let [u, v] = [0.754_877_666, 0.569_840_291].map(|k| (k * points.len() as f64).fract());
+            let (u, v) = if u + v > 1.0 { (1.0 - u, 1.0 - v) } else { (u, v) };
+            points.push(a + (b - a) * u + (c - a) * v);
+        }
+    }
+    let squares = points.par_iter().map_init(|| 0, |hint, &p| to.distance(p, 0.0, hint).powi(2));
+    (squares.collect::<Vec<_>>().iter().sum::<f64>() / points.len().max(1) as f64).sqrt()
+}
