@@ -50,7 +50,7 @@ fn outline(path: &Path, job: &Job, files: &mut Files) -> Result<(usize, Draft)> 
         Format::Gltf => gltf::outline(source, job, files),
         Format::Fbx => fbx::outline(source, job),
         Format::Obj => obj::outline(source, job, files),
-        Format::Ply => ply::outline(source),
+        Format::Ply => ply::outline(source, job),
         Format::Stl => Ok((stl::estimate_triangles(source), Draft::default())),
     }
 }

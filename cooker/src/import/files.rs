@@ -1,6 +1,5 @@
 //! Finding the files that a source refers to, and deciding which it may read.
 
-use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -8,6 +7,7 @@ use vgeo_format::ContentHash;
 
 use super::error::{ImportError, Result};
 use super::kind::extension;
+use super::listings::Listings;
 use super::source::Source;
 
 /// Where artists keep images, below the source's folder or beside it.
@@ -16,10 +16,12 @@ const TEXTURE_FOLDERS: [&str; 7] =
 pub(super) const IMAGE_EXTENSIONS: [&str; 9] =
     ["png", "jpg", "jpeg", "tga", "tif", "tiff", "webp", "ktx2", "bmp"];
 
-/// The folders from which a source may read, besides its own.
+/// The folders from which a source may read, besides its own. Share one between imports: it
+/// remembers the folders that were searched.
 #[derive(Clone, Debug, Default)]
 pub struct Access {
     folders: Vec<PathBuf>,
+    listings: Listings,
 }
 
 impl Access {
@@ -27,7 +29,10 @@ impl Access {
     /// directory in many containers, allows nothing.
     pub fn new(folders: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         let real = folders.into_iter().filter_map(|folder| folder.as_ref().canonicalize().ok());
-        Self { folders: real.filter(|folder| folder.parent().is_some()).collect() }
+        Self {
+            folders: real.filter(|folder| folder.parent().is_some()).collect(),
+            ..Self::default()
+        }
     }
 }
 
@@ -107,8 +112,8 @@ impl<'a> Files<'a> {
         Ok(self.open(name, purpose)?.is_ok())
     }
 
-    pub fn find(&mut self, name: &str, purpose: Purpose) -> Result<PathBuf, Absence> {
-        self.search.as_mut().ok_or(Absence::Missing)?.find(name, purpose)
+    pub fn find(&self, name: &str, purpose: Purpose) -> Result<PathBuf, Absence> {
+        self.search.as_ref().ok_or(Absence::Missing)?.find(name, purpose)
     }
 
     pub fn open(
@@ -150,18 +155,16 @@ struct Search<'a> {
     folder: PathBuf,
     stem: String,
     access: &'a Access,
-    /// For each folder that was listed, its entries by their names in lower case.
-    listings: HashMap<PathBuf, HashMap<String, PathBuf>>,
 }
 
 impl<'a> Search<'a> {
     fn new(source: &Path, access: &'a Access) -> Option<Self> {
         let folder = std::path::absolute(source).ok()?.parent()?.canonicalize().ok()?;
         let stem = source.file_stem()?.to_string_lossy().into_owned();
-        Some(Self { folder, stem, access, listings: HashMap::new() })
+        Some(Self { folder, stem, access })
     }
 
-    fn find(&mut self, name: &str, purpose: Purpose) -> Result<PathBuf, Absence> {
+    fn find(&self, name: &str, purpose: Purpose) -> Result<PathBuf, Absence> {
         let name = name.replace('\\', "/");
         let name = name.strip_prefix("file://").unwrap_or(&name);
         if name.contains("://") {
@@ -176,10 +179,10 @@ impl<'a> Search<'a> {
         let tails =
             (1..=parts.len().min(3)).rev().map(|length| parts[parts.len() - length..].to_vec());
         places.extend(tails.filter(|_| is_absolute || purpose != Purpose::Buffer));
-        let (stem, embedded) = (self.stem.clone(), format!("{}.fbm", self.stem));
+        let (stem, embedded) = (self.stem.as_str(), format!("{}.fbm", self.stem));
         if purpose != Purpose::Buffer {
             places.extend(TEXTURE_FOLDERS.map(|folder| vec![folder, file]));
-            places.extend([vec![&stem, file], vec![&embedded, file]]);
+            places.extend([vec![stem, file], vec![&embedded, file]]);
             places.extend(TEXTURE_FOLDERS.map(|folder| vec!["..", folder, file]));
         }
 
@@ -202,15 +205,14 @@ impl<'a> Search<'a> {
     }
 
     /// Walks from the source's folder, in another letter case where the one given does not exist.
-    fn follow(&mut self, parts: &[&str]) -> Option<PathBuf> {
+    fn follow(&self, parts: &[&str]) -> Option<PathBuf> {
         let mut path = self.folder.clone();
         for part in parts {
             let exact = path.join(part);
             path = if exact.exists() {
                 exact
             } else {
-                let listing = self.listings.entry(path).or_insert_with_key(|folder| list(folder));
-                listing.get(&part.to_lowercase())?.clone()
+                self.access.listings.in_any_case(&path, part)?
             };
         }
         real_file(&path)
@@ -236,16 +238,6 @@ impl<'a> Search<'a> {
 
 fn real_file(path: &Path) -> Option<PathBuf> {
     path.canonicalize().ok().filter(|path| path.is_file())
-}
-
-fn list(folder: &Path) -> HashMap<String, PathBuf> {
-    let mut entries: Vec<_> =
-        folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
-    entries.sort();
-    entries
-        .into_iter()
-        .map(|name| (name.to_string_lossy().to_lowercase(), folder.join(name)))
-        .collect()
 }
 
 fn relative(folder: &Path, path: &Path) -> String {

@@ -19,6 +19,7 @@ mod files;
 mod gltf;
 mod kind;
 pub mod limits;
+mod listings;
 mod materials;
 mod merge;
 mod obj;

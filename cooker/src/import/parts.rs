@@ -8,6 +8,9 @@ use super::soup::Part;
 /// More groups than this are faces or patches, not parts that someone would place.
 const MAX_GROUP_MESHES: usize = 1024;
 
+/// A part of several groups is named for this many of them.
+const MAX_JOINED_NAMES: usize = 8;
+
 /// Consecutive triangles with the same names.
 pub struct Stretch<'a> {
     pub triangles: Range<usize>,
@@ -42,6 +45,16 @@ pub fn divide(
         leaders.clone_from(&object_leaders);
     }
 
+    let mut group_names = vec![Vec::new(); stretches.len()];
+    for (stretch, &leader) in stretches.iter().zip(&leaders) {
+        let names = &mut group_names[leader];
+        if names.len() < MAX_JOINED_NAMES
+            && !stretch.group.is_empty()
+            && !names.contains(&stretch.group)
+        {
+            names.push(stretch.group);
+        }
+    }
     let mut parts_of_object = vec![0; stretches.len()];
     (0..leaders.len())
         .filter(|&index| is_leader(&leaders, index))
@@ -51,7 +64,7 @@ pub fn divide(
     for (index, stretch) in stretches.iter().enumerate() {
         if is_leader(&leaders, index) {
             let is_whole_object = parts_of_object[object_leaders[index]] == 1;
-            let (object, group) = (stretch.object, stretch.group);
+            let (object, group) = (stretch.object, &*group_names[index].join(", "));
             let names = if is_whole_object { [object, group] } else { [group, object] };
             let name = names.into_iter().find(|name| !name.is_empty()).unwrap_or(default_name);
             part_of[index] = parts.len();

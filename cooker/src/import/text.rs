@@ -78,15 +78,16 @@ pub fn line_number(file: &[u8], part: &[u8]) -> usize {
 pub fn unexpected(file: &[u8], rest: &[u8], expected: &str) -> ImportError {
     let word = Words(rest).next();
     let line = line_number(file, word.unwrap_or(rest));
+    let ends_file = word.is_some_and(|word| offset_in(file, word) + word.len() == file.len());
     match word {
-        Some(word) => {
+        Some(word) if !ends_file => {
             let word = to_string(&word[..word.len().min(40)]);
             ImportError::Malformed(format!("line {line}: expected {expected}, found {word:?}"))
         }
-        None if Words(&file[offset_in(file, rest)..]).next().is_none() => {
+        _ if ends_file || Words(&file[offset_in(file, rest)..]).next().is_none() => {
             ImportError::Truncated(format!("the file ends in line {line}, before {expected}"))
         }
-        None => ImportError::Malformed(format!("line {line} ends before {expected}")),
+        _ => ImportError::Malformed(format!("line {line} ends before {expected}")),
     }
 }
 

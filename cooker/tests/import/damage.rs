@@ -69,7 +69,7 @@ fn a_damaged_file_is_refused_or_gives_a_sound_scene() {
     let obj = format!(
         "{OBJ_VERTICES}v 2 2 0 1 0 0\nvn 0 0 1\no a\ns 1\nf 1/1/1 2/2/1 5 4 3/3/1\ng b\nusemtl m\nf -1 -2 -3\n"
     );
-    let originals: [(Format, Vec<u8>); 10] = [
+    let originals: [(Format, Vec<u8>); 11] = [
         (Format::Obj, obj.into()),
         (Format::Ply, ply::triangle().into()),
         (Format::Ply, ply::ribbon("ascii", 3, |square| square == 1)),
@@ -80,6 +80,7 @@ fn a_damaged_file_is_refused_or_gives_a_sound_scene() {
         (Format::Gltf, gltf::with_meshopt().glb()),
         (Format::Gltf, gltf::with_draco().glb()),
         (Format::Fbx, fbx::KIT.into()),
+        (Format::Fbx, fbx::binary(&[])),
     ];
     for (seed, (format, original)) in (0..).zip(originals) {
         let mut random = Random::new(seed);

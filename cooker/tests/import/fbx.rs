@@ -2,7 +2,7 @@ use glam::{DVec3, Vec2};
 use vgeo_cook::format::TextureRole;
 use vgeo_cook::import::Format::Fbx;
 
-use crate::rig::{Folder, assert_refused, png, world_triangles};
+use crate::rig::{Folder, TRIANGLE, assert_refused, load, png, world_triangles};
 
 /// Z up and in centimetres: a concave quad with two instances, one with a geometric offset.
 pub const KIT: &str = r#"; FBX 7.4.0 project file
@@ -90,6 +90,81 @@ fn a_kit_comes_out_in_metres_with_y_up_and_its_mesh_cooked_once() {
         (Some("Bark.png"), [1.0; 4])
     );
     loaded.assert_warnings(&[&["collision", "UCX_first"]]);
+}
+
+/// Appends a record of a binary file, and its children.
+fn record(
+    file: &mut Vec<u8>,
+    name: &str,
+    values: &[Vec<u8>],
+    terminator: &[u8],
+    children: &dyn Fn(&mut Vec<u8>),
+) {
+    let start = file.len();
+    file.extend(
+        [0, values.len(), values.concat().len()]
+            .iter()
+            .flat_map(|&number| (number as u64).to_le_bytes()),
+    );
+    file.extend([&[name.len() as u8], name.as_bytes(), &values.concat()].concat());
+    children(file);
+    file.extend(terminator);
+    let end = file.len() as u64;
+    file[start..start + 8].copy_from_slice(&end.to_le_bytes());
+}
+
+/// One triangle in centimetres, with `terminator` after each list of children.
+pub fn binary(terminator: &[u8]) -> Vec<u8> {
+    let id = |id: u64| [&b"L"[..], &id.to_le_bytes()].concat();
+    let text =
+        |text: &str| [b"S", &(text.len() as u32).to_le_bytes()[..], text.as_bytes()].concat();
+    let array = |kind: &[u8], count: u32, bytes: &[u8]| {
+        [kind, bytemuck::cast_slice(&[count, 0, bytes.len() as u32]), bytes].concat()
+    };
+    let leaf =
+        |file: &mut Vec<u8>, name, values: &[Vec<u8>]| record(file, name, values, &[], &|_| {});
+    let mut file = b"Kaydara FBX Binary  \0\x1a\0\x4c\x1d\0\0".to_vec();
+    record(&mut file, "FBXHeaderExtension", &[], terminator, &|file| {
+        leaf(file, "Creator", &[text("test")])
+    });
+    record(&mut file, "Objects", &[], terminator, &|file| {
+        record(
+            file,
+            "Geometry",
+            &[id(1), text("a\0\x01Geometry"), text("Mesh")],
+            terminator,
+            &|file| {
+                let positions = TRIANGLE.map(|corner| corner.map(|value| value * 100.0));
+                leaf(file, "Vertices", &[array(b"d", 9, bytemuck::cast_slice(&positions))]);
+                leaf(
+                    file,
+                    "PolygonVertexIndex",
+                    &[array(b"i", 3, bytemuck::cast_slice(&[0, 1, -3]))],
+                );
+            },
+        );
+        leaf(file, "Model", &[id(2), text("a\0\x01Model"), text("Mesh")]);
+    });
+    record(&mut file, "Connections", &[], terminator, &|file| {
+        leaf(file, "C", &[text("OO"), id(2), id(0)]);
+        leaf(file, "C", &[text("OO"), id(1), id(2)]);
+    });
+    [file, vec![0; 200]].concat()
+}
+
+#[test]
+fn a_binary_file_is_read_with_or_without_its_terminators() {
+    for terminator in [&[0; 25][..], &[]] {
+        let corner = world_triangles(&load(Fbx, binary(terminator)).scene)[0][1];
+        assert!(corner.abs_diff_eq(DVec3::X, 1e-9), "{corner}");
+    }
+}
+
+#[test]
+fn line_ends_and_byte_order_marks_change_nothing() {
+    for variant in [KIT.replace('\n', "\r"), KIT.replace('\n', "\r\n"), format!("\u{feff}{KIT}")] {
+        assert_eq!(load(Fbx, variant).triangles(), load(Fbx, KIT).triangles());
+    }
 }
 
 #[test]

@@ -192,6 +192,21 @@ fn compressed_geometry_is_decoded() {
 }
 
 #[test]
+fn a_quantized_skinned_mesh_gets_its_scale_from_the_skin() {
+    let mut file = with_meshopt();
+    let matrices =
+        file.accessor(&glam::Mat4::from_scale(glam::Vec3::splat(3.0)).to_cols_array(), 5126, 4);
+    file.json["scenes"][0]["nodes"] = json!([0, 1]);
+    file.json["nodes"] =
+        json!([{"mesh": 0, "skin": 0, "scale": [2, 2, 2]}, {"translation": [0, 0, 5]}]);
+    file.json["skins"] = json!([{"joints": [1], "inverseBindMatrices": matrices}]);
+    assert_eq!(
+        load(Gltf, file.glb()).triangles(),
+        [[[0.0, 0.0, 5.0], [3.0, 0.0, 5.0], [0.0, 3.0, 5.0]]]
+    );
+}
+
+#[test]
 fn primitives_take_only_their_vertices_and_fill_in_missing_attributes() {
     let mut file = File::new();
     let (colors, indices) = (

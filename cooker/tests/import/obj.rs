@@ -98,6 +98,8 @@ fn objects_are_meshes_and_so_are_groups_that_share_no_vertex() {
     let names = |faces: &str| load(Obj, format!("{vertices}{faces}")).node_names().join(",");
     assert_eq!(names("o a\nf 1 2 3\no b\nf 3 2 4\no a\nf 5 6 7\n"), "a,b");
     assert_eq!(names("g wall\nf 1 2 3\ng door\nf 5 6 7\n"), "wall,door");
+    let joined = load(Obj, format!("{vertices}g nose\nf 1 2 3\ng ear\nf 3 2 4\ng nose\nf 1 2 4\n"));
+    assert_eq!(joined.scene.meshes[0].name, "nose, ear");
     assert_eq!(names("o head\ng nose\nf 1 2 3\ng ear\nf 3 2 4\n"), "head");
 }
 
@@ -253,7 +255,7 @@ fn opacity_bump_and_roughness_maps_take_their_roles() {
         [None, None]
     );
     assert_ne!(loaded.material(0).flags & MaterialRecord::MASKED, 0);
-    loaded.assert_warnings(&[&["not a normal map"]]);
+    loaded.assert_warnings(&[&["not a tangent-space normal map"]]);
 }
 
 #[test]

@@ -66,7 +66,7 @@ fn solids_are_named_meshes_unless_they_touch() {
         Stl,
         text("hull", &[moved(0.0)]) + &text("bolt", &[moved(5.0)]) + &text("deck", &[moved(1.0)]),
     );
-    assert_eq!(loaded.node_names(), ["hull", "bolt"]);
+    assert_eq!(loaded.node_names(), ["hull, deck", "bolt"]);
     assert_eq!(loaded.scene.meshes[0].triangles.len(), 2);
 }
 

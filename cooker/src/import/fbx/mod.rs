@@ -2,6 +2,7 @@
 
 mod materials;
 mod mesh;
+mod repair;
 
 use std::collections::HashMap;
 
@@ -12,6 +13,7 @@ use super::draft::{Draft, Job};
 use super::error::{ImportError, Result};
 use super::limits::{self, MAX_DEPTH, MAX_NODES, MAX_TRIANGLES};
 use super::source::Source;
+use super::text;
 use crate::{ImageData, Node, Stage};
 
 /// What the arrays of a real file expand to, at most, for each of its bytes.
@@ -20,7 +22,14 @@ const MAX_EXPANSION: usize = 256;
 const BYTES_A_TRIANGLE: usize = 16;
 
 pub fn read(source: Source, job: &Job) -> Result<Draft> {
-    let scene = load(&source, job, false)?;
+    let source = repair::repaired(source);
+    let scene = load(&source, job, false).map_err(|error| match error {
+        // ufbx gives no cause for this fault, but shows where it lies.
+        ImportError::Malformed(_) if load(&source, job, true).is_ok() => ImportError::BadIndex(
+            "a face uses a vertex that its mesh lacks, or the mesh is damaged".into(),
+        ),
+        error => error,
+    })?;
     drop(source);
     limits::check(
         "triangles",
@@ -83,32 +92,27 @@ fn load(bytes: &[u8], job: &Job, ignore_geometry: bool) -> Result<ufbx::SceneRoo
         skip_skin_vertices: true,
         skip_mesh_parts: true,
         use_blender_pbr_material: true,
-        index_error_handling: ufbx::IndexErrorHandling::AbortLoading,
+        // 3ds Max gives the corners of unmapped faces a UV index of -1.
+        index_error_handling: ufbx::IndexErrorHandling::NoIndex,
         inherit_mode_handling: ufbx::InheritModeHandling::HelperNodes,
         node_depth_limit: MAX_DEPTH as u32,
         target_axes: ufbx::CoordinateAxes::right_handed_y_up(),
         target_unit_meters: 1.0,
         ..Default::default()
     };
-    ufbx::load_memory(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes), options).map_err(
-        |error| {
-            let cause = format!("{} {}", error.description, error.info().escape_debug())
-                .trim_end()
-                .to_owned();
-            match error.type_ {
-                ErrorType::BadIndex => ImportError::BadIndex(cause),
-                ErrorType::TruncatedFile => {
-                    ImportError::Truncated("the FBX file ends early".into())
-                }
-                ErrorType::NodeDepthLimit => ImportError::OverLimit {
-                    what: "nested nodes",
-                    count: MAX_DEPTH + 1,
-                    limit: MAX_DEPTH,
-                },
-                _ => ImportError::Malformed(format!("not a readable FBX file: {cause}")),
-            }
-        },
-    )
+    ufbx::load_memory(&bytes[text::start(bytes)..], options).map_err(|error| {
+        let cause =
+            format!("{} {}", error.description, error.info().escape_debug()).trim_end().to_owned();
+        match error.type_ {
+            ErrorType::TruncatedFile => ImportError::Truncated("the FBX file ends early".into()),
+            ErrorType::NodeDepthLimit => ImportError::OverLimit {
+                what: "nested nodes",
+                count: MAX_DEPTH + 1,
+                limit: MAX_DEPTH,
+            },
+            _ => ImportError::Malformed(format!("not a readable FBX file: {cause}")),
+        }
+    })
 }
 
 /// `parent` is `None` below the root, whose transform converts the axes and the unit.
@@ -187,6 +191,7 @@ fn warn_of_losses(scene: &ufbx::Scene, job: &Job) {
 /// About how many triangles there are, from the file's size, and the materials.
 pub fn outline(source: Source, job: &Job) -> Result<(usize, Draft)> {
     let mut draft = Draft::default();
+    let source = repair::repaired(source);
     let scene = load(&source, job, true)?;
     materials::read(&scene, &mut draft);
     let size =

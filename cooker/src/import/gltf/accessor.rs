@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use glam::Vec4;
+use glam::{Mat4, Vec4};
 
 use super::buffers::Buffers;
 use super::json::{self, get};
@@ -96,6 +96,9 @@ impl<'a> Accessor<'a> {
         };
         let mut accessor = part(json, json.component_type, components, json.count)?;
         if let Some(sparse) = &json.sparse {
+            if sparse.indices.buffer_view.is_none() || sparse.values.buffer_view.is_none() {
+                return Err(malformed("is sparse but has no buffer views for it"));
+            }
             let indices = part(&sparse.indices, sparse.indices.component_type, 1, sparse.count)?;
             let values = part(&sparse.values, json.component_type, components, sparse.count)?;
             let mut replaced: Vec<_> =
@@ -183,6 +186,15 @@ impl<'a> Accessor<'a> {
         }
         vector.into()
     }
+}
+
+/// The first element of an accessor of `f32` matrices.
+pub fn first_matrix(buffers: &Buffers, index: usize) -> Result<Option<Mat4>> {
+    let json = get(&buffers.document.accessors, index, "accessor")?;
+    let bytes = elements(buffers, json, size_of::<Mat4>(), 1)?
+        .and_then(|(bytes, _)| bytes.get(..size_of::<Mat4>()));
+    let bits = bytes.map(bytemuck::pod_read_unaligned::<[u32; 16]>);
+    Ok(bits.map(|bits| Mat4::from_cols_array(&bits.map(|bits| f32::from_bits(u32::from_le(bits))))))
 }
 
 /// The bytes from the first element on and their stride, if the view holds them all.

@@ -25,8 +25,17 @@ pub fn read(
     files: &mut Files,
 ) -> Result<Vec<[u32; 2]>> {
     let document = buffers.document;
-    let images = (0..document.images.len()).map(|index| image(buffers, index, draft, job, files));
-    let images = images.collect::<Result<Vec<_>>>()?;
+    let mut images = Vec::<Picture>::new();
+    let mut first_of_view = std::collections::HashMap::new();
+    for (index, json) in document.images.iter().enumerate() {
+        let first =
+            json.buffer_view.map_or(index, |view| *first_of_view.entry(view).or_insert(index));
+        images.push(if first < index {
+            images[first].clone()
+        } else {
+            image(buffers, index, draft, job, files)?
+        });
+    }
     let mut all_uv_sets = Vec::new();
     for (index, json) in document.materials.iter().chain([&json::Material::default()]).enumerate() {
         let mut binder = Binder {

@@ -2,13 +2,15 @@
 
 use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4, Vec4, Vec4Swizzles};
 
-use super::accessor::Accessor;
+use super::accessor::{self, Accessor};
 use super::buffers::Buffers;
 use super::json::{self, Document, get};
 use crate::Node;
 use crate::import::draft::Job;
 use crate::import::error::{ImportError, Result};
 use crate::import::limits::{self, MAX_DEPTH, MAX_NODES};
+
+const FLOAT: u32 = 5126;
 
 /// The nodes, depth first, with a child for each GPU instance. They index the document's meshes.
 pub fn read(buffers: &Buffers, job: &Job) -> Result<Vec<Node>> {
@@ -34,6 +36,12 @@ pub fn read(buffers: &Buffers, job: &Job) -> Result<Vec<Node>> {
         document.extensions.offset.as_ref().map_or(DVec3::ZERO, |offset| offset.center.into());
     let mut nodes = Vec::new();
     let mut numbers = vec![0; document.nodes.len()];
+    let mut world_from_nodes = vec![DAffine3::IDENTITY; document.nodes.len()];
+    for &(index, parent) in &order {
+        let world_from_parent =
+            parent.map_or(DAffine3::IDENTITY, |parent| world_from_nodes[parent]);
+        world_from_nodes[index] = world_from_parent * transform(&document.nodes[index]);
+    }
     for (index, parent) in order {
         let json = &document.nodes[index];
         json.mesh.map(|mesh| get(&document.meshes, mesh, "mesh")).transpose()?;
@@ -42,7 +50,12 @@ pub fn read(buffers: &Buffers, job: &Job) -> Result<Vec<Node>> {
         if parent.is_none() {
             parent_from_node.translation += offset;
         }
-        let instances = instance_transforms(buffers, json)?;
+        let instances = match world_from_quantized_skin(buffers, json, &world_from_nodes)? {
+            Some(world_from_mesh) => {
+                Some(vec![world_from_nodes[index].inverse() * world_from_mesh])
+            }
+            None => instance_transforms(buffers, json)?,
+        };
         if !parent_from_node.is_finite() || !instances.iter().flatten().all(DAffine3::is_finite) {
             return Err(ImportError::NonFinite(format!("in the transform of node {index}")));
         }
@@ -117,7 +130,7 @@ fn warn_of_losses(document: &Document, order: &[(usize, Option<usize>)], job: &J
         nodes(|node| node.skin.is_some() && node.mesh.is_some()),
     );
     job.warn_of(
-        "the lower levels of detail (MSFT_lod) are skipped of",
+        "lower levels of detail (MSFT_lod) are skipped for",
         nodes(|node| node.extensions.lower_levels.is_some()),
     );
 
@@ -163,6 +176,26 @@ fn transform(node: &json::Node) -> DAffine3 {
 fn compose(translation: DVec3, rotation: DVec4, scale: DVec3) -> DAffine3 {
     let rotation = if rotation == DVec4::ZERO { DVec4::W } else { rotation / rotation.length() };
     DAffine3::from_scale_rotation_translation(scale, DQuat::from_vec4(rotation), translation)
+}
+
+/// Quantized positions of a skinned mesh get their scale from the skin alone, so that is applied,
+/// as for a vertex of its first joint.
+fn world_from_quantized_skin(
+    buffers: &Buffers,
+    node: &json::Node,
+    world_from_nodes: &[DAffine3],
+) -> Result<Option<DAffine3>> {
+    let document = buffers.document;
+    let first_joint = || {
+        let skin = document.skins.get(node.skin?)?;
+        let positions =
+            document.meshes.get(node.mesh?)?.primitives.first()?.attributes.get("POSITION")?;
+        document.accessors.get(*positions).filter(|positions| positions.component_type != FLOAT)?;
+        Some((*world_from_nodes.get(*skin.joints.first()?)?, skin.inverse_bind_matrices?))
+    };
+    let Some((world_from_joint, matrices)) = first_joint() else { return Ok(None) };
+    let joint_from_mesh = accessor::first_matrix(buffers, matrices)?;
+    Ok(joint_from_mesh.map(|matrix| world_from_joint * DAffine3::from_mat4(matrix.as_dmat4())))
 }
 
 fn instance_count(document: &Document, node: &json::Node) -> usize {

@@ -20,13 +20,21 @@ pub fn is_cut_out(image: &Image) -> bool {
     solid > 0 && solid < texels.pixels().len()
 }
 
-/// Tangent-space normal maps are blue; height maps are grey. An image that cannot be decoded
+/// Tangent-space normal maps are blue; height maps are grey, and object-space ones of every hue.
+/// An image that cannot be decoded
 /// passes, to be reported with the other textures.
 pub fn is_normal_map(image: &Image) -> bool {
     let Ok(texels) = decode(image) else { return true };
-    let is_blue = |[red, green, blue, _]: [u8; 4]| blue.saturating_sub(red.max(green)) > 32;
+    let (mut blue, mut other) = (0, 0);
+    for &image::Rgba([r, g, b, _]) in texels.pixels() {
+        if b.saturating_sub(r.max(g)) > 32 {
+            blue += 1;
+        } else if r.max(g).max(b) - r.min(g).min(b) > 32 {
+            other += 1;
+        }
+    }
     // An atlas may be mostly empty.
-    texels.pixels().filter(|texel| is_blue(texel.0)).count() * 16 > texels.pixels().len()
+    blue > other && blue > texels.pixels().len() / 16
 }
 
 pub fn pack_roughness_and_metalness(images: [Option<Image>; 2], job: &Job) -> Option<Image> {

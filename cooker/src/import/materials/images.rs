@@ -62,7 +62,7 @@ impl Loader<'_, '_> {
                 let is_normal_map = convert::is_normal_map(image);
                 if !is_normal_map {
                     job.warn(format!(
-                        "bump map {:?} is left out: it is not a normal map",
+                        "bump map {:?} is left out: it is not a tangent-space normal map",
                         image.name
                     ));
                 }

@@ -34,17 +34,19 @@ pub fn read(source: Source, job: &Job) -> Result<Draft> {
     };
     drop(source);
     let mut draft = Draft::of_meshes(vec![soup.into_mesh(job.name.clone())]);
-    draft.scene.materials = materials(&header.textures, &mut draft);
+    draft.scene.materials = materials(&header.textures, &mut draft, job);
     Ok(draft)
 }
 
 /// One for each texture, and a last one with none.
-fn materials(textures: &[String], draft: &mut Draft) -> Vec<crate::Material> {
+fn materials(textures: &[String], draft: &mut Draft, job: &Job) -> Vec<crate::Material> {
     let textured = textures.iter().map(|name| {
+        // MeshLab's placeholder for the file's own name.
+        let name = name.replace("<this>", &job.name);
         let mut material =
             draft::two_sided_material(name.rsplit(['/', '\\']).next().unwrap_or_default());
         let slot = &mut material.record.textures[TextureRole::BaseColor as usize];
-        slot.texture = draft.add_picture(Picture::File(name.clone()));
+        slot.texture = draft.add_picture(Picture::File(name));
         material
     });
     textured.chain([draft::two_sided_material("")]).collect()
@@ -150,7 +152,7 @@ fn soup(vertices: Vertices, mut faces: Faces) -> Soup {
 }
 
 /// The triangles that the header promises, and the materials.
-pub fn outline(source: Source) -> Result<(usize, Draft)> {
+pub fn outline(source: Source, job: &Job) -> Result<(usize, Draft)> {
     let source = text::without_bom(source);
     let header = Header::parse(&source)?;
     let count = |name| header.element(name).map_or(0, |element| header.elements[element].count);
@@ -161,6 +163,6 @@ pub fn outline(source: Source) -> Result<(usize, Draft)> {
         _ => from_vertices,
     };
     let mut draft = Draft::default();
-    draft.scene.materials = materials(&header.textures, &mut draft);
+    draft.scene.materials = materials(&header.textures, &mut draft, job);
     Ok((triangles, draft))
 }
