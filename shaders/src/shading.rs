@@ -4,7 +4,7 @@ mod namespace;
 
 use crate::streaming::PoolKind;
 use crate::texturing::TEXTURES;
-use crate::visibility::{MOTION, OVERDRAW, VISIBILITY, geometry};
+use crate::visibility::{CUT, MOTION, OVERDRAW, VISIBILITY, geometry};
 
 macro_rules! wgsl {
     ($($name:literal),+) => { concat!($(include_str!(concat!("../wgsl/", $name, ".wgsl"))),+) };
@@ -102,7 +102,7 @@ pub fn kernel(
         Program::Lit => surface() + wgsl!("lit"),
         Program::GBuffer => surface() + MOTION + wgsl!("gbuffer"),
         Program::Depth => geometry(pool) + VISIBILITY + wgsl!("shade_settings", "depth"),
-        Program::Debug => surface() + wgsl!("cut", "legend", "debug"),
+        Program::Debug => surface() + CUT + wgsl!("legend", "debug"),
         Program::DebugCounters => resolve(pool) + OVERDRAW + wgsl!("legend", "debug_counters"),
     };
     let body = body + wgsl!("shade") + &stores(sinks);

@@ -1,1 +1,10 @@
-//! Shading, materials and the conventions of the host.
+//! From the visibility buffer to the host's targets.
+
+mod conventions;
+mod debug;
+mod examples;
+mod gbuffer;
+mod host_shaders;
+mod shadows;
+mod stage;
+mod textured;
