@@ -35,6 +35,29 @@ impl Default for Lighting {
 
 impl Renderer {
     /// Draws the scene, lit, into the host's targets: [`Self::rasterize`], then [`Self::shade_lit`].
+    ///
+    /// ```no_run
+    /// use vgeo::glam::{DAffine3, Mat4, UVec2};
+    /// use vgeo::shade::{Lighting, Targets};
+    /// use vgeo::{Camera, Renderer, wgpu};
+    /// # fn host(device: wgpu::Device, queue: wgpu::Queue, mut encoder: wgpu::CommandEncoder,
+    /// #     [color_view, depth_view]: [wgpu::TextureView; 2], [view_matrix, projection]: [Mat4; 2],
+    /// #     [width, height]: [u32; 2]) -> Result<(), Box<dyn std::error::Error>> {
+    ///
+    /// // Once.
+    /// let mut vgeo = Renderer::new(&device, &queue, &Default::default());
+    /// let statue = vgeo.assets_mut().open_cooked("cache", "statue.glb")?;
+    /// vgeo.place(statue, DAffine3::IDENTITY)?;
+    /// let mut view = vgeo.create_view(&Default::default());
+    ///
+    /// // Each frame, after the host's own opaque meshes.
+    /// let world_from_view = DAffine3::from_mat4(view_matrix.as_dmat4().inverse());
+    /// let camera = Camera::new(world_from_view, projection, UVec2::new(width, height));
+    /// let targets = Targets::new(&color_view, &depth_view);
+    /// vgeo.prepare(&mut encoder);
+    /// vgeo.draw_lit(&mut encoder, &mut view, &camera, &targets, &Lighting::default())?;
+    /// # Ok(()) }
+    /// ```
     pub fn draw_lit(
         &mut self,
         encoder: &mut CommandEncoder,
