@@ -1,5 +1,8 @@
 // Rebuilds the surface under a pixel from the visibility buffer.
 
+// A cluster's flag: the alpha byte of its colours is an offset from its material.
+const MIXED_MATERIALS = 16u;
+
 // What a material is given. Vectors are unit length and in world space.
 struct Fragment {
     pixel: vec2<u32>,
@@ -75,9 +78,13 @@ fn resolve(pixel: vec2<u32>) -> Fragment {
     let visible = visible_at(pixel);
     let instance = load_instance(visible.instance);
     let mesh = load_mesh(instance.mesh);
-    let cluster = load_cluster(visible.cluster);
+    var cluster = load_cluster(visible.cluster);
     let flags = cluster_flags(cluster);
     let vertices = triangle_vertices(cluster, visible.triangle);
+    let is_mixed = (flags & MIXED_MATERIALS) != 0u;
+    if is_mixed {
+        cluster.material += pool_word(frames_start(cluster, flags) + cluster.vertex_count + vertices.x) >> 24u;
+    }
 
     let lattice = lattice_position(cluster, vertices.x);
     let local_corner = vec3<f32>(lattice) * mesh.step;
@@ -121,6 +128,7 @@ fn resolve(pixel: vec2<u32>) -> Fragment {
             vertex_color(cluster, flags, vertices.y),
             vertex_color(cluster, flags, vertices.z),
         ) * weights;
+        out.color.a = select(out.color.a, 1.0, is_mixed);
     }
 
     let a = vertex_frame(cluster, flags, vertices.x);

@@ -26,10 +26,12 @@ pub fn picture(size: UVec2, example: fn(&Host, &Path) -> Result<()>) -> Result<i
     // What `vgeo-cook build statue.glb -o cache` does.
     let folder = tempfile::tempdir()?;
     let (source, cache) = (folder.path().join("statue.glb"), folder.path().join("cache"));
-    vgeo_testdata::save_glb(
-        &vgeo_testdata::sculpt(size.element_product() as usize / 4, 1).into(),
-        &source,
-    )?;
+    let statue = vgeo_testdata::Model {
+        mesh: vgeo_testdata::sculpt(size.element_product() as usize / 4, 1),
+        materials: vec![vgeo_testdata::Material::matte("stone", [0.6; 3])],
+        images: Vec::new(),
+    };
+    vgeo_testdata::save_glb(&statue, &source)?;
     let options = vgeo_cook::batch::Options {
         inputs: vec![source],
         output: cache.clone(),
@@ -43,7 +45,7 @@ pub fn picture(size: UVec2, example: fn(&Host, &Path) -> Result<()>) -> Result<i
 }
 
 pub fn save(example: fn(&Host, &Path) -> Result<()>, path: &str) -> Result<()> {
-    picture(UVec2::new(960, 540), example)?.save(path)?;
+    image::DynamicImage::from(picture(UVec2::new(960, 540), example)?).into_rgb8().save(path)?;
     println!("wrote {path}");
     Ok(())
 }

@@ -112,19 +112,26 @@ impl Renderer {
             .map(|filter| device.push_error_scope(filter));
         kernel::layout(self, &fullest).with(device, descriptor.bindings.map(|(layout, _)| layout));
         let kernel = Kernel::of_program(self, &commonest, Some(&shader));
-        // Native back ends validate at once, so the futures are ready.
-        let mut context = Context::from_waker(Waker::noop());
-        let pop = |scope: wgpu::ErrorScopeGuard| std::pin::pin!(scope.pop()).poll(&mut context);
-        for outcome in Vec::from_iter(scopes.into_iter().rev().map(pop)) {
-            if let Poll::Ready(Some(error)) = outcome {
-                return Err(ShadeError::InvalidShader {
-                    label: shader.label,
-                    message: error.to_string(),
-                });
-            }
+        let errors = Vec::from_iter(scopes.into_iter().rev().filter_map(|scope| now(scope.pop())?));
+        if let Some(error) = errors.first() {
+            // A module's own faults are reported apart, with their places in the source.
+            let faults = now(kernel.module.get_compilation_info())
+                .into_iter()
+                .flat_map(|info| info.messages);
+            let faults = Vec::from_iter(faults.map(|fault| fault.message));
+            let message = if faults.is_empty() { error.to_string() } else { faults.join("\n") };
+            return Err(ShadeError::InvalidShader { label: shader.label, message });
         }
         self.shading.kernels.retain(|key, _| key.shader != number);
         self.shading.kernels.insert(commonest, kernel);
         Ok(shader)
+    }
+}
+
+/// The native back ends validate at once, so their futures are ready.
+fn now<T>(future: impl Future<Output = T>) -> Option<T> {
+    match std::pin::pin!(future).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(value) => Some(value),
+        Poll::Pending => None,
     }
 }

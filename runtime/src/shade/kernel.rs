@@ -27,7 +27,8 @@ pub struct Key {
 #[derive(Clone)]
 pub struct Kernel {
     pub layout: Layout,
-    pub pipeline: wgpu::ComputePipeline,
+    pub module: wgpu::ShaderModule,
+    pipeline: wgpu::ComputePipeline,
 }
 
 impl Kernel {
@@ -40,16 +41,17 @@ impl Kernel {
         host_layout: Option<&wgpu::BindGroupLayout>,
     ) -> Self {
         let source = wgpu::ShaderSource::Wgsl(source.into());
+        let module = device
+            .create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(label), source });
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(label),
             layout: Some(&layout.with(device, host_layout)),
-            module: &device
-                .create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(label), source }),
+            module: &module,
             entry_point: Some(entry_point),
             compilation_options: Default::default(),
             cache: None,
         });
-        Self { layout, pipeline }
+        Self { layout, module, pipeline }
     }
 
     pub fn of_program(renderer: &Renderer, key: &Key, host: Option<&HostShader>) -> Self {

@@ -1,6 +1,7 @@
 //! The debug views.
 
 use super::stage::*;
+use crate::assets::BOX;
 use crate::rig::{PLAIN, camera};
 use glam::{DAffine3, Vec3};
 use std::collections::HashSet;
@@ -33,7 +34,7 @@ fn each_of_the_seventeen_views_shows_what_its_name_says() {
     let mut stage = Stage::new();
     // The centre pixel sees through both, and the far one shows around the near one.
     stage.add(&BALL.bytes, DAffine3::IDENTITY);
-    stage.add(&BALL.bytes, at(0.0, 0.0, -5.0) * DAffine3::from_scale([3.5; 3].into()));
+    stage.add(&BOX.bytes, at(0.0, 0.0, -7.0) * DAffine3::from_scale([3.5; 3].into()));
     let camera = camera([0.0, 0.0, 3.0], [0.0; 3], SIZE);
     (stage.view.settings.tau, stage.view.settings.occlusion) = (0.0, false);
     let visible = stage.settle(&camera);
@@ -45,6 +46,7 @@ fn each_of_the_seventeen_views_shows_what_its_name_says() {
     let clusters = HashSet::<_>::from_iter(triangles.iter().map(|triangle| triangle.0));
     let centre = visible.depth.len() / 2;
 
+    let (mut labels, mut expected_labels) = (Vec::new(), Vec::new());
     for debug in DebugView::ALL {
         assert_eq!(debug.to_string().parse(), Ok(debug));
         stage.view.set_debug(Some(debug));
@@ -72,7 +74,7 @@ fn each_of_the_seventeen_views_shows_what_its_name_says() {
                     colors.iter().find(|entry| entry.0 == debug).map_or(1, |entry| entry.1);
                 assert!(
                     count(&picture).abs_diff(colors) <= colors / 100,
-                    "{debug}: {}",
+                    "{debug}: {} of {colors}",
                     count(&picture)
                 );
                 assert!(debug != Mask || picture[centre] == [255; 4]);
@@ -85,8 +87,10 @@ fn each_of_the_seventeen_views_shows_what_its_name_says() {
                 continue;
             }
         };
-        assert_eq!(label(debug, picture[centre]), expected, "{debug}");
+        expected_labels.push((debug, expected));
+        labels.push((debug, label(debug, picture[centre])));
     }
+    assert_eq!(labels, expected_labels);
 
     stage.view.settings.tau = 1.0;
     stage.settle(&camera);
