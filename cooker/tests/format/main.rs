@@ -1,0 +1,9 @@
+//! Cooked files: their cuts and layout, and the tools that audit them.
+
+mod commands;
+mod cooking;
+mod cuts;
+mod exporting;
+mod layout;
+mod scenes;
+mod verifying;

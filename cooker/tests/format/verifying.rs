@@ -1,0 +1,93 @@
+//! `verify` passes sound files, and finds each kind of broken promise.
+
+use crate::scenes::{SCULPT, cooked, kit, small_sculpt};
+use std::io::Cursor;
+use std::sync::LazyLock;
+use vgeo_cook::audit::verify;
+use vgeo_cook::format::{Cluster, EncodedPage, PageId, PageRecord, Reader, Tables, Writer};
+use vgeo_cook::glam::Vec3;
+
+static SMALL: LazyLock<Reader> = LazyLock::new(|| cooked(small_sculpt()));
+
+/// The small sculpt with valid checksums, after an edit of each cluster and of the tables.
+fn forged(mut edit_cluster: impl FnMut(&mut Cluster), edit_tables: impl Fn(&mut Tables)) -> Reader {
+    let mut tables = SMALL.tables().clone();
+    let mut bytes = Cursor::new(Vec::new());
+    let mut writer = Writer::new(&mut bytes).unwrap();
+    for (id, record) in (0..).zip(&mut tables.pages) {
+        let mut clusters: Vec<_> = SMALL.read_page(PageId(id)).unwrap().clusters().collect();
+        clusters.iter_mut().for_each(&mut edit_cluster);
+        let page = EncodedPage::new(&clusters.iter().collect::<Vec<_>>()).unwrap();
+        let PageRecord { stored, decoded_bytes, .. } = writer.write_page(&page).unwrap();
+        *record = PageRecord { stored, decoded_bytes, ..*record };
+    }
+    edit_tables(&mut tables);
+    writer.finish(&tables).unwrap();
+    Reader::new(bytes.into_inner()).unwrap()
+}
+
+#[track_caller]
+fn assert_finds(problems: Vec<String>, words: &str) {
+    assert!(problems.iter().any(|problem| problem.contains(words)), "{problems:?}");
+}
+
+#[test]
+fn sound_files_pass_and_their_claims_are_near_the_truth() {
+    assert_eq!(verify(&SCULPT, None).problems, [""; 0]);
+    let found = verify(&cooked(kit(1e6)), Some(kit(1e6)));
+    assert_eq!(found.problems, [""; 0]);
+    let coarse: Vec<_> = found.measurements.iter().filter(|cut| cut.mesh == 0).skip(1).collect();
+    assert!(
+        coarse.len() >= 3 && coarse.iter().all(|cut| cut.measured > 0.4 * cut.claimed),
+        "{coarse:?}"
+    );
+}
+
+#[test]
+fn an_understated_error_is_found() {
+    let reader = forged(
+        |_| {},
+        |tables| {
+            let roots = tables.meshes[0].root_groups as usize;
+            tables.groups[roots..].iter_mut().for_each(|group| group.deviation *= 0.6);
+        },
+    );
+    assert_eq!(verify(&reader, None).problems, [""; 0]);
+    assert_finds(verify(&reader, Some(small_sculpt())).problems, "beyond the claimed");
+}
+
+#[test]
+fn a_part_of_the_source_that_the_file_lacks_is_found() {
+    let mut source = small_sculpt();
+    let (mesh, first) = (&mut source.meshes[0], small_sculpt().meshes[0].positions.len() as u32);
+    mesh.positions.extend([Vec3::X, Vec3::Y, Vec3::Z].map(|corner| corner * 0.01 + 3.0));
+    mesh.triangles.push([first, first + 1, first + 2]);
+    assert_finds(verify(&SMALL, Some(source.clone())).problems, "not cooked from this source");
+    let reader = forged(|_| {}, |tables| tables.meshes[0].source_triangles += 1);
+    assert_finds(verify(&reader, Some(source)).problems, "the cut of mesh");
+}
+
+#[test]
+fn a_crack_of_one_lattice_step_is_found() {
+    let last = SMALL.tables().groups.len() as u32 - 1;
+    let shift = |cluster: &mut Cluster| {
+        if cluster.finer_group.is_some_and(|finer| finer.0 == last) {
+            cluster.positions.iter_mut().for_each(|position| position.x += 1);
+        }
+    };
+    assert_finds(verify(&forged(shift, |_| {}), None).problems, "crack");
+}
+
+#[test]
+fn false_bounds_and_counts_are_found() {
+    type Edit = fn(&mut Tables);
+    let cases: [(Edit, &str); 4] = [
+        (|tables| tables.groups[1].lod_sphere.radius /= 2.0, "does not contain a finer"),
+        (|tables| tables.groups[2].max = tables.groups[2].min, "outside its box"),
+        (|tables| tables.tree[0].lod_error = 1e-9, "not enclosed"),
+        (|tables| tables.group_counts[2].coarser_triangles += 1, "another count"),
+    ];
+    for (edit, words) in cases {
+        assert_finds(verify(&forged(|_| {}, edit), None).problems, words);
+    }
+}
