@@ -31,6 +31,10 @@ impl<'a> BitReader<'a> {
         Self { bytes, cursor: 0 }
     }
 
+    pub fn at(words: &'a [u32], bit: usize) -> Self {
+        Self { bytes: bytemuck::cast_slice(words), cursor: bit }
+    }
+
     /// The next [`MAX_FIELD_BITS`] bits, or a few more.
     #[inline(always)]
     pub fn peek(&self) -> u64 {

@@ -5,11 +5,10 @@
 //! holds the sizes of all a vertex's fields.
 
 use super::bits::{BitReader, BitWriter, bit_length, mask, unzigzag, zigzag};
-use super::walk::{Predictors, SENARY_DIGITS};
-use crate::MAX_CLUSTER_VERTICES;
+use super::walk::{Prediction, SENARY_DIGITS};
 
-/// A value for each vertex, in the walk's order.
-pub type Values = [u64; MAX_CLUSTER_VERTICES];
+/// A value for each vertex, in the walk's order. Any byte is an index, which spares the checks.
+pub type Values = [u64; 256];
 
 /// The symbol of a vertex that is predicted exactly, as across a seam.
 const EXACT: u8 = 255;
@@ -69,7 +68,7 @@ impl<const N: usize> Channel<N> {
     }
 
     pub fn join(self, fields: [u32; N]) -> u64 {
-        fields.iter().zip(self.units()).map(|(&field, unit)| u64::from(field) * unit).sum()
+        (0..N).rev().fold(0, |joined, field| joined << self.0[field] | u64::from(fields[field]))
     }
 
     /// The lowest bit of each field.
@@ -77,10 +76,10 @@ impl<const N: usize> Channel<N> {
         std::array::from_fn(|field| 1 << self.0[..field].iter().sum::<u32>())
     }
 
-    fn predictor<const MIDPOINT: bool>(self) -> impl Fn(&Values, [u8; 4]) -> u64 {
+    fn predictor<const MIDPOINT: bool>(self) -> impl Fn(&Values, [u8; 3]) -> u64 {
         let upper_bits = !self.units().iter().fold(0, |bits, unit| bits | unit);
         move |values, from| {
-            let value = |i: usize| values[usize::from(from[i]) % MAX_CLUSTER_VERTICES];
+            let value = |i: usize| values[usize::from(from[i])];
             let (a, b) = (value(0), value(1));
             if MIDPOINT {
                 (a & b) + (((a ^ b) & upper_bits) >> 1)
@@ -94,32 +93,31 @@ impl<const N: usize> Channel<N> {
     fn residuals<const MIDPOINT: bool>(
         self,
         values: &Values,
-        predictors: &[[u8; 4]],
+        predictions: &[Prediction],
     ) -> Vec<[u32; N]> {
         let predict = self.predictor::<MIDPOINT>();
-        let later = values.iter().zip(predictors).skip(1);
-        let residual = |(value, &from): (&u64, _)| {
-            let mut rest = value.wrapping_sub(predict(values, from)) as i64;
+        let residual = |&Prediction { from, vertex }: &Prediction| {
+            let mut rest = values[usize::from(vertex)].wrapping_sub(predict(values, from)) as i64;
             self.0.map(|width| {
                 let digit = if width == 0 { 0 } else { rest << (64 - width) >> (64 - width) };
                 rest = rest.wrapping_sub(digit) >> width;
                 zigzag(digit as i32)
             })
         };
-        later.map(residual).collect()
+        predictions.iter().map(residual).collect()
     }
 
-    /// Appends a symbol for each vertex but the first, and the raw bits.
+    /// Appends the first value, and a symbol and raw bits for each prediction.
     pub fn encode(
         self,
         values: &Values,
-        predictors: &[[u8; 4]],
+        predictions: &[Prediction],
         symbols: &mut Vec<u8>,
         bits: &mut BitWriter,
     ) {
         // The parallelogram suits smooth data, and the gate's midpoint noisy data.
-        let parallelogram = self.residuals::<false>(values, predictors);
-        let midpoint = self.residuals::<true>(values, predictors);
+        let parallelogram = self.residuals::<false>(values, predictions);
+        let midpoint = self.residuals::<true>(values, predictions);
         let cost = |codes: &[[u32; N]]| -> u32 {
             codes.as_flattened().iter().map(|&code| bit_length(code)).sum()
         };
@@ -150,25 +148,25 @@ impl<const N: usize> Channel<N> {
         }
     }
 
-    /// Fills a value for each predictor. Whatever the bytes, each fits the channel's width.
+    /// Fills the first value and those predicted. Whatever the bytes, each fits the channel's width.
     pub fn decode(
         self,
-        (predictors, count): (&Predictors, usize),
+        predictions: &[Prediction],
         symbols: &mut &[u8],
         bits: &mut BitReader,
         values: &mut Values,
     ) -> Option<()> {
-        let symbols = symbols.split_off(..count - 1)?;
+        let symbols = symbols.split_off(..predictions.len())?;
         match bits.take(1) {
-            0 => self.decode_with::<false>(predictors, symbols, bits, values),
-            _ => self.decode_with::<true>(predictors, symbols, bits, values),
+            0 => self.decode_with::<false>(predictions, symbols, bits, values),
+            _ => self.decode_with::<true>(predictions, symbols, bits, values),
         }
         Some(())
     }
 
     fn decode_with<const MIDPOINT: bool>(
         self,
-        predictors: &Predictors,
+        predictions: &[Prediction],
         symbols: &[u8],
         shared_bits: &mut BitReader,
         values: &mut Values,
@@ -179,7 +177,7 @@ impl<const N: usize> Channel<N> {
         let (units, value_mask) = (self.units(), mask(self.width()));
         let predict = self.predictor::<MIDPOINT>();
         values[0] = bits.take(self.width());
-        for (vertex, &symbol) in (1..MAX_CLUSTER_VERTICES).zip(symbols) {
+        for (prediction, &symbol) in predictions.iter().zip(symbols) {
             let chosen = &SYMBOLS[usize::from(N < 3)][usize::from(symbol)];
             let mut raw = bits.peek();
             let mut residual = 0u64;
@@ -190,8 +188,8 @@ impl<const N: usize> Channel<N> {
                 raw >>= class.width;
                 bits.skip(class.width);
             }
-            values[vertex] =
-                predict(values, predictors[vertex]).wrapping_add(residual) & value_mask;
+            values[usize::from(prediction.vertex)] =
+                predict(values, prediction.from).wrapping_add(residual) & value_mask;
         }
         *shared_bits = bits;
     }

@@ -1,13 +1,15 @@
 //! Clusters to stored bytes.
 
-use super::bits::{BitWriter, MAX_FIELD_BITS};
+use super::bits::{BitWriter, MAX_FIELD_BITS, mask};
 use super::channel::{Channel, Values};
 use super::head::{Head, uv_point};
-use super::walk::{self, VertexOrder};
+use super::share::{self, Share};
+use super::walk::{self, Prediction};
 use super::*;
-use crate::{Cluster, FormatError, Page, frame};
+use crate::{Cluster, ClusterRecord, FormatError, Page, frame};
 use crate::{MAX_CLUSTER_TRIANGLES, MAX_CLUSTER_VERTICES, MAX_PAGE_BYTES};
-use glam::IVec2;
+use glam::{IVec2, IVec3};
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 /// A page in its disk encoding, ready for [`Writer::write_page`](crate::Writer::write_page).
@@ -47,7 +49,7 @@ impl EncodedPage {
         for cluster in clusters {
             walked.push(walk_cluster(cluster, &mut streams).map_err(FormatError::InvalidCluster)?);
         }
-        let sizes = walked.iter().map(|(head, _)| head.decoded_bytes());
+        let sizes = walked.iter().map(|cluster| cluster.head.decoded_bytes());
         let decoded_bytes = sizes.sum::<usize>().next_multiple_of(16);
         if !(1..=MAX_PAGE_BYTES).contains(&decoded_bytes) {
             return Err(FormatError::InvalidCluster("its page is empty or too long"));
@@ -56,12 +58,17 @@ impl EncodedPage {
         let mut buffer = vec![0; 2 * decoded_bytes + 8];
         let mut bits = BitWriter::new(&mut buffer);
         let mut previous = &Head::initial();
-        for (head, _) in &walked {
+        for Walked { head, .. } in &walked {
             head.write(previous, &mut bits);
             previous = head;
         }
-        for (cluster, (head, order)) in clusters.iter().zip(&walked) {
-            VertexEncoder { order, streams: &mut streams, bits: &mut bits }.cluster(cluster, head);
+        let mut seen = HashMap::with_capacity(walked.iter().map(|w| w.vertices.len()).sum());
+        for index in 0..walked.len() {
+            let shares = find_shares(&walked, index, &mut seen);
+            let own = streams.get_disjoint_mut([SHARE_GAPS, SHARE_SOURCES]).expect("they differ");
+            share::write(&shares, index, own, &mut bits);
+            let (cluster, streams, bits) = (&walked[index], &mut streams, &mut bits);
+            VertexEncoder { cluster, predictions: Vec::new(), streams, bits }.encode(&shares);
         }
         Ok(Self {
             stored: assemble(&streams, bits.finish())?,
@@ -77,10 +84,26 @@ impl EncodedPage {
     }
 }
 
+/// A cluster with its vertices quantized, and in the order of its walk.
+struct Walked {
+    head: Head,
+    vertices: Vec<Vertex>,
+    predictions: Vec<Prediction>,
+}
+
+/// An absent attribute is zero.
+#[derive(PartialEq)]
+struct Vertex {
+    point: IVec3,
+    frame: u32,
+    color: u32,
+    uvs: [IVec2; 2],
+}
+
 fn walk_cluster(
     cluster: &Cluster,
     streams: &mut [Vec<u8>; STREAM_COUNT],
-) -> Result<(Head, VertexOrder), &'static str> {
+) -> Result<Walked, &'static str> {
     let Cluster { positions, triangles, normals, tangents, uvs, colors, .. } = cluster;
     let count = positions.len();
     if count > MAX_CLUSTER_VERTICES || !(1..=MAX_CLUSTER_TRIANGLES).contains(&triangles.len()) {
@@ -107,40 +130,80 @@ fn walk_cluster(
     let [steps, names] = streams.get_disjoint_mut([STEPS, NAMES]).expect("distinct streams");
     let order = walk::encode(triangles, distance, steps, names);
     head.record.vertex_count = order.sources.len() as u8;
-    Ok((head, order))
+    let vertices = order.sources.iter().map(|&v| quantize(cluster, &head, v.into())).collect();
+    Ok(Walked { head, vertices, predictions: order.predictions })
+}
+
+fn quantize(cluster: &Cluster, head: &Head, v: usize) -> Vertex {
+    let normal = frame::pack_normal(cluster.normals[v]);
+    let tangent = cluster.tangents.get(v).map_or(0, |&along| frame::pack_tangent(normal, along));
+    let uv = |set: usize| {
+        let grid = &head.uv_grids[set];
+        let base = IVec2::from(grid.base);
+        let last = base + IVec2::from(grid.bits.map(|width| (1 << width) - 1));
+        let point = |&uv| uv_point(uv, grid.exponent.into()).clamp(base, last);
+        cluster.uvs[set].get(v).map_or(IVec2::ZERO, point)
+    };
+    Vertex {
+        point: cluster.positions[v],
+        frame: normal | tangent << frame::TANGENT_SHIFT,
+        color: cluster.colors.get(v).map_or(0, |&color| u32::from_le_bytes(color)),
+        uvs: [uv(0), uv(1)],
+    }
+}
+
+/// `seen` has the cluster and vertex that last lay at each point.
+fn find_shares(
+    walked: &[Walked],
+    index: usize,
+    seen: &mut HashMap<IVec3, (u16, u8)>,
+) -> Vec<Share> {
+    let kind = |head: &Head| (head.record.flags, head.uv_grids.map(|grid| grid.exponent));
+    let shares = (0..).zip(&walked[index].vertices).filter_map(|(vertex, own)| {
+        let (source_cluster, source_vertex) = seen.insert(own.point, (index as u16, vertex))?;
+        let source = &walked[usize::from(source_cluster)];
+        let is_whole = kind(&source.head) == kind(&walked[index].head)
+            && source.vertices[usize::from(source_vertex)] == *own;
+        (vertex > 0 && usize::from(source_cluster) < index).then_some(Share {
+            vertex,
+            source_vertex,
+            source_cluster,
+            is_whole,
+        })
+    });
+    shares.collect()
 }
 
 struct VertexEncoder<'a, 'b> {
-    order: &'a VertexOrder,
+    cluster: &'a Walked,
+    /// Of the vertices that the next channel does not share.
+    predictions: Vec<Prediction>,
     streams: &'a mut [Vec<u8>; STREAM_COUNT],
     bits: &'a mut BitWriter<'b>,
 }
 
 impl VertexEncoder<'_, '_> {
-    fn cluster(&mut self, cluster: &Cluster, head: &Head) {
-        let corner = glam::IVec3::from(head.record.corner);
+    fn encode(&mut self, shares: &[Share]) {
+        let Walked { head, predictions, .. } = self.cluster;
+        share::unshared(predictions, shares.iter(), &mut self.predictions);
+        let corner = IVec3::from(head.record.corner);
         self.offsets(POSITIONS, head.record.position_widths(), |v| {
-            (cluster.positions[v] - corner).as_uvec3().into()
+            (v.point - corner).as_uvec3().into()
         });
-        let normal = |v: usize| frame::pack_normal(cluster.normals[v]);
-        self.channel(NORMALS, Channel(frame::NORMAL_WIDTHS), |v| normal(v).into());
-        if !cluster.tangents.is_empty() {
-            self.channel(TANGENTS, Channel(frame::TANGENT_WIDTHS), |v| {
-                frame::pack_tangent(normal(v), cluster.tangents[v]).into()
-            });
+
+        share::unshared(predictions, shares.iter().filter(|s| s.is_whole), &mut self.predictions);
+        self.channel(NORMALS, Channel(frame::NORMAL_WIDTHS), |v| v.frame.into());
+        if head.record.flags & ClusterRecord::HAS_TANGENT != 0 {
+            let tangent = |v: &Vertex| (v.frame >> frame::TANGENT_SHIFT).into();
+            self.channel(TANGENTS, Channel(frame::TANGENT_WIDTHS), tangent);
         }
-        if !cluster.colors.is_empty() {
-            let color = |v: usize| u64::from(u32::from_le_bytes(cluster.colors[v]));
-            self.channel(COLORS, Channel([8; 3]), |v| color(v) & 0xff_ffff);
-            self.channel(ALPHAS, Channel([8]), |v| color(v) >> 24);
+        if head.record.flags & ClusterRecord::HAS_COLOR != 0 {
+            self.channel(COLORS, Channel([8; 3]), |v| v.color.into());
+            self.channel(ALPHAS, Channel([8]), |v| (v.color >> 24).into());
         }
         for (set, grid) in head.uv_sets() {
-            let widths = grid.bits.map(u32::from);
-            let limit = IVec2::from(widths.map(|width| (1 << width) - 1));
-            self.offsets(UVS + set, widths, |v| {
-                let point = uv_point(cluster.uvs[set][v], grid.exponent.into());
-                (point - IVec2::from(grid.base)).clamp(IVec2::ZERO, limit).as_uvec2().into()
-            });
+            let offset = |v: &Vertex| (v.uvs[set] - IVec2::from(grid.base)).as_uvec2().into();
+            self.offsets(UVS + set, grid.bits.map(u32::from), offset);
         }
     }
 
@@ -149,7 +212,7 @@ impl VertexEncoder<'_, '_> {
         &mut self,
         stream: usize,
         widths: [u32; N],
-        offset: impl Fn(usize) -> [u32; N],
+        offset: impl Fn(&Vertex) -> [u32; N],
     ) {
         let channel = Channel(widths);
         if channel.width() <= MAX_FIELD_BITS {
@@ -164,14 +227,13 @@ impl VertexEncoder<'_, '_> {
         &mut self,
         stream: usize,
         channel: Channel<N>,
-        value_of: impl Fn(usize) -> u64,
+        value_of: impl Fn(&Vertex) -> u64,
     ) {
-        let mut values: Values = [0; MAX_CLUSTER_VERTICES];
-        for (value, &source) in values.iter_mut().zip(&self.order.sources) {
-            *value = value_of(source.into());
+        let mut values: Values = [0; _];
+        for (value, vertex) in values.iter_mut().zip(&self.cluster.vertices) {
+            *value = value_of(vertex) & mask(channel.width());
         }
-        let predictors = &self.order.predictors[..self.order.sources.len()];
-        channel.encode(&values, predictors, &mut self.streams[stream], self.bits);
+        channel.encode(&values, &self.predictions, &mut self.streams[stream], self.bits);
     }
 }
 

@@ -6,8 +6,8 @@ use bytemuck::Zeroable;
 use glam::{DVec2, DVec3, IVec2, Vec2};
 use std::ops::RangeInclusive;
 
-/// A step of 2^-16 places a UV within an eighth of a texel of a 16K texture.
-const UV_EXPONENT: i32 = -16;
+/// A step of 2^-15 places a UV within a quarter of a texel of a 16K texture.
+const UV_EXPONENT: i32 = -15;
 /// A cluster that spans fewer steps than these bits count gets a finer grid.
 const MIN_UV_BITS: i32 = 6;
 const UV_EXPONENTS: RangeInclusive<i32> = -30..=96;

@@ -5,6 +5,7 @@ mod channel;
 mod decode;
 mod encode;
 mod head;
+mod share;
 mod walk;
 
 pub(crate) use bits::BitReader;
@@ -18,11 +19,13 @@ pub const MAX_STORED_PAGE_BYTES: usize = 4 * crate::MAX_PAGE_BYTES;
 /// The streams of symbols. Each has statistics, and so a zstd block, of its own.
 const STEPS: usize = 0;
 const NAMES: usize = 1;
-const POSITIONS: usize = 2;
-const NORMALS: usize = 3;
-const TANGENTS: usize = 4;
-const COLORS: usize = 5;
-const ALPHAS: usize = 6;
+const SHARE_GAPS: usize = 2;
+const SHARE_SOURCES: usize = 3;
+const POSITIONS: usize = 4;
+const NORMALS: usize = 5;
+const TANGENTS: usize = 6;
+const COLORS: usize = 7;
+const ALPHAS: usize = 8;
 /// The first of two.
-const UVS: usize = 7;
-const STREAM_COUNT: usize = 9;
+const UVS: usize = 9;
+const STREAM_COUNT: usize = 11;

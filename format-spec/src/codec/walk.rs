@@ -2,15 +2,17 @@
 //! "Edgebreaker". Unlike his, it takes any triangles: non-manifold, degenerate or loose.
 
 use crate::{MAX_CLUSTER_TRIANGLES, MAX_CLUSTER_VERTICES};
+use bytemuck::{Pod, Zeroable};
+use std::hint::select_unpredictable as select;
 
 /// The gate's triangle has a new vertex.
 const NEW: u8 = 0;
 /// Its vertex is the end of the next open edge.
 const RIGHT: u8 = 1;
-/// Its vertex is the start of the last open edge.
-const LEFT: u8 = 2;
 /// The gate has no triangle.
-const DROP: u8 = 3;
+const DROP: u8 = 2;
+/// Its vertex is the start of the last open edge.
+const LEFT: u8 = 3;
 /// Its vertex is named.
 const NAMED: u8 = 4;
 /// A triangle of three named vertices starts a new piece.
@@ -29,29 +31,48 @@ pub const SENARY_DIGITS: [[u8; 4]; 256] = {
     digits
 };
 
-/// For each vertex, the earlier ones that predict it: the two of its gate, and the one behind that.
-pub type Predictors = [[u8; 4]; MAX_CLUSTER_VERTICES];
+/// A vertex, and the earlier ones that predict it: the two of its gate, and the one behind that.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C, align(4))]
+pub struct Prediction {
+    pub from: [u8; 3],
+    pub vertex: u8,
+}
 
-/// A directed edge that a later triangle may have, and the vertex behind it.
+/// A directed edge that a later triangle may have, and the vertex behind it. As one integer it is
+/// selected without a branch.
 #[derive(Clone, Copy, Default)]
-#[repr(align(4))]
-struct Edge {
-    from: u8,
-    to: u8,
-    behind: u8,
+struct Edge(u32);
+
+impl Edge {
+    fn new(from: u8, to: u8, behind: u8) -> Self {
+        Self(u32::from_le_bytes([from, to, behind, 0]))
+    }
+
+    fn from(self) -> u8 {
+        self.0 as u8
+    }
+
+    fn to(self) -> u8 {
+        (self.0 >> 8) as u8
+    }
+
+    fn predicting(self, vertex: u8) -> Prediction {
+        bytemuck::cast(self.0 | u32::from(vertex) << 24)
+    }
 }
 
 /// The open edges: the gate, then a ring that cannot fill, as a triangle adds at most one.
-struct Front {
+struct Front<'a> {
     gate: Edge,
-    ring: [Edge; 256],
+    ring: &'a mut [Edge; 256],
     first: u8,
     end: u8,
 }
 
-impl Front {
-    fn new() -> Self {
-        Self { gate: Edge::default(), ring: [Edge::default(); 256], first: 0, end: 0 }
+impl<'a> Front<'a> {
+    fn new(ring: &'a mut [Edge; 256]) -> Self {
+        Self { gate: Edge::default(), ring, first: 0, end: 0 }
     }
 
     fn next(&self) -> Edge {
@@ -62,46 +83,32 @@ impl Front {
         self.ring[usize::from(self.end.wrapping_sub(1))]
     }
 
-    fn push(&mut self, edge: Edge) {
-        self.ring[usize::from(self.end)] = edge;
-        self.end = self.end.wrapping_add(1);
-    }
-
     fn start(&mut self, [a, b, c]: [u8; 3]) {
-        self.first = self.end;
-        self.gate = Edge { from: c, to: b, behind: a };
-        self.push(Edge { from: b, to: a, behind: c });
-        self.push(Edge { from: a, to: c, behind: b });
+        self.gate = Edge::new(c, b, a);
+        self.ring[..2].copy_from_slice(&[Edge::new(b, a, c), Edge::new(a, c, b)]);
+        (self.first, self.end) = (0, 2);
     }
 
-    fn grow(&mut self, c: u8) -> [u8; 3] {
-        let Edge { from: a, to: b, .. } = self.gate;
-        self.push(Edge { from: a, to: c, behind: b });
-        self.gate = Edge { from: c, to: b, behind: a };
+    /// Takes [`NEW`] with `vertex`, [`RIGHT`] or [`DROP`], and returns the triangle. It has no
+    /// branch, since no processor predicts these steps in an irregular mesh.
+    #[inline(always)]
+    fn advance(&mut self, step: u8, vertex: u8) -> [u8; 3] {
+        let (a, b, next) = (self.gate.from(), self.gate.to(), self.next());
+        let c = select(step == NEW, vertex, next.to());
+        let popped = select(step == DROP, next, Edge::new(a, next.to(), b));
+        self.gate = select(step == NEW, Edge::new(vertex, b, a), popped);
+        self.ring[usize::from(self.end)] = Edge::new(a, c, b);
+        self.first = self.first.wrapping_add((step != NEW).into());
+        self.end = self.end.wrapping_add((step == NEW).into());
         [a, b, c]
     }
 
-    fn close_right(&mut self) -> [u8; 3] {
-        let (Edge { from: a, to: b, .. }, c) = (self.gate, self.next().to);
-        self.first = self.first.wrapping_add(1);
-        self.gate = Edge { from: a, to: c, behind: b };
-        [a, b, c]
-    }
-
+    /// Takes [`LEFT`], which is rare, and would make every step wait for the one before.
     fn close_left(&mut self) -> [u8; 3] {
-        let (Edge { from: a, to: b, .. }, c) = (self.gate, self.last().from);
+        let (a, b, c) = (self.gate.from(), self.gate.to(), self.last().from());
         self.end = self.end.wrapping_sub(1);
-        self.gate = Edge { from: c, to: b, behind: a };
+        self.gate = Edge::new(c, b, a);
         [a, b, c]
-    }
-
-    fn drop_gate(&mut self) {
-        self.gate = self.next();
-        self.first = self.first.wrapping_add(1);
-    }
-
-    fn predictors(&self) -> [u8; 4] {
-        [self.gate.from, self.gate.to, self.gate.behind, 0]
     }
 }
 
@@ -147,15 +154,15 @@ impl<'a> Unwalked<'a> {
 pub struct VertexOrder {
     /// The cluster's own index of each.
     pub sources: Vec<u8>,
-    pub predictors: Predictors,
+    pub predictions: Vec<Prediction>,
     numbers: [Option<u8>; MAX_CLUSTER_VERTICES],
 }
 
 impl VertexOrder {
-    fn add(&mut self, source: u8, predictors: [u8; 4]) -> u8 {
+    fn add(&mut self, source: u8, gate: Edge) -> u8 {
         let number = self.sources.len() as u8;
         self.sources.push(source);
-        self.predictors[usize::from(number)] = predictors;
+        self.predictions.push(gate.predicting(number));
         self.numbers[usize::from(source)] = Some(number);
         number
     }
@@ -176,10 +183,11 @@ pub fn encode(
     let mut unwalked = Unwalked::new(triangles);
     let mut order = VertexOrder {
         sources: Vec::with_capacity(MAX_CLUSTER_VERTICES),
-        predictors: [[0; 4]; MAX_CLUSTER_VERTICES],
+        predictions: Vec::with_capacity(MAX_CLUSTER_VERTICES),
         numbers: [None; MAX_CLUSTER_VERTICES],
     };
-    let mut front = Front::new();
+    let mut ring = [Edge::default(); 256];
+    let mut front = Front::new(&mut ring);
     let mut steps = Vec::with_capacity(2 * triangles.len());
     while let Some(triangle) = unwalked.take_first() {
         steps.push(START);
@@ -189,9 +197,10 @@ pub fn encode(
                 return number;
             }
             let earlier = (0..order.sources.len()).rev();
-            let near = earlier.min_by_key(|&i| distance(order.sources[i], source)).unwrap_or(0);
-            names.push(NEW_NAME | order.name_of(near as u8));
-            order.add(source, [near as u8; 4])
+            let near =
+                earlier.min_by_key(|&i| distance(order.sources[i], source)).unwrap_or(0) as u8;
+            names.push(NEW_NAME | order.name_of(near));
+            order.add(source, Edge::new(near, near, near))
         }));
         walk_piece(&mut front, &mut unwalked, &mut order, &mut steps, names);
         while steps.pop_if(|step| *step == DROP).is_some() {}
@@ -209,7 +218,7 @@ fn walk_piece(
     names: &mut Vec<u8>,
 ) {
     loop {
-        let Edge { from: a, to: b, .. } = front.gate;
+        let (a, b) = (front.gate.from(), front.gate.to());
         let is_alone = front.first == front.end;
         let [source_a, source_b] = [a, b].map(|number| order.sources[usize::from(number)]);
         let Some(source) = unwalked.take_across(source_a, source_b) else {
@@ -217,68 +226,73 @@ fn walk_piece(
                 return;
             }
             steps.push(DROP);
-            front.drop_gate();
+            front.advance(DROP, 0);
             continue;
         };
-        let is_open = |edge: Edge, from, to| !is_alone && edge.from == from && edge.to == to;
-        let (step, _) = match order.numbers[usize::from(source)] {
-            None => (NEW, front.grow(order.add(source, front.predictors()))),
-            Some(c) if is_open(front.next(), b, c) => (RIGHT, front.close_right()),
-            Some(c) if is_open(front.last(), c, a) => (LEFT, front.close_left()),
+        let is_open = |edge: Edge, from, to| !is_alone && (edge.from(), edge.to()) == (from, to);
+        let (step, c) = match order.numbers[usize::from(source)] {
+            None => (NEW, order.add(source, front.gate)),
+            Some(c) if is_open(front.next(), b, c) => (RIGHT, c),
+            Some(c) if is_open(front.last(), c, a) => (LEFT, c),
             Some(c) => {
                 names.push(order.name_of(c));
-                (NAMED, front.grow(c))
+                (NAMED, c)
             }
+        };
+        match step {
+            LEFT => front.close_left(),
+            NAMED => front.advance(NEW, c),
+            _ => front.advance(step, c),
         };
         steps.push(step);
     }
 }
 
-/// Fills `triangles` and `predictors`, and returns the count of vertices. Whatever the bytes, every
-/// index that it writes is 0 or below that count.
+/// Fills `triangles` and `predictions`, and returns the count of vertices. Whatever the bytes, if
+/// that count fits a cluster, every index that it writes is 0 or below it.
+// Inlined, its loop would run out of registers.
+#[inline(never)]
 pub fn decode(
     packed_steps: &mut &[u8],
     names: &mut &[u8],
     triangles: &mut [[u8; 3]],
-    predictors: &mut Predictors,
+    predictions: &mut [Prediction; 256],
 ) -> Option<usize> {
-    let mut front = Front::new();
-    let mut count = 0usize;
-    let mut add = |count: &mut usize, from: [u8; 4]| {
-        *predictors.get_mut(*count)? = from;
-        *count += 1;
-        Some(*count as u8 - 1)
-    };
+    let mut ring = [Edge::default(); 256];
+    let mut front = Front::new(&mut ring);
+    let (mut count, mut written) = (0usize, 0);
     let named = |count: usize, name: u8| (count.saturating_sub(1) as u8).checked_sub(name);
-    let mut written = 0;
-    loop {
-        for &step in &SENARY_DIGITS[usize::from(*packed_steps.split_off_first()?)][..3] {
+    for (used, &byte) in (1..).zip(*packed_steps) {
+        for &step in &SENARY_DIGITS[usize::from(byte)][..3] {
             triangles[written] = match step {
-                NEW => front.grow(add(&mut count, front.predictors())?),
-                RIGHT => front.close_right(),
-                LEFT => front.close_left(),
-                DROP => {
-                    front.drop_gate();
-                    continue;
+                _ if step < LEFT => {
+                    predictions[count % 256] = front.gate.predicting(count as u8);
+                    let triangle = front.advance(step, count as u8);
+                    count += usize::from(step == NEW);
+                    triangle
                 }
-                NAMED => front.grow(named(count, *names.split_off_first()?)?),
+                LEFT => front.close_left(),
+                NAMED => front.advance(NEW, named(count, *names.split_off_first()?)?),
                 _ => {
                     let mut triangle = [0; 3];
                     for corner in &mut triangle {
                         let name = *names.split_off_first()?;
-                        *corner = named(count, name & !NEW_NAME)?;
-                        if name & NEW_NAME != 0 {
-                            *corner = add(&mut count, [*corner; 4])?;
-                        }
+                        let near = named(count, name & !NEW_NAME)?;
+                        predictions[count % 256] =
+                            Edge::new(near, near, near).predicting(count as u8);
+                        *corner = if name & NEW_NAME != 0 { count as u8 } else { near };
+                        count += usize::from(name & NEW_NAME != 0);
                     }
                     front.start(triangle);
                     triangle
                 }
             };
-            written += 1;
+            written += usize::from(step != DROP);
             if written == triangles.len() {
+                *packed_steps = &packed_steps[used..];
                 return Some(count);
             }
         }
     }
+    None
 }

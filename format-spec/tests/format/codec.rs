@@ -86,6 +86,30 @@ proptest! {
     }
 
     #[test]
+    fn neighbours_in_a_page_change_nothing_but_its_length(
+        mut clusters in vec(torn_grid(), 2..5),
+        stretch in prop_oneof![Just(1), Just(1 << 21)],
+        seam in 0..81usize,
+    ) {
+        for cluster in &mut clusters {
+            cluster.positions.iter_mut().for_each(|p| *p = (*p + IVec3::Z * p.x - 40) * stretch);
+        }
+        clusters[0].uvs[1][seam].x += 0.25;
+        clusters[0].normals[80 - seam] = Vec3::NEG_X;
+        if seam % 4 == 0 {
+            clusters[1].colors.clear();
+        }
+        let together = EncodedPage::new(&clusters.iter().collect::<Vec<_>>()).unwrap();
+        let mut apart = 0;
+        for (cluster, decoded) in clusters.iter().zip(together.decode().unwrap().clusters()) {
+            let alone = EncodedPage::new(&[cluster]).unwrap();
+            prop_assert_eq!(alone.decode().unwrap().cluster(0), decoded);
+            apart += alone.stored.len();
+        }
+        prop_assert!(together.stored.len() < apart);
+    }
+
+    #[test]
     fn frames_stay_within_half_a_degree(frames in vec((direction(), -4.0..4.0f32, any::<bool>()), 25)) {
         let mut cluster = patch(0, 4, None);
         for (v, &(normal, angle, flipped)) in frames.iter().enumerate() {
@@ -101,7 +125,7 @@ proptest! {
     }
 
     #[test]
-    fn uvs_keep_an_eighth_of_a_16k_texel_or_what_their_size_allows(
+    fn uvs_keep_a_quarter_of_a_16k_texel_or_what_their_size_allows(
         offsets in vec([-1.0..1.0f32, -1.0..1.0f32], 25),
         spread in -20..24,
         tiles in prop_oneof![Just(0.0), -1e6..1e6f32],
@@ -109,10 +133,10 @@ proptest! {
         let mut cluster = patch(0, 4, None);
         cluster.uvs[1] = offsets.iter().map(|&uv| Vec2::from(uv) * 2f32.powi(spread) + tiles).collect();
         let largest = cluster.uvs[1].iter().map(|uv| uv.abs().max_element()).fold(0.0, f32::max);
-        let tolerance = 2f32.powi((-17).min(spread - 6)).max(largest * 2f32.powi(-29));
+        let tolerance = 2f32.powi((-16).min(spread - 6)).max(largest * 2f32.powi(-29));
         let decoded = round_trip(&cluster).cluster(0);
         for (v, w) in matching(&cluster, &decoded).into_iter().enumerate() {
-            prop_assert!(cluster.uvs[0][v].abs_diff_eq(decoded.uvs[0][w], 2f32.powi(-17)));
+            prop_assert!(cluster.uvs[0][v].abs_diff_eq(decoded.uvs[0][w], 2f32.powi(-16)));
             prop_assert!(cluster.uvs[1][v].abs_diff_eq(decoded.uvs[1][w], tolerance));
         }
     }
@@ -163,10 +187,10 @@ fn a_cluster_that_cannot_be_stored_is_an_error() {
 #[test]
 fn a_decompression_bomb_is_not_inflated() {
     let frame = zstd::bulk::compress(&vec![0; 1 << 22], 1).unwrap();
-    // Nine lengths of 0, then the frame's.
+    // Eleven lengths of 0, then the frame's.
     let bits = frame.len().ilog2();
-    let lengths = u128::from(bits + 1) << 54 | (frame.len() as u128 - (1 << bits)) << 60;
-    let stored = [&lengths.to_le_bytes()[..(60 + bits as usize).div_ceil(8)], &frame].concat();
+    let lengths = u128::from(bits + 1) << 66 | (frame.len() as u128 - (1 << bits)) << 72;
+    let stored = [&lengths.to_le_bytes()[..(72 + bits as usize).div_ceil(8)], &frame].concat();
     let page = EncodedPage { stored, decoded_bytes: 1024, cluster_count: 1 };
     assert!(page.decode().unwrap_err().contains("zstd frame"));
 }
