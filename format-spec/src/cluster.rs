@@ -43,6 +43,9 @@ pub struct Cluster {
     pub colors: Vec<[u8; 4]>,
     /// Its material in the file's table.
     pub material: u32,
+    /// Each colour's fourth byte is not alpha, which is 255, but is added to `material`. A triangle's
+    /// vertices agree, and all these materials are unmasked and have the same flags.
+    pub mixed_materials: bool,
     /// The group that it was simplified from; `None` for a leaf.
     pub finer_group: Option<GroupId>,
 }
@@ -52,6 +55,12 @@ impl Cluster {
     /// to at most [`MAX_PAGE_BYTES`](crate::MAX_PAGE_BYTES).
     pub fn decoded_bytes(&self) -> usize {
         crate::codec::Head::sized_for(self).decoded_bytes()
+    }
+
+    /// The material of one of its vertices.
+    pub fn material_at(&self, vertex: usize) -> u32 {
+        let color = self.colors.get(vertex).filter(|_| self.mixed_materials);
+        self.material.saturating_add(color.map_or(0, |color| color[3].into()))
     }
 
     /// The corners of the box around its positions.
@@ -88,7 +97,7 @@ pub struct ClusterRecord {
     pub material: u32,
     /// The group that it belongs to.
     pub group: GroupId,
-    /// Which attributes it has: the `HAS_` constants.
+    /// Which attributes it has: the `HAS_` constants and [`Self::MIXED_MATERIALS`].
     pub flags: u32,
     /// Its longest edge in lattice steps, which chooses the rasterizer.
     pub longest_edge: f32,
@@ -105,6 +114,8 @@ impl ClusterRecord {
     pub const HAS_COLOR: u32 = 4;
     /// The frame words hold tangents.
     pub const HAS_TANGENT: u32 = 8;
+    /// See [`Cluster::mixed_materials`]. Colours are present too.
+    pub const MIXED_MATERIALS: u32 = 16;
 
     pub(crate) fn has_uv(&self, set: usize) -> bool {
         self.flags & Self::HAS_UV0 << set != 0

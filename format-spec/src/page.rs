@@ -80,6 +80,7 @@ impl Page {
         }
         if record.flags & ClusterRecord::HAS_COLOR != 0 {
             cluster.colors = next(4 * count).as_chunks().0.to_vec();
+            cluster.mixed_materials = record.flags & ClusterRecord::MIXED_MATERIALS != 0;
         }
         cluster.uvs = grids.map(|grid: Option<UvHeader>| {
             let Some(grid) = grid else { return Vec::new() };
@@ -91,6 +92,19 @@ impl Page {
             (0..count).map(|_| Vec2::new(coordinate(0), coordinate(1)) * step).collect()
         });
         cluster
+    }
+
+    /// The greatest material that the cluster of `records()[index]` names.
+    pub(crate) fn last_material(&self, index: usize) -> u32 {
+        let record = &self.records()[index];
+        if record.flags & ClusterRecord::MIXED_MATERIALS == 0 {
+            return record.material;
+        }
+        let grids = (0..2).filter(|&set| record.has_uv(set)).count() * size_of::<UvHeader>();
+        let array = 4 * usize::from(record.vertex_count);
+        let colors = &self.block(index, record.attributes)[grids + array..][..array];
+        let added = colors.iter().skip(3).step_by(4).fold(0, |most, &added| added.max(most));
+        record.material.saturating_add(added.into())
     }
 
     fn block(&self, index: usize, offset: u32) -> &[u8] {

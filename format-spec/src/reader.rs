@@ -134,12 +134,13 @@ impl Reader {
             let groups = tables.groups_of(&tables.meshes[member.mesh as usize]);
             let group = &groups[member.group.0 as usize];
             let mut triangles = 0;
-            for record in &mut decoded.records_mut()[group.clusters()] {
-                record.group = member.group;
-                triangles += u32::from(record.triangle_count);
-                if record.material as usize >= tables.materials.len() {
+            for index in group.clusters() {
+                if decoded.last_material(index) as usize >= tables.materials.len() {
                     return Err("a cluster's material does not exist");
                 }
+                let record = &mut decoded.records_mut()[index];
+                record.group = member.group;
+                triangles += u32::from(record.triangle_count);
                 if record.finer_group == GroupId::NONE {
                     continue;
                 }

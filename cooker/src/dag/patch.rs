@@ -108,6 +108,7 @@ impl Patch {
                 .map(|set| wedges(attributes.uvs[set]).map(|wedge| wedge.uvs[set]).collect()),
             colors: wedges(attributes.colors).map(|wedge| wedge.color).collect(),
             material,
+            mixed_materials: false,
             finer_group: None,
         }
     }

@@ -116,6 +116,9 @@ fn walk_cluster(
     if normals.len() != count || optional.iter().any(|&length| length != 0 && length != count) {
         return Err("an attribute does not have a value for each position");
     }
+    if cluster.mixed_materials && colors.is_empty() {
+        return Err("it has mixed materials but no colours");
+    }
     if !uvs.iter().flatten().all(|uv| uv.is_finite()) {
         return Err("a UV is not finite");
     }

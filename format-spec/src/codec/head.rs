@@ -36,6 +36,7 @@ impl Head {
             (cluster.uvs[1].len(), ClusterRecord::HAS_UV1),
             (cluster.colors.len(), ClusterRecord::HAS_COLOR),
             (cluster.tangents.len(), ClusterRecord::HAS_TANGENT),
+            (cluster.mixed_materials.into(), ClusterRecord::MIXED_MATERIALS),
         ];
         let record = ClusterRecord {
             corner: min.into(),
@@ -106,7 +107,7 @@ impl Head {
         let (record, before) = (&self.record, &previous.record);
         bits.put(u64::from(record.triangle_count - 1), 7);
         bits.put(u64::from(record.vertex_count - 1), 7);
-        bits.put(record.flags.into(), 4);
+        bits.put(record.flags.into(), 5);
         bits.put(bytemuck::cast::<_, u32>(record.cone).into(), 32);
         bits.put((record.longest_edge.to_bits() >> 16).into(), 15);
         record.extent.iter().for_each(|&extent| bits.number(extent));
@@ -131,7 +132,7 @@ impl Head {
         let record = &mut head.record;
         record.triangle_count = bits.take(7) as u8 + 1;
         record.vertex_count = bits.take(7) as u8 + 1;
-        record.flags = bits.take(4) as u32;
+        record.flags = bits.take(5) as u32;
         record.cone = bytemuck::cast(bits.take(32) as u32);
         record.longest_edge = f32::from_bits((bits.take(15) as u32) << 16);
         record.extent = [(); 3].map(|()| bits.number());
@@ -153,6 +154,10 @@ impl Head {
         }
         if !record.longest_edge.is_finite() || record.cone[..3] == [0; 3] || record.cone[3] < 0 {
             return Err("a cluster's cone or longest edge is impossible");
+        }
+        let mixed = ClusterRecord::MIXED_MATERIALS;
+        if record.flags & (mixed | ClusterRecord::HAS_COLOR) == mixed {
+            return Err("a cluster of mixed materials has no colours");
         }
         if !head.lies_on_lattice() {
             return Err("a cluster leaves the lattice");

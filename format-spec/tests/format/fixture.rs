@@ -22,6 +22,7 @@ pub fn patch(x: i32, cells: i32, finer: Option<u32>) -> Cluster {
         colors: positions.iter().map(|p| [p.x as u8, p.y as u8, 7, 255]).collect(),
         positions,
         material: 0,
+        mixed_materials: false,
         finer_group: finer.map(GroupId),
     }
 }

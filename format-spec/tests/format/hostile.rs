@@ -66,13 +66,16 @@ pub fn follow_file(file: Vec<u8>) -> bool {
             continue;
         };
         follow_page(&page);
+        for cluster in page.clusters() {
+            let materials = (0..cluster.positions.len()).map(|v| cluster.material_at(v) as usize);
+            assert!(materials.max() < Some(tables.materials.len()));
+        }
         for member in reader.members_of(id) {
             let groups = tables.groups_of(&tables.meshes[member.mesh as usize]);
             for record in &page.records()[groups[member.group.0 as usize].clusters()] {
                 let GroupId(finer) = record.finer_group;
                 assert!(record.group == member.group && record.finer_group > record.group);
                 assert!((finer as usize) < groups.len() || record.finer_group == GroupId::NONE);
-                assert!((record.material as usize) < tables.materials.len());
             }
         }
     }

@@ -165,6 +165,7 @@ fn a_page_that_disagrees_with_the_tables_is_refused() {
         assert!(rule(with_finer(id)).contains("missing or not finer"));
     }
     assert!(rule(file_with(|groups| groups[1][1].material = 1, |_| {})).contains("material"));
+    assert!(rule(file_with(|g| g[1][1].mixed_materials = true, |_| {})).contains("material"));
     assert!(rule(file_with(|_| {}, |t| t.dependencies[1] = PageId(0))).contains("does not depend"));
     assert!(rule(file_with(|_| {}, |t| t.pages[1].decoded_bytes += 16)).contains("size"));
 }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{DefaultHasher, Hasher};
 use vgeo_format::cut::{Cut, SceneCut};
-use vgeo_format::{Cluster, FormatError, Reader};
+use vgeo_format::{Cluster, ClusterRecord, FormatError, MAX_CLUSTER_VERTICES, Reader};
 
 /// Triangles of one material and one set of attributes. Its iterators repeat them for each instance.
 #[derive(Default)]
@@ -50,7 +50,13 @@ fn weld(reader: &Reader, cut: &Cut) -> Result<impl Iterator<Item = Primitive>, F
         });
         for (flags, cluster) in clusters.collect::<Result<Vec<_>, FormatError>>()?.iter().flatten()
         {
-            welders.entry((cluster.material, *flags)).or_default().add(cluster)?;
+            let flags = flags & !ClusterRecord::MIXED_MATERIALS;
+            let material_of = |triangle: &[u8; 3]| cluster.material_at(triangle[0].into());
+            let mut triangles = cluster.triangles.clone();
+            triangles.sort_by_key(material_of);
+            for run in triangles.chunk_by(|a, b| material_of(a) == material_of(b)) {
+                welders.entry((material_of(&run[0]), flags)).or_default().add(cluster, run)?;
+            }
         }
     }
     Ok(welders.into_values().map(|welder| welder.primitive))
@@ -64,35 +70,43 @@ struct Welder {
 }
 
 impl Welder {
-    fn add(&mut self, cluster: &Cluster) -> Result<(), FormatError> {
-        let to = &mut self.primitive.vertices;
-        to.material = cluster.material;
-        let mut welded = Vec::with_capacity(cluster.positions.len());
-        for (v, &position) in cluster.positions.iter().enumerate() {
-            let (normal, tangent, color) =
-                (cluster.normals[v], cluster.tangents.get(v), cluster.colors.get(v));
-            let uvs = cluster.uvs.each_ref().map(|set| set.get(v));
-            let mut hasher = DefaultHasher::new();
-            hasher.write(bytemuck::bytes_of(&normal));
-            tangent.inspect(|tangent| hasher.write(bytemuck::bytes_of(*tangent)));
-            color.inspect(|color| hasher.write(*color));
-            uvs.iter().flatten().for_each(|uv| hasher.write(bytemuck::bytes_of(*uv)));
-
-            let next =
-                u32::try_from(to.positions.len()).map_err(|_| FormatError::TooManyVertices)?;
-            let number = *self.numbers.entry((position, hasher.finish())).or_insert(next);
-            if number == next {
-                to.positions.push(position);
-                to.normals.push(normal);
-                to.tangents.extend(tangent);
-                to.colors.extend(color);
-                to.uvs.iter_mut().zip(uvs).for_each(|(set, uv)| set.extend(uv));
-            }
-            welded.push(number);
+    /// Adds some triangles of a cluster, which have one material.
+    fn add(&mut self, cluster: &Cluster, triangles: &[[u8; 3]]) -> Result<(), FormatError> {
+        if self.primitive.vertices.positions.len() + MAX_CLUSTER_VERTICES > u32::MAX as usize {
+            return Err(FormatError::TooManyVertices);
         }
-        let triangles = cluster.triangles.iter().map(|t| t.map(|v| welded[usize::from(v)]));
-        self.primitive.triangles.extend(triangles);
+        self.primitive.vertices.material = cluster.material_at(triangles[0][0].into());
+        let mut welded = [None; MAX_CLUSTER_VERTICES];
+        for triangle in triangles {
+            let corners = triangle.map(usize::from);
+            let corners =
+                corners.map(|v| *welded[v].get_or_insert_with(|| self.number(cluster, v)));
+            self.primitive.triangles.push(corners);
+        }
         Ok(())
+    }
+
+    fn number(&mut self, cluster: &Cluster, v: usize) -> u32 {
+        let (position, normal) = (cluster.positions[v], cluster.normals[v]);
+        let tangent = cluster.tangents.get(v);
+        let opaque = if cluster.mixed_materials { 255 } else { 0 };
+        let color = cluster.colors.get(v).map(|&[r, g, b, alpha]| [r, g, b, alpha | opaque]);
+        let uvs = cluster.uvs.each_ref().map(|set| set.get(v));
+        let mut hasher = DefaultHasher::new();
+        hasher.write(bytemuck::bytes_of(&normal));
+        tangent.inspect(|tangent| hasher.write(bytemuck::bytes_of(*tangent)));
+        color.inspect(|color| hasher.write(color));
+        uvs.iter().flatten().for_each(|uv| hasher.write(bytemuck::bytes_of(*uv)));
+
+        let to = &mut self.primitive.vertices;
+        *self.numbers.entry((position, hasher.finish())).or_insert_with(|| {
+            to.positions.push(position);
+            to.normals.push(normal);
+            to.tangents.extend(tangent);
+            to.colors.extend(color);
+            to.uvs.iter_mut().zip(uvs).for_each(|(set, uv)| set.extend(uv));
+            to.positions.len() as u32 - 1
+        })
     }
 }
 

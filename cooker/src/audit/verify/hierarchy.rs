@@ -5,8 +5,8 @@ use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use vgeo_format::{
-    Cluster, ClusterRecord, FormatError, GroupId, GroupRecord, Page, PageId, PageMember, Reader,
-    Sphere, Tables,
+    Cluster, ClusterRecord, FormatError, GroupId, GroupRecord, MaterialRecord, Page, PageId,
+    PageMember, Reader, Sphere, Tables,
 };
 
 /// The clusters of one group that were simplified from one finer group.
@@ -67,7 +67,11 @@ fn check_group(tables: &Tables, member: PageMember, page: &Page, report: &mut Pa
     let mut faults = Vec::new();
     let mut by_finer: BTreeMap<_, Vec<Cluster>> = BTreeMap::new();
     for index in group.clusters() {
-        let cluster = page.shape(index);
+        let is_mixed = page.records()[index].flags & ClusterRecord::MIXED_MATERIALS != 0;
+        let cluster = if is_mixed { page.cluster(index) } else { page.shape(index) };
+        if is_mixed && !mixes_soundly(tables, &cluster) {
+            faults.push("mixes materials within a triangle, or ones that rasterize differently");
+        }
         let [min, max] = cluster.bounds().map(|corner| corner.as_dvec3() * f64::from(mesh.step));
         if min.cmplt(wide(group.min)).any() || max.cmpgt(wide(group.max)).any() {
             faults.push("has a cluster outside its box");
@@ -86,6 +90,15 @@ fn check_group(tables: &Tables, member: PageMember, page: &Page, report: &mut Pa
         let triangles = clusters.iter().map(|cluster| cluster.triangles.len() as u64).sum();
         (member.mesh, Cell { group: member.group, finer, border: Border::of(&clusters), triangles })
     }));
+}
+
+fn mixes_soundly(tables: &Tables, cluster: &Cluster) -> bool {
+    let flags = |material: u32| tables.materials[material as usize].flags;
+    flags(cluster.material) & MaterialRecord::MASKED == 0
+        && cluster.triangles.iter().all(|triangle| {
+            let [a, b, c] = triangle.map(|v| cluster.material_at(v.into()));
+            a == b && a == c && flags(a) == flags(cluster.material)
+        })
 }
 
 /// A record that understates any of these has its cluster wrongly culled or routed.
