@@ -1,5 +1,8 @@
 // The hardware rasterizer: one instance a cluster, with vertices pulled from the pool.
 
+// Steps from a grid point within which rounding errors cannot lead to another.
+const SURE_TO_SNAP = 0.35;
+
 struct Fragment {
     @builtin(position) @invariant position: vec4<f32>,
     @location(0) @interpolate(flat) id: u32,
@@ -18,9 +21,12 @@ fn pull_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) posit
     let instance = load_instance(item.x & VISIBLE_INSTANCE);
     let corner = select(index % 3u, 2u - index % 3u, is_mirrored(instance));
     var clip = clip_position(instance, load_mesh(instance.mesh), cluster, triangle_vertices(cluster, triangle)[corner]);
-    // Left to snap a vertex itself, the hardware could round it away from a compute neighbour's.
-    if is_snappable(clip) {
-        clip = vec4(steps_from_center(clip) / steps_per_ndc() * clip.w, clip.zw);
+    // The hardware could round a vertex that lies between two steps away from a compute neighbour's,
+    // so it is nudged towards that one. Moving it all the way would tilt a long, clipped triangle.
+    if !view_has(VIEW_HARDWARE_ONLY) && is_snappable(clip) {
+        let off_grid = fma(clip.xy / clip.w, steps_per_ndc(), -steps_from_center(clip));
+        let nudge = clamp(off_grid, vec2(-SURE_TO_SNAP), vec2(SURE_TO_SNAP)) - off_grid;
+        clip = vec4(fma(nudge / steps_per_ndc(), vec2(clip.w), clip.xy), clip.zw);
     }
     return Fragment(clip, (slot << 7u) | triangle);
 }

@@ -21,8 +21,8 @@ const SORT_RUN: u32 = 128;
 const SORT_ROUNDS: u32 = 8;
 /// One lane a row, in workgroups of 256, in one dimension.
 const MOST_ROWS: u64 = 65_535 * 256;
-/// A move seldom takes an instance far from its batch; a new row has no batch yet.
-const MOVES_WORTH_A_NEW_ROW: u64 = 256;
+/// A sort costs as much as several frames of culling, and only makes culling faster.
+const FRAMES_BETWEEN_SORTS: u32 = 32;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -48,8 +48,9 @@ pub(crate) struct Bvh {
     pub sorted_instances: u32,
     /// The rows that changed in this frame.
     pub moved_instances: u32,
-    /// Changes since the last sort, in moves.
-    disorder: u64,
+    /// `Rows::added` of the rows on the GPU.
+    pub rows_added: u64,
+    frames_since_sort: u32,
 }
 
 struct Buffers {
@@ -102,7 +103,8 @@ impl Bvh {
             instance_count: 0,
             sorted_instances: 0,
             moved_instances: 0,
-            disorder: 0,
+            rows_added: 0,
+            frames_since_sort: 0,
         }
     }
 
@@ -127,21 +129,25 @@ impl Bvh {
         if u64::from(rows.len()) > Self::most_rows(gpu) {
             rows.trim(self.instance_count);
         }
-        if rows.updates.is_empty() || u64::from(rows.len()) > Self::most_rows(gpu) {
+        self.frames_since_sort = self.frames_since_sort.saturating_add(1);
+        let batches = f64::from(rows.len().div_ceil(BATCH_INSTANCES));
+        let untidy = rows.disorder > (batches / 4.0).max(2.0)
+            && self.frames_since_sort > FRAMES_BETWEEN_SORTS;
+        if (rows.updates.is_empty() && !untidy) || u64::from(rows.len()) > Self::most_rows(gpu) {
             return;
         }
         self.instance_count = rows.len();
         self.moved_instances = rows.updates.len() as u32;
-        let grew = self.make_room(gpu, encoder);
-        self.disorder += u64::from(self.moved_instances);
-        self.disorder += u64::from(std::mem::take(&mut rows.added)) * MOVES_WORTH_A_NEW_ROW;
-        let tolerated = u64::from(self.instance_count / 8).max(BATCH_INSTANCES.into());
-        let sort = grew || self.disorder > tolerated * MOVES_WORTH_A_NEW_ROW;
+        self.rows_added = rows.added;
+        let sort = self.make_room(gpu, encoder) || untidy;
+        let (cell, extent) = rows.extent();
         if sort {
-            (self.sorted_instances, self.disorder) = (self.instance_count, 0);
+            (self.sorted_instances, self.frames_since_sort) = (self.instance_count, 0);
+            rows.disorder = 0.0;
+            // Most scenes spread over a ground.
+            rows.batch_width = f64::from(extent.max_element()) / batches.sqrt();
         }
 
-        let (cell, extent) = rows.extent();
         let uniform = SceneUniform {
             cell: cell.into(),
             instance_count: self.instance_count,
@@ -171,7 +177,7 @@ impl Bvh {
         let needed = u64::from(self.moved_instances) * ROW_BYTES;
         let held = self.buffers.updates.size();
         if needed > held || held > (16 * needed).max(16 << 20) {
-            let bytes = with_headroom(self.moved_instances) * ROW_BYTES;
+            let bytes = with_headroom(self.moved_instances).max(1) * ROW_BYTES;
             let usage = self.buffers.updates.usage();
             self.buffers.updates = buffer(&gpu.device, "instance updates", bytes, usage);
             self.generation += 1;

@@ -164,7 +164,8 @@ impl Instances {
         let placement =
             slot.and_then(|slot| slot.placement.as_mut()).ok_or(Error::UnknownInstance)?;
         if placement.world_from_model != world_from_model {
-            placement.world_from_model = world_from_model;
+            let from = std::mem::replace(&mut placement.world_from_model, world_from_model);
+            self.rows.note_move(from.translation.distance(world_from_model.translation));
             placement.write_rows(id.index, &mut self.rows);
         }
         Ok(())
@@ -186,9 +187,9 @@ impl Instances {
         Ok(())
     }
 
-    /// The placement that a row belongs to.
-    pub fn owner_of_row(&self, row: u32) -> Option<InstanceId> {
-        let index = self.rows.owner(row)?;
+    /// The placement that has had a row since `rows.added` was `added`.
+    pub fn owner_of_row(&self, row: u32, added: u64) -> Option<InstanceId> {
+        let index = self.rows.owner(row, added)?;
         Some(InstanceId { index, generation: self.slots[index as usize].generation })
     }
 

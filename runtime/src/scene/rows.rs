@@ -1,6 +1,6 @@
 //! Instance rows as the GPU reads them, and the changes that wait for upload.
 
-use super::{InstanceOptions, RasterizerLock};
+use super::{BATCH_INSTANCES, InstanceOptions, RasterizerLock};
 use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DVec3, IVec3, Mat3A, Vec3, Vec3A};
 
@@ -95,8 +95,12 @@ pub(crate) struct Rows {
     slots: Vec<Slot>,
     free: Vec<u32>,
     pub updates: Vec<InstanceRow>,
-    /// Rows that were handed out since the updates were last taken.
-    pub added: u32,
+    /// About how many batches have been stretched since the rows were sorted.
+    pub disorder: f64,
+    /// About how wide a batch was then.
+    pub batch_width: f64,
+    /// Counts the rows ever handed out.
+    pub added: u64,
     /// The cells that every translation so far has lain between.
     pub cells: Option<[IVec3; 2]>,
 }
@@ -105,6 +109,8 @@ pub(crate) struct Rows {
 struct Slot {
     owner: u32,
     update: u32,
+    /// [`Rows::added`] before its owner got it.
+    serial: u64,
 }
 
 impl Rows {
@@ -113,16 +119,21 @@ impl Rows {
         self.slots.len() as u32
     }
 
-    pub fn owner(&self, row: u32) -> Option<u32> {
-        self.slots.get(row as usize).map(|slot| slot.owner).filter(|&owner| owner != NONE)
+    /// Its owner, if that has had it since [`Self::added`] was `added`.
+    pub fn owner(&self, row: u32, added: u64) -> Option<u32> {
+        let slot = self.slots.get(row as usize)?;
+        (slot.owner != NONE && slot.serial < added).then_some(slot.owner)
     }
 
     pub fn add(&mut self, owner: u32, mut content: InstanceRow) -> u32 {
+        // A used row lies in the batch of another place; new ones fill batches of their own.
+        self.disorder += if self.free.is_empty() { 2.0 / f64::from(BATCH_INSTANCES) } else { 1.0 };
         let row = self.free.pop().unwrap_or_else(|| {
-            self.slots.push(Slot { owner, update: NONE });
+            self.slots.push(Slot { owner, update: NONE, serial: 0 });
             self.len() - 1
         });
-        self.slots[row as usize].owner = owner;
+        let slot = &mut self.slots[row as usize];
+        (slot.owner, slot.serial) = (owner, self.added);
         self.added += 1;
         content.flags |= NEW;
         self.write(row, content);
@@ -134,6 +145,10 @@ impl Rows {
         let [low, high] = self.cells.unwrap_or([cell; 2]);
         self.cells = Some([low.min(cell), high.max(cell)]);
         self.queue(row, content);
+    }
+
+    pub fn note_move(&mut self, distance: f64) {
+        self.disorder += (distance / self.batch_width).min(1.0);
     }
 
     pub fn remove(&mut self, row: u32) {

@@ -30,6 +30,8 @@ pub struct Pick(Option<Question>);
 #[derive(Debug)]
 struct Question {
     eye: DVec3,
+    /// A row that is handed out later belongs to another instance.
+    rows_added: u64,
     readback: wgpu::Buffer,
     mapped: Arc<OnceLock<bool>>,
 }
@@ -104,7 +106,8 @@ impl Renderer {
             signal.get_or_init(|| result.is_ok());
         });
         self.shading.picker = Some(picker);
-        Ok(Pick(Some(Question { eye: drawn.camera.eye(), readback, mapped })))
+        let (eye, rows_added) = (drawn.camera.eye(), self.bvh.rows_added);
+        Ok(Pick(Some(Question { eye, rows_added, readback, mapped })))
     }
 
     /// The answer to a [`Self::pick`]; `None` where nothing was drawn. It is pending until the GPU
@@ -122,7 +125,7 @@ impl Renderer {
         let picked: Picked =
             bytemuck::pod_read_unaligned(&question.readback.get_mapped_range(..).ok()?);
         Some(Hit {
-            instance: self.instances.owner_of_row(picked.row)?,
+            instance: self.instances.owner_of_row(picked.row, question.rows_added)?,
             position: question.eye + picked.relative_position.as_dvec3(),
             normal: picked.normal,
             material: picked.material,

@@ -244,7 +244,7 @@ impl View {
         demand: &Demand,
         size: UVec2,
     ) -> Result<(Capacity, u32), Error> {
-        const LEAST_DEFAULT: u64 = 4096;
+        const LEAST_DEFAULT: u64 = 1 << 14;
         let binding_bytes = renderer.gpu.capabilities.binding_bytes;
         let (count, limit) = (demand.root_clusters, demand.most_roots(binding_bytes));
         if count > limit {

@@ -31,7 +31,11 @@ pub fn scene(model: &Model) -> Scene {
     let mesh = model.mesh.clone();
     let images = model.images.iter().map(|image| Image {
         name: "image".into(),
-        data: ImageData::Rgba8 { width: image.width(), height: image.height(), texels: image.to_vec() },
+        data: ImageData::Rgba8 {
+            width: image.width(),
+            height: image.height(),
+            texels: image.to_vec(),
+        },
     });
     Scene {
         meshes: vec![Mesh {
@@ -58,8 +62,10 @@ fn material(source: &vgeo_testdata::Material) -> Material {
         ..MaterialRecord::default()
     };
     record.base_color[..3].copy_from_slice(&source.base_color);
-    let images =
-        [(TextureRole::BaseColor, source.base_color_image), (TextureRole::Normal, source.normal_image)];
+    let images = [
+        (TextureRole::BaseColor, source.base_color_image),
+        (TextureRole::Normal, source.normal_image),
+    ];
     for (role, image) in images {
         let slot = &mut record.textures[role as usize];
         slot.texture = image.unwrap_or(slot.texture);

@@ -29,7 +29,8 @@ pub fn draw_depth(
             let [a, b, c] = triangle.map(|index| mesh.positions[index as usize].as_dvec3());
             let sight = if camera.is_orthographic() { forward } else { a - eye };
             if (b - a).cross(c - a).dot(sight) < 0.0 {
-                corners.extend([a, b, c].map(|point| (clip_from_mesh * point.extend(1.0)).as_vec4()));
+                corners
+                    .extend([a, b, c].map(|point| (clip_from_mesh * point.extend(1.0)).as_vec4()));
             }
         }
     }
@@ -49,7 +50,8 @@ pub fn draw_depth(
         label: None,
         layout: None,
         vertex: wgpu::VertexState {
-            module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source }),
+            module: &device
+                .create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source }),
             entry_point: None,
             compilation_options: Default::default(),
             buffers: &[Some(wgpu::VertexBufferLayout {
@@ -78,7 +80,10 @@ pub fn draw_depth(
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
                 view: &depth,
-                depth_ops: Some(wgpu::Operations { load: wgpu::LoadOp::Clear(far), store: wgpu::StoreOp::Store }),
+                depth_ops: Some(wgpu::Operations {
+                    load: wgpu::LoadOp::Clear(far),
+                    store: wgpu::StoreOp::Store,
+                }),
                 stencil_ops: None,
             }),
             ..Default::default()

@@ -12,7 +12,8 @@ pub struct Gpu {
 }
 
 static ADAPTER: LazyLock<wgpu::Adapter> = LazyLock::new(|| {
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+    let instance =
+        wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
     pollster::block_on(instance.request_adapter(&Default::default())).expect("no GPU adapter")
 });
 
@@ -87,7 +88,8 @@ impl Gpu {
         });
         let (sender, mapped) = std::sync::mpsc::channel();
         self.run(|encoder| {
-            let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(stride), ..Default::default() };
+            let layout =
+                wgpu::TexelCopyBufferLayout { bytes_per_row: Some(stride), ..Default::default() };
             let target = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout };
             encoder.copy_texture_to_buffer(texture.as_image_copy(), target, texture.size());
             encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., move |result| {
@@ -153,7 +155,8 @@ impl Rig {
 
     /// Draws one frame and reads it back.
     pub fn draw(&mut self, camera: &Camera) -> Visibility {
-        let mut snapshot = self.frame(camera, |vgeo, encoder, view| vgeo.snapshot(encoder, view)).unwrap();
+        let mut snapshot =
+            self.frame(camera, |vgeo, encoder, view| vgeo.snapshot(encoder, view)).unwrap();
         self.gpu.wait_for(|| snapshot.try_read())
     }
 

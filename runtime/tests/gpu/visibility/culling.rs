@@ -41,7 +41,11 @@ fn culling_changes_no_pixel_across_cuts_resizes_moving_occluders_and_projections
         if frame % 2 == 0 {
             // Every third cut lands among the statues, inside their bounds.
             let among = DVec3::new(1.2, 0.3, -6.2);
-            let eye = if frame % 6 == 4 { among } else { DVec3::new(range(&mut random, -4.0, 4.0), 0.8, 7.0) };
+            let eye = if frame % 6 == 4 {
+                among
+            } else {
+                DVec3::new(range(&mut random, -4.0, 4.0), 0.8, 7.0)
+            };
             view = camera(eye, [range(&mut random, -6.0, 6.0), 0.0, -12.0], size);
             let projection = match frame / 2 % 4 {
                 2 => orthographic(-9.0, 9.0, -6.0, 6.0, 0.1, 40.0),
@@ -53,6 +57,7 @@ fn culling_changes_no_pixel_across_cuts_resizes_moving_occluders_and_projections
         rig.vgeo.set_transform(wall, wall_at(range(&mut random, -4.0, 4.0))).unwrap();
         rig.view.settings = rasterizers()[if frame % 8 < 6 { 0 } else { 2 }];
         rig.view.settings.tau = if size.x > 1000 { 8.0 } else { 1.0 };
+        rig.view.settings.initial_capacity = Some(1 << 16);
         unculled.settings = ViewSettings { culling: false, ..rig.view.settings };
         let snapshots = rig.frame(&view, |vgeo, encoder, culled| {
             vgeo.rasterize(encoder, &mut unculled, &view).unwrap();
@@ -81,7 +86,9 @@ fn a_wall_that_hides_most_of_the_scene_saves_most_of_the_clusters() {
     let open = rig.settle(&camera).clusters.len();
     rig.view.settings.occlusion = true;
     let cube = rig.open(&BOX);
-    rig.vgeo.place(cube, wall_at(-1.6) * DAffine3::from_scale(DVec3::splat(1.0) + DVec3::Y)).unwrap();
+    rig.vgeo
+        .place(cube, wall_at(-1.6) * DAffine3::from_scale(DVec3::splat(1.0) + DVec3::Y))
+        .unwrap();
     rig.settle(&camera);
     let walled = rig.draw(&camera).clusters.len();
     assert!(walled > 1 && walled * 100 <= open * 15, "{walled} of {open}");

@@ -13,11 +13,13 @@ fn a_scene_100_km_from_the_origin_looks_as_it_does_at_the_origin() {
     let sculpt = rig.open(&SCULPT);
     let instance = rig.vgeo.place(sculpt, DAffine3::IDENTITY).unwrap();
     let small = DAffine3::from_scale(DVec3::splat(0.1));
-    let [home, away] = [DVec3::ZERO, DVec3::new(100_000.123, -70_000.7, 5_447_439.535)].map(|origin| {
-        rig.vgeo.set_transform(instance, at(origin) * small).unwrap();
-        rig.settle(&camera(origin + DVec3::new(0.05, 0.1, 0.3), origin, [128, 128]))
-    });
-    let moved = home.depth.iter().zip(&away.depth).filter(|(a, b)| (*a - *b).abs() > 1e-4 * **a).count();
+    let [home, away] =
+        [DVec3::ZERO, DVec3::new(100_000.123, -70_000.7, 5_447_439.535)].map(|origin| {
+            rig.vgeo.set_transform(instance, at(origin) * small).unwrap();
+            rig.settle(&camera(origin + DVec3::new(0.05, 0.1, 0.3), origin, [128, 128]))
+        });
+    let moved =
+        home.depth.iter().zip(&away.depth).filter(|(a, b)| (*a - *b).abs() > 1e-4 * **a).count();
     assert!(covered(&home) > 2000 && moved <= 8, "{moved} pixels differ");
 }
 
@@ -62,7 +64,9 @@ fn the_hierarchy_follows_instances_that_are_added_moved_hidden_and_removed() {
         assert_eq!(rig.vgeo.scene_triangles(), 12 * enabled as u64);
     }
     // Placed in no order, they can be culled by the batch only if they have been sorted.
-    rig.settle(&camera([0.0, 20.0, 0.0], [0.0, 0.0, 1.0], [120, 90]));
+    for _ in 0..40 {
+        rig.frame(&camera([0.0, 20.0, 0.0], [0.0, 0.0, 1.0], [8, 8]), |_, _, _| ());
+    }
     let tested = rig.view.stats().counters.instances_tested;
     assert!(tested * 4 < placed.len() as u64, "{tested} of {}", placed.len());
 }
@@ -71,11 +75,13 @@ fn the_hierarchy_follows_instances_that_are_added_moved_hidden_and_removed() {
 fn more_clusters_than_an_id_can_name_and_more_jobs_than_a_dispatch_has_groups_are_drawn() {
     let mut rig = Rig::new(&FAST);
     let sculpt = rig.open(&SCULPT);
-    let clusters: u32 = rig.vgeo.assets().tables(sculpt).unwrap().pages.iter().map(|it| it.cluster_count).sum();
+    let clusters: u32 =
+        rig.vgeo.assets().tables(sculpt).unwrap().pages.iter().map(|it| it.cluster_count).sum();
     let side = 530;
     assert!(u64::from(clusters) * side * side > 1 << 25);
     for index in 0..side * side {
-        let position = DVec3::new((index % side) as f64, (index / side) as f64, 0.0) - (side / 2) as f64;
+        let position =
+            DVec3::new((index % side) as f64, (index / side) as f64, 0.0) - (side / 2) as f64;
         rig.vgeo.place(sculpt, at(position * 3.0)).unwrap();
     }
     rig.view.settings.tau = 1e6;
@@ -84,10 +90,11 @@ fn more_clusters_than_an_id_can_name_and_more_jobs_than_a_dispatch_has_groups_ar
     }
     // One pixel on each instance. Four small clusters share a job.
     let reach = 1.5 * side as f32;
-    let projection = glam::camera::rh::proj::directx::orthographic(-reach, reach, -reach, reach, 1.0, 20.0);
+    let projection =
+        glam::camera::rh::proj::directx::orthographic(-reach, reach, -reach, reach, 1.0, 20.0);
     let camera = vgeo::Camera::new(at([-1.5, -1.5, 10.0]), projection, [side as u32; 2].into());
     let picture = rig.draw(&camera);
-    assert!(picture.clusters.len() > 4 * 65_535);
+    assert!(picture.clusters.len() > 4 * 65_535, "{} clusters", picture.clusters.len());
     assert_eq!(covered(&picture) as u64, side * side);
 }
 
@@ -100,12 +107,19 @@ fn a_named_part_is_placed_with_its_children_and_at_its_own_origin() {
         parent_from_node: at(position),
         mesh: Some(0),
     };
-    kit.nodes = vec![node("door", None, [50.0; 3]), node("wall", None, [9.0; 3]), node("knob", Some(0), [3.0, 0.0, 0.0])];
+    kit.nodes = vec![
+        node("door", None, [50.0; 3]),
+        node("wall", None, [9.0; 3]),
+        node("knob", Some(0), [3.0, 0.0, 0.0]),
+    ];
     let mut rig = Rig::new(&PLAIN);
     let kit = rig.vgeo.assets_mut().open_source("kit", cook_scene(kit));
     let cube = rig.open(&BOX);
     rig.vgeo.assets_mut().wait(kit).unwrap();
-    assert_eq!(rig.vgeo.place_part(kit, "roof", at([0.0; 3])), Err(Error::UnknownPart("roof".into())));
+    assert_eq!(
+        rig.vgeo.place_part(kit, "roof", at([0.0; 3])),
+        Err(Error::UnknownPart("roof".into()))
+    );
 
     let camera = camera([0.0, 0.0, 9.0], [0.0; 3], [64, 64]);
     let door = rig.vgeo.place_part(kit, "door", at([-1.0, 0.0, 0.0])).unwrap();

@@ -24,7 +24,8 @@ static CAVE: LazyLock<Cooked> = LazyLock::new(|| {
 
 /// Each rasterizer and their mix.
 fn rasterizers() -> [ViewSettings; 3] {
-    [Raster::Compute, Raster::Hardware, Raster::Auto].map(|raster| ViewSettings { raster, ..fixed_settings() })
+    [Raster::Compute, Raster::Hardware, Raster::Auto]
+        .map(|raster| ViewSettings { raster, ..fixed_settings() })
 }
 
 fn range(random: &mut Random, low: f32, high: f32) -> f64 {
@@ -33,7 +34,8 @@ fn range(random: &mut Random, low: f32, high: f32) -> f64 {
 
 /// A rotation and a scale about 1 that is, in turn, uniform, mirrored, stretched and sheared.
 fn any_linear(random: &mut Random, turn: usize) -> DAffine3 {
-    let rotation = DQuat::from_axis_angle(random.direction().as_dvec3().normalize(), range(random, 0.0, 6.0));
+    let rotation =
+        DQuat::from_axis_angle(random.direction().as_dvec3().normalize(), range(random, 0.0, 6.0));
     let mut shape = DMat3::from_diagonal(match turn % 4 {
         0 => DVec3::ONE,
         1 => DVec3::new(-1.0, 1.0, 1.0),

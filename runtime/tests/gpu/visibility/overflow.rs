@@ -45,7 +45,10 @@ fn lists_that_cannot_grow_raise_the_threshold_until_nothing_overflows() {
     let camera = camera([0.0, 0.0, 3.0], [0.0; 3], [48, 48]);
     let picture = rig.settle(&camera);
     let stats = *rig.view.stats();
-    assert!(stats.tau_scale > 1.0 && !stats.counters.fell_back && picture.clusters.len() > 10, "{stats:?}");
+    assert!(
+        stats.tau_scale > 1.0 && !stats.counters.fell_back && picture.clusters.len() > 10,
+        "{stats:?}"
+    );
     assert_eq!(rig.draw(&camera).clusters, picture.clusters);
 }
 
@@ -83,8 +86,10 @@ fn a_view_or_scene_past_the_devices_limits_is_refused_with_its_figures() {
     let kit = rig.vgeo.assets_mut().open_source("kit", crate::assets::cook_scene(kit));
     rig.vgeo.place(cube, DAffine3::IDENTITY).unwrap();
     let seen = covered(&rig.settle(&small));
-    let placed: Vec<_> = (0..1400).map(|_| rig.vgeo.place(kit, at([0.0, 0.0, 99.0])).unwrap()).collect();
-    let refusal = Error::SceneTooLarge { what: "placed meshes", count: 1_400_001, limit: 1_398_101 };
+    let placed: Vec<_> =
+        (0..1400).map(|_| rig.vgeo.place(kit, at([0.0, 0.0, 99.0])).unwrap()).collect();
+    let refusal =
+        Error::SceneTooLarge { what: "placed meshes", count: 1_400_001, limit: 1_398_101 };
     assert_eq!(try_frame(&mut rig, &small), Err(refusal));
     placed.into_iter().for_each(|instance| rig.vgeo.remove(instance).unwrap());
     assert_eq!(covered(&rig.settle(&small)), seen);

@@ -11,7 +11,8 @@ use vgeo::{Camera, InstanceOptions, RasterizerLock, ViewDescriptor, ViewKind, Vi
 /// Quantization and snapping may move a silhouette across a pixel centre, here and there.
 #[track_caller]
 fn assert_matches(picture: &Visibility, expected: &[f32], what: &str) {
-    let differs = |(ours, theirs): (&f32, &f32)| (ours - theirs).abs() > 5e-4 * ours.max(*theirs) + 3e-7;
+    let differs =
+        |(ours, theirs): (&f32, &f32)| (ours - theirs).abs() > 5e-4 * ours.max(*theirs) + 3e-7;
     let wrong = picture.depth.iter().zip(expected).filter(|&pair| differs(pair)).count();
     assert!(covered(picture) > expected.len() / 50, "{what}: the picture is empty");
     assert!(wrong <= expected.len() / 1000, "{what}: {wrong} pixels differ from a plain draw");
@@ -29,7 +30,8 @@ fn at_threshold_zero_every_rasterizer_and_projection_matches_a_plain_draw() {
     for (asset, transform) in [(cube, floor), (sculpt, statue), (cube, crate_)] {
         rig.vgeo.place(asset, transform).unwrap();
     }
-    let placed = [(&BOX.model.mesh, floor), (&SCULPT.model.mesh, statue), (&BOX.model.mesh, crate_)];
+    let placed =
+        [(&BOX.model.mesh, floor), (&SCULPT.model.mesh, statue), (&BOX.model.mesh, crate_)];
 
     let base = camera([0.3, 0.8, 4.0], [0.0; 3], [161, 119]);
     let left_handed = base.world_from_view * DAffine3::from_scale(DVec3::new(1.0, 1.0, -1.0));
@@ -46,7 +48,11 @@ fn at_threshold_zero_every_rasterizer_and_projection_matches_a_plain_draw() {
         let expected = plain::reversed_depth(&PLAIN, &placed, &camera);
         for settings in rasterizers() {
             rig.view.settings = ViewSettings { tau: 0.0, ..settings };
-            assert_matches(&rig.settle(&camera), &expected, &format!("camera {index}, {:?}", settings.raster));
+            assert_matches(
+                &rig.settle(&camera),
+                &expected,
+                &format!("camera {index}, {:?}", settings.raster),
+            );
         }
     }
 }
@@ -85,7 +91,8 @@ fn triangles_that_cross_the_near_plane_and_the_guard_band_leave_no_gap() {
     let mut random = Random::new(3);
     rig.settle(&camera([0.0; 3], [0.0, 0.0, 1.0], [8, 8]));
     for turn in 0..30 {
-        let eye = DVec3::new(range(&mut random, -1999.0, 1999.0), range(&mut random, -0.9, 0.9), 699.5);
+        let eye =
+            DVec3::new(range(&mut random, -1999.0, 1999.0), range(&mut random, -0.9, 0.9), 699.5);
         let picture = rig.draw(&camera(eye, eye + random.direction().as_dvec3(), [211, 140]));
         assert_eq!(covered(&picture), 211 * 140, "turn {turn}");
     }
@@ -120,10 +127,16 @@ fn a_shadow_view_has_the_depth_of_the_instances_that_cast_shadows() {
     let alone = rig.settle(&camera);
 
     let ghost = rig.vgeo.place(sculpt, at([1.0, 0.0, 1.0])).unwrap();
-    rig.vgeo.set_options(ghost, InstanceOptions { casts_shadow: false, ..Default::default() }).unwrap();
+    rig.vgeo
+        .set_options(ghost, InstanceOptions { casts_shadow: false, ..Default::default() })
+        .unwrap();
     assert!(covered(&rig.settle(&camera)) > covered(&alone));
     let settings = rig.view.settings;
-    rig.view = rig.vgeo.create_view(&ViewDescriptor { kind: ViewKind::Shadow, settings, ..Default::default() });
+    rig.view = rig.vgeo.create_view(&ViewDescriptor {
+        kind: ViewKind::Shadow,
+        settings,
+        ..Default::default()
+    });
     assert_eq!(rig.settle(&camera).depth, alone.depth);
 }
 
@@ -133,7 +146,9 @@ fn a_lock_keeps_an_instance_on_its_rasterizer() {
     let sculpt = rig.open(&SCULPT);
     for (x, lock) in [(-1.0, RasterizerLock::Compute), (1.0, RasterizerLock::Hardware)] {
         let instance = rig.vgeo.place(sculpt, at([x, 0.0, 0.0])).unwrap();
-        rig.vgeo.set_options(instance, InstanceOptions { rasterizer: Some(lock), ..Default::default() }).unwrap();
+        rig.vgeo
+            .set_options(instance, InstanceOptions { rasterizer: Some(lock), ..Default::default() })
+            .unwrap();
     }
     for crossover_px in [0.0, f32::INFINITY] {
         rig.view.settings = ViewSettings { crossover_px: Some(crossover_px), ..Default::default() };
