@@ -1,4 +1,4 @@
-//! Brings small buffers back from the GPU without waiting for it.
+//! Hears back from the GPU without waiting for it.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
@@ -61,5 +61,22 @@ impl<T> Readbacks<T> {
                 self.idle.push(buffer);
             }
         }
+    }
+}
+
+/// Tells whether the host dropped an encoder in place of submitting it, as hosts do when their
+/// surface is lost.
+pub(crate) struct Receipt(Arc<OnceLock<()>>);
+
+impl Receipt {
+    pub fn of(encoder: &wgpu::CommandEncoder) -> Self {
+        let done = Arc::new(OnceLock::new());
+        let signal = Arc::clone(&done);
+        encoder.on_submitted_work_done(move || *signal.get_or_init(|| ()));
+        Self(done)
+    }
+
+    pub fn was_dropped(&self) -> bool {
+        Arc::strong_count(&self.0) == 1 && self.0.get().is_none()
     }
 }

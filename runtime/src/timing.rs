@@ -1,7 +1,7 @@
 //! GPU time for each pass, read back without a stall.
 
 use crate::pass::buffer;
-use crate::readback::Readbacks;
+use crate::readback::{Readbacks, Receipt};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use wgpu::BufferUsages;
@@ -92,6 +92,7 @@ pub(crate) struct Timer {
     current: FrameTimes,
     readbacks: Readbacks<FrameTimes>,
     finished: VecDeque<FrameTimes>,
+    last_frame: Option<Receipt>,
     pub enabled: bool,
 }
 
@@ -113,6 +114,7 @@ impl Timer {
             current: FrameTimes { frame: 0, passes: Vec::new() },
             readbacks: Readbacks::new(bytes),
             finished: VecDeque::new(),
+            last_frame: None,
             enabled: false,
         }
     }
@@ -138,10 +140,13 @@ impl Timer {
         mut observe: impl FnMut(&FrameTimes),
     ) {
         let last = std::mem::replace(&mut self.current, FrameTimes { frame, passes: Vec::new() });
-        if let Some((queries, resolved)) = self.queries.as_ref().filter(|_| !last.passes.is_empty())
-        {
-            encoder.resolve_query_set(queries, 0..2 * last.passes.len() as u32, resolved, 0);
-            self.readbacks.request(device, encoder, resolved, last);
+        if let Some((queries, resolved)) = &self.queries {
+            // Resolving queries that were never written can hang the GPU.
+            let receipt = self.last_frame.replace(Receipt::of(encoder));
+            if !last.passes.is_empty() && !receipt.is_some_and(|it| it.was_dropped()) {
+                encoder.resolve_query_set(queries, 0..2 * last.passes.len() as u32, resolved, 0);
+                self.readbacks.request(device, encoder, resolved, last);
+            }
         }
         self.readbacks.collect(|mut times, bytes| {
             let ticks: Vec<u64> = bytemuck::pod_collect_to_vec(&bytes[..16 * times.passes.len()]);

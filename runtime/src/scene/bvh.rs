@@ -8,6 +8,7 @@ use super::rows::InstanceRow;
 use crate::asset::Assets;
 use crate::pass::bindings::{self, BindGroups};
 use crate::pass::{Gpu, Recorder, Stage, buffer, section};
+use crate::readback::Receipt;
 use bytemuck::{Pod, Zeroable};
 use vgeo_shaders::visibility::Kernel;
 use wgpu::{Buffer, BufferUsages};
@@ -51,6 +52,7 @@ pub(crate) struct Bvh {
     /// `Rows::added` of the rows on the GPU.
     pub rows_added: u64,
     frames_since_sort: u32,
+    last_upload: Option<Receipt>,
 }
 
 struct Buffers {
@@ -105,6 +107,7 @@ impl Bvh {
             moved_instances: 0,
             rows_added: 0,
             frames_since_sort: 0,
+            last_upload: None,
         }
     }
 
@@ -122,8 +125,13 @@ impl Bvh {
         gpu: &mut Gpu,
         encoder: &mut wgpu::CommandEncoder,
         assets: &Assets,
-        Instances { rows, totals, .. }: &mut Instances,
+        instances: &mut Instances,
     ) {
+        let was_lost = self.last_upload.take().is_some_and(|upload| upload.was_dropped());
+        if was_lost {
+            instances.rewrite_all_rows();
+        }
+        let Instances { rows, totals, .. } = instances;
         self.totals = *totals;
         self.moved_instances = 0;
         if u64::from(rows.len()) > Self::most_rows(gpu) {
@@ -139,7 +147,8 @@ impl Bvh {
         self.instance_count = rows.len();
         self.moved_instances = rows.updates.len() as u32;
         self.rows_added = rows.added;
-        let sort = self.make_room(gpu, encoder) || untidy;
+        let sort = self.make_room(gpu, encoder) || untidy || was_lost;
+        self.last_upload = Some(Receipt::of(encoder));
         let (cell, extent) = rows.extent();
         if sort {
             (self.sorted_instances, self.frames_since_sort) = (self.instance_count, 0);

@@ -218,6 +218,17 @@ impl Instances {
         }
     }
 
+    /// Queues every row again, after an upload has been lost.
+    pub fn rewrite_all_rows(&mut self) {
+        self.rows.rewrite_unused();
+        for (index, slot) in (0..).zip(&mut self.slots) {
+            slot.placement
+                .iter_mut()
+                .for_each(|placement| placement.write_rows(index, &mut self.rows));
+        }
+        self.rows.updates.iter_mut().for_each(InstanceRow::forget_past);
+    }
+
     fn get(&self, id: InstanceId) -> Result<&Placement, Error> {
         let slot = self.slots.get(id.index as usize).filter(|it| it.generation == id.generation);
         slot.and_then(|slot| slot.placement.as_ref()).ok_or(Error::UnknownInstance)

@@ -86,6 +86,11 @@ impl InstanceRow {
             data: options.data.into(),
         }
     }
+
+    /// What the row held before is not where this instance was, so it gets no motion.
+    pub fn forget_past(&mut self) {
+        self.flags |= NEW;
+    }
 }
 
 /// Hands out rows and collects their changes, each row at most once a frame.
@@ -135,7 +140,7 @@ impl Rows {
         let slot = &mut self.slots[row as usize];
         (slot.owner, slot.serial) = (owner, self.added);
         self.added += 1;
-        content.flags |= NEW;
+        content.forget_past();
         self.write(row, content);
         row
     }
@@ -155,6 +160,12 @@ impl Rows {
         self.slots[row as usize].owner = NONE;
         self.free.push(row);
         self.queue(row, InstanceRow::zeroed());
+    }
+
+    pub fn rewrite_unused(&mut self) {
+        for row in self.free.clone() {
+            self.queue(row, InstanceRow::zeroed());
+        }
     }
 
     /// Forgets the unused rows from `first` on, if no later one is in use. They must never have been

@@ -27,6 +27,14 @@ fn culling_changes_no_pixel_across_cuts_resizes_moving_occluders_and_projections
     place_crowd(&mut rig, 12, &mut random);
     let cube = rig.open(&BOX);
     let wall = rig.vgeo.place(cube, wall_at(0.0)).unwrap();
+    // Only fine clusters of a smooth surface have narrow normal cones.
+    let ball = rig.open(&cook(vgeo_testdata::sphere(8000)));
+    for (turn, x) in [-3.0, 0.0, 3.0].into_iter().enumerate() {
+        let ball =
+            rig.vgeo.place(ball, at([x, 2.5, -9.0]) * any_linear(&mut random, turn)).unwrap();
+        let options = vgeo::InstanceOptions { error_scale: 1000.0, ..Default::default() };
+        rig.vgeo.set_options(ball, options).unwrap();
+    }
     rig.settle(&camera([0.0, 1.0, 8.0], [0.0; 3], [160, 120]));
     let mut unculled = rig.vgeo.create_view(&ViewDescriptor::default());
 
@@ -73,7 +81,8 @@ fn culling_changes_no_pixel_across_cuts_resizes_moving_occluders_and_projections
         by_cone += counters.culled_by_cone;
         between_pixels += counters.instances_culled.between_pixels;
     }
-    assert!([occluded, retested, by_cone, between_pixels].iter().all(|&count| count > 0));
+    let exercised = [occluded, retested, by_cone, between_pixels];
+    assert!(!exercised.contains(&0), "{exercised:?}");
     assert_eq!(rig.view.stats().overflows + unculled.stats().overflows, 0);
 }
 

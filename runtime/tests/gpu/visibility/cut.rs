@@ -70,7 +70,9 @@ fn the_gpu_selects_the_reference_cut_at_any_camera_threshold_scale_and_residency
             let mut on_gpu: Vec<_> = on_gpu.into_values().collect();
             for (world_from_mesh, options) in states {
                 let view_from_mesh = camera.world_from_view.inverse() * world_from_mesh;
-                let viewpoint = Viewpoint::new(view_from_mesh, camera.clip_from_view, 8, 0.05);
+                let mut viewpoint = Viewpoint::new(view_from_mesh, camera.clip_from_view, 8, 0.05);
+                // The bound on a shear depends on the axes, and the GPU's are the world's.
+                viewpoint.scale = vgeo::format::cut::scale_bound(world_from_mesh.matrix3) as f32;
                 let reference = |rounding: f32| {
                     let tau = if options.force_root {
                         f32::MAX

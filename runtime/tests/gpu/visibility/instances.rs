@@ -80,9 +80,8 @@ fn more_clusters_than_an_id_can_name_and_more_jobs_than_a_dispatch_has_groups_ar
     let side = 530;
     assert!(u64::from(clusters) * side * side > 1 << 25);
     for index in 0..side * side {
-        let position =
-            DVec3::new((index % side) as f64, (index / side) as f64, 0.0) - (side / 2) as f64;
-        rig.vgeo.place(sculpt, at(position * 3.0)).unwrap();
+        let [x, y] = [index % side, index / side].map(|cell| 3.0 * (cell as f64 - 265.0));
+        rig.vgeo.place(sculpt, at([x, y, 0.0])).unwrap();
     }
     rig.view.settings.tau = 1e6;
     while !rig.vgeo.assets().is_ready(sculpt) {
@@ -132,6 +131,27 @@ fn a_named_part_is_placed_with_its_children_and_at_its_own_origin() {
     }
     assert!(covered(&part) > 200);
     assert_eq!(rig.settle(&camera).depth, part.depth);
+}
+
+#[test]
+fn changes_survive_a_frame_that_the_host_never_submits() {
+    let mut rig = Rig::with(&FAST, &RendererDescriptor { timing: true, ..Default::default() });
+    let cube = rig.open(&BOX);
+    let [moved, removed] = [0.0, 3.0].map(|x| rig.vgeo.place(cube, at([x, 0.0, 0.0])).unwrap());
+    let camera = camera([0.0, 0.0, 9.0], [0.0; 3], [32, 32]);
+    rig.settle(&camera);
+
+    for _ in 0..100 {
+        rig.vgeo.place(cube, at([0.0, 3.0, 0.0])).unwrap();
+    }
+    rig.vgeo.set_transform(moved, at([0.0, 0.0, 99.0])).unwrap();
+    rig.vgeo.remove(removed).unwrap();
+    let mut dropped = FAST.device.create_command_encoder(&Default::default());
+    rig.vgeo.prepare(&mut dropped);
+    rig.vgeo.rasterize(&mut dropped, &mut rig.view, &camera).unwrap();
+    drop(dropped);
+    let rows: Vec<_> = rig.draw(&camera).clusters.iter().map(|cluster| cluster.row).collect();
+    assert_eq!(rows, Vec::from_iter(2..102));
 }
 
 #[test]

@@ -8,12 +8,16 @@ use glam::camera::{lh::proj::directx as left, rh::proj::directx as right};
 use glam::{Mat4, Vec3};
 use vgeo::{Camera, InstanceOptions, RasterizerLock, ViewDescriptor, ViewKind, Visibility};
 
-/// Quantization and snapping may move a silhouette across a pixel centre, here and there.
+/// Quantization and snapping shift depth a little, and may move a silhouette across a pixel centre.
 #[track_caller]
 fn assert_matches(picture: &Visibility, expected: &[f32], what: &str) {
-    let differs =
-        |(ours, theirs): (&f32, &f32)| (ours - theirs).abs() > 5e-4 * ours.max(*theirs) + 3e-7;
-    let wrong = picture.depth.iter().zip(expected).filter(|&pair| differs(pair)).count();
+    let width = picture.size.x as usize;
+    let differs = |&pixel: &usize| {
+        let (ours, theirs) = (picture.depth[pixel], expected[pixel]);
+        let change_a_row = expected.get(pixel + width).map_or(0.0, |below| (below - theirs).abs());
+        (ours - theirs).abs() > 5e-4 * theirs + change_a_row / 256.0 + 3e-7
+    };
+    let wrong = (0..expected.len()).filter(differs).count();
     assert!(covered(picture) > expected.len() / 50, "{what}: the picture is empty");
     assert!(wrong <= expected.len() / 1000, "{what}: {wrong} pixels differ from a plain draw");
 }
