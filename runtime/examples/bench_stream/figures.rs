@@ -124,7 +124,7 @@ pub fn still_camera(gpu: &Gpu, stage: &Stage, pool_bytes: Option<u64>) -> Result
     let [even, pressed] = [&mut ample, &mut host].map(|host| {
         host.view.settings.raster = Raster::Compute;
         host.settle(&camera)?;
-        host.depths(&camera)
+        host.depths()
     });
     let (even, pressed) = (even?, pressed?);
     let differing = even.iter().zip(&pressed).filter(|(a, b)| a != b).count();
@@ -138,7 +138,7 @@ pub fn still_camera(gpu: &Gpu, stage: &Stage, pool_bytes: Option<u64>) -> Result
         mib(after.wanted_bytes),
         after.evictions - before.evictions,
         after.loads - before.loads,
-        even.iter().filter(|&&depth| depth != 0).count(),
+        even.iter().filter(|&&depth| depth > 0.0).count(),
     );
     print_costs("at rest, ample pool", &ample_costs);
     print_costs("at rest, full pool", &costs);

@@ -1,7 +1,7 @@
 //! A host's frame loop, with two frames in flight and a stopwatch on the render thread.
 
 use crate::stage::{Stage, StagedFile};
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 use vgeo::asset::{AssetEvent, AssetId, Assets};
@@ -139,21 +139,12 @@ impl Host {
         (0..most).try_for_each(|_| self.draw(camera).map(drop))
     }
 
-    /// The bits of each pixel's depth in the last frame.
-    pub fn depths(&self, camera: &Camera) -> Result<Vec<u32>> {
-        let size = u64::from(camera.size.element_product()) * 8;
-        let copy = self.gpu.device.create_buffer(&wgpu::BufferDescriptor {
-            label: None,
-            size,
-            usage: wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
-            mapped_at_creation: false,
-        });
+    /// Each pixel's depth in the last frame.
+    pub fn depths(&self) -> Result<Vec<f32>> {
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        encoder.copy_buffer_to_buffer(self.view.visibility_buffer(), 0, &copy, 0, size);
-        encoder.map_buffer_on_submit(&copy, wgpu::MapMode::Read, .., drop);
+        let snapshot = self.renderer.snapshot(&mut encoder, &self.view);
         self.gpu.queue.submit([encoder.finish()]);
         self.gpu.device.poll(wgpu::PollType::wait_indefinitely())?;
-        let bytes = copy.get_mapped_range(..)?;
-        Ok(bytemuck::cast_slice::<_, [u32; 2]>(&bytes).iter().map(|pixel| pixel[1]).collect())
+        Ok(snapshot.and_then(|mut it| it.try_read()).context("the picture did not arrive")?.depth)
     }
 }
