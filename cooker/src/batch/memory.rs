@@ -2,26 +2,27 @@
 
 use super::discover::Asset;
 use crate::import::{self, Access};
-use crate::texture::MAX_SIDE;
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// The peak of a cook for each triangle of its source.
 const BYTES_PER_TRIANGLE: u64 = 100;
 /// The threads' working memory, which stops growing once each has whole groups to work on.
 const MAX_SCRATCH_BYTES: u64 = 32 << 20;
-/// The largest image there can be, which is more than is ever decoded side by side.
-const MAX_DECODED_BYTES: u64 = 4 * (MAX_SIDE as u64).pow(2);
+/// Images are decoded side by side up to this size, and a larger one alone.
+const DECODED_BYTES_IN_FLIGHT: u64 = 256 << 20;
 /// What even the smallest cook takes.
 const BYTES_PER_ASSET: u64 = 1 << 20;
 
 /// The peak memory of cooking an asset, from its sources' headers.
 pub(super) fn needed(asset: &Asset, access: &Access) -> u64 {
-    let sizes = asset.sources.iter().map(|source| {
+    let sizes = asset.sources.iter().flat_map(|source| {
         let size = import::estimate(&source.path, &source.settings, access);
         // Files and compressed blocks are all held at once; decoded images and their mips are not.
-        let textures = size.texture_bytes / 2 + 2 * size.texture_bytes.min(MAX_DECODED_BYTES);
+        let decoded =
+            size.texture_bytes.min(DECODED_BYTES_IN_FLIGHT.max(size.largest_texture_bytes));
+        let textures = (size.texture_bytes / 2).saturating_add(decoded.saturating_mul(5) / 2);
         let geometry = size.triangles.saturating_mul(BYTES_PER_TRIANGLE);
-        geometry.saturating_add(textures + geometry.saturating_mul(2).min(MAX_SCRATCH_BYTES))
+        [geometry, geometry.saturating_mul(2).min(MAX_SCRATCH_BYTES), textures]
     });
     sizes.fold(BYTES_PER_ASSET, u64::saturating_add)
 }

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use vgeo_cook::audit;
 use vgeo_cook::batch::Console;
 use vgeo_format::cut::{CurvePoint, error_curve};
 use vgeo_format::{FormatError, Manifest, ManifestEntry, Reader};
@@ -84,6 +85,6 @@ fn read_asset(cache: &Path, source: &str, entry: &ManifestEntry) -> Result<Asset
         },
         scene_triangles: tables.scene_triangles,
         curve: error_curve(tables),
-        notes: warnings.unwrap_or_default(),
+        notes: [warnings.unwrap_or_default(), audit::inspect(&file).flags].concat(),
     })
 }
