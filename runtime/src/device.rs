@@ -56,7 +56,7 @@ impl Capabilities {
     /// An indirect dispatch would be exact, but wgpu validates each with a dispatch of its own.
     pub fn workgroups(&self, expected: u32, most: u32) -> u32 {
         const GROUPS_THAT_FILL_A_GPU: u32 = 1024;
-        const JOBS_WITHIN_THE_LOOP_LIMIT: u32 = 64;
+        const JOBS_WITHIN_THE_LOOP_LIMIT: u32 = 256;
         let least =
             if self.is_cpu { most / JOBS_WITHIN_THE_LOOP_LIMIT } else { GROUPS_THAT_FILL_A_GPU };
         expected.saturating_add(expected / 8).max(least).min(most).clamp(1, 65_535)

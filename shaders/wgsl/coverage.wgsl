@@ -1,7 +1,7 @@
 // What the two compute rasterizers agree on: which draws a triangle, and the fill rule.
 
 // A triangle whose box is wider or taller, in pixels, goes to the tile rasterizer.
-const SMALL_TRIANGLE = 24;
+const SMALL_TRIANGLE = 48;
 const TILE = 64;
 
 // Inclusive; empty if `last < first` on an axis.

@@ -6,6 +6,8 @@ const RASTER_LANES = 64u;
 const SHARING = 4u;
 // The x of a vertex that needs clipping.
 const UNSNAPPED = -0x40000000;
+// Pixels; far above the rounding of a span's ends.
+const SPAN_MARGIN = 0.001;
 
 var<workgroup> snapped: array<Snapped, 128>;
 var<workgroup> ranges: vec4<u32>;
@@ -74,22 +76,26 @@ fn draw_triangle(item: vec2<u32>, id: u32, mirrored: bool, a: Snapped, second: S
     if RASTER_BIN == BIN_COMPUTE_MASKED {
         mask = load_masked_triangle(item, id & 127u);
     }
-    // One flat loop: lanes with boxes of different shapes then wait less for each other.
-    var edges = row;
-    var pixel = pixels.first;
-    while pixel.y <= pixels.last.y {
-        if (edges.x | edges.y | edges.z) >= 0 {
-            let weights = vec2<f32>(edges.yz - bias.yz);
-            let depth = fma(weights.x, slopes.x, fma(weights.y, slopes.y, a.depth));
-            draw_fragment(pixel, depth, id, RASTER_BIN == BIN_COMPUTE_MASKED, mask);
+    // Floats find each row's span, erring wide; the integers still decide each pixel.
+    let step = -dy * SUBPIXELS;
+    let pixels_per_value = -1.0 / select(vec3<f32>(step), vec3(1e-9), step == vec3(0));
+    let width = f32(pixels.last.x - pixels.first.x);
+    for (var y = pixels.first.y; y <= pixels.last.y; y++) {
+        let crossings = vec3<f32>(row) * pixels_per_value;
+        let starts = select(vec3(0.0), crossings, step >= vec3(0));
+        let ends = select(crossings, vec3(width), step >= vec3(0));
+        let start = i32(ceil(clamp(max(max(starts.x, starts.y), starts.z) - SPAN_MARGIN, 0.0, width + 1.0)));
+        let end = i32(floor(clamp(min(min(ends.x, ends.y), ends.z) + SPAN_MARGIN, -1.0, width)));
+        var edges = row + step * start;
+        for (var x = start; x <= end; x++) {
+            if (edges.x | edges.y | edges.z) >= 0 {
+                let weights = vec2<f32>(edges.yz - bias.yz);
+                let depth = fma(weights.x, slopes.x, fma(weights.y, slopes.y, a.depth));
+                draw_fragment(vec2(pixels.first.x + x, y), depth, id, RASTER_BIN == BIN_COMPUTE_MASKED, mask);
+            }
+            edges += step;
         }
-        edges -= dy * SUBPIXELS;
-        pixel.x++;
-        if pixel.x > pixels.last.x {
-            row += dx * SUBPIXELS;
-            edges = row;
-            pixel = vec2(pixels.first.x, pixel.y + 1);
-        }
+        row += dx * SUBPIXELS;
     }
 }
 

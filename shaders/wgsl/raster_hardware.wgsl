@@ -28,7 +28,8 @@ fn pull_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) posit
         let nudge = clamp(off_grid, vec2(-SURE_TO_SNAP), vec2(SURE_TO_SNAP)) - off_grid;
         clip = vec4(fma(nudge / steps_per_ndc(), vec2(clip.w), clip.xy), clip.zw);
     }
-    return Fragment(clip, (slot << 7u) | triangle);
+    let shrink = vec2<f32>(view.size) / vec2<f32>(view.size + 2u * view.hardware_margin);
+    return Fragment(vec4(clip.xy * shrink, clip.zw), (slot << 7u) | triangle);
 }
 
 fn pixel_index(fragment: Fragment) -> u32 {

@@ -36,6 +36,8 @@ struct View {
     near: f32,
     // Where the host's depth texture has this view's first pixel.
     occluder_origin: vec2<u32>,
+    // Pixels by which the hardware rasterizer's viewport reaches past each side of the view.
+    hardware_margin: vec2<u32>,
     // For each Hi-Z level: its first texel, width and height.
     hiz_levels: array<vec4<u32>, 11>,
     // For each work list: its start in the first phase and in the second, and its capacity.

@@ -5,7 +5,9 @@ use super::lists::{BIN_COMPUTE, BIN_COMPUTE_MASKED, LIST_TILES};
 use super::recorder::{Stages, compile};
 use super::{Recorder, Stage, section};
 use crate::asset::Assets;
+use crate::device::Capabilities;
 use crate::view::Plan;
+use glam::UVec2;
 use vgeo_shaders::visibility::{Kernel, Output, hardware_raster};
 
 /// A render pass needs an attachment, though nothing is written to it.
@@ -59,6 +61,12 @@ impl HardwareRaster {
         });
         Self { layout, pipelines }
     }
+}
+
+/// How far the hardware's viewport reaches past each side of the view. A driver that clips at the
+/// viewport, as Mesa's software one does, shifts the edges that it cuts, and opens pinholes.
+pub(crate) fn viewport_margin(size: UVec2, capabilities: &Capabilities) -> UVec2 {
+    size.map(|side| ((capabilities.texture_side - side) / 2).min(256))
 }
 
 pub(crate) fn draw(recorder: &mut Recorder, plan: &Plan, stage: Stage) {
@@ -121,6 +129,9 @@ fn draw_in_hardware(
     let compile = || HardwareRaster::new(&gpu.device, recorder.assets, &gpu.stages, plan.output);
     let raster = gpu.hardware.entry(plan.output).or_insert_with(compile);
     let bindings = recorder.bind_groups.get(&gpu.device, &raster.layout, recorder.resources);
+    let margin = viewport_margin(plan.size, &gpu.capabilities).as_vec2();
+    let extent = plan.size.as_vec2() + 2.0 * margin;
+    pass.set_viewport(-margin.x, -margin.y, extent.x, extent.y, 0.0, 1.0);
     pass.set_bind_group(0, bindings, &[]);
     pass.set_bind_group(1, gpu.stages.group(stage), &[]);
     for (pair, pipeline) in (0..).zip(&raster.pipelines[..2 + usize::from(plan.masked)]) {

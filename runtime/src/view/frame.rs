@@ -36,7 +36,7 @@ pub(crate) struct Plan<'a> {
     pub compute: bool,
     /// The attachment and the indirect draws, if any cluster may go to the hardware.
     pub hardware: Option<(&'a wgpu::TextureView, &'a wgpu::Buffer)>,
-    size: UVec2,
+    pub size: UVec2,
     /// What the Hi-Z buffer is built from, if occlusion is tested.
     occlusion: Option<OccluderKind>,
     needs_id_pass: bool,
@@ -136,6 +136,7 @@ impl View {
         uniform.moved_instances = bvh.moved_instances;
         uniform.fallback_share = (u64::from(capacity.clusters) / totals.rows.max(1)) as u32;
         uniform.occluder_origin = occluder.map_or(UVec2::ZERO, |it| it.origin);
+        uniform.hardware_margin = raster::viewport_margin(camera.size, &gpu.capabilities);
         uniform.lists = lists.extents;
         gpu.queue.write_buffer(&self.buffers.uniform, 0, bytemuck::bytes_of(&uniform));
 

@@ -43,7 +43,7 @@ pub(super) struct ViewUniform {
     pub fallback_share: u32,
     near: f32,
     pub occluder_origin: UVec2,
-    padding: [u32; 2],
+    pub hardware_margin: UVec2,
     hiz_levels: [[u32; 4]; hiz::LEVELS],
     pub lists: [[u32; 4]; LISTS],
 }
@@ -109,7 +109,7 @@ mod tests {
             clip_from_world world_from_clip previous_clip_from_world cull_clip_from_world cull_eye
             eye_cell flags eye_offset pixel_words lod_eye lod_scale size lod_near tau ideal_tau
             pixel_scale crossover_px instance_count sorted_instances moved_instances fallback_share
-            near occluder_origin hiz_levels lists
+            near occluder_origin hardware_margin hiz_levels lists
         );
         assert_eq!(wgsl, rust);
         assert_eq!(*span as usize, size_of::<ViewUniform>());

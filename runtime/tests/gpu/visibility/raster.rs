@@ -71,13 +71,15 @@ fn from_inside_a_closed_mesh_no_background_shows_in_any_rasterizer() {
         let mut random = Random::new(2);
         let mut mixed = false;
         for turn in 0..36 {
-            rig.view.settings = rasterizers()[turn % 3];
+            rig.view.settings = rasterizers()[(turn % 6).min(2)];
             rig.view.settings.tau = [0.0, 0.3, 1.0, 4.0][turn / 9];
             rig.vgeo.set_transform(instance, any_linear(&mut random, turn)).unwrap();
             let eye = random.direction().as_dvec3() * 0.1;
             // Not settled: the pages that this view wants are still on their way.
-            let picture = rig.draw(&camera(eye, eye + random.direction().as_dvec3(), [200, 150]));
-            assert_eq!(covered(&picture), 200 * 150, "turn {turn}");
+            let camera = camera(eye, eye + random.direction().as_dvec3(), [200, 150]);
+            let picture = rig.draw(&camera);
+            let hole = picture.depth.iter().position(|&depth| depth == 0.0);
+            assert_eq!(hole.map(|pixel| (pixel % 200, pixel / 200)), None, "turn {turn}");
             let in_hardware = picture.clusters.iter().filter(|cluster| cluster.hardware).count();
             mixed |= in_hardware > 0 && in_hardware < picture.clusters.len();
         }
