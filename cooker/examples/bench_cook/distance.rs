@@ -76,17 +76,20 @@ impl Shape {
         let refined = REFINED_TRIANGLES.min(order.len());
         order.select_nth_unstable_by(refined - 1, |&a, &b| found[b].0.total_cmp(&found[a].0));
         let refine = |&index: &usize| {
-            found[index].0.sqrt().max(other.farthest_of_grid(self.triangles[index], REFINED_GRID))
+            found[index]
+                .0
+                .sqrt()
+                .max(other.farthest_of_grids(&self.triangles[index..=index], REFINED_GRID))
         };
         let hausdorff = order[..refined].par_iter().map(refine).reduce(|| 0.0, f64::max);
         Distances { hausdorff, rms: (sum / count as f64).sqrt() }
     }
 
-    /// The farthest point from this shape, of a grid with `cells` steps along a triangle's edges.
-    pub fn farthest_of_grid(&self, triangle: Triangle, cells: usize) -> f64 {
+    /// The farthest point from this shape, of grids with `cells` steps along each triangle's edges.
+    pub fn farthest_of_grids(&self, triangles: &[Triangle], cells: usize) -> f64 {
         let (mut latest, mut most) = (0, 0.0f64);
-        for i in 0..=cells {
-            for j in 0..=cells - i {
+        for &triangle in triangles {
+            for (i, j) in (0..=cells).flat_map(|i| (0..=cells - i).map(move |j| (i, j))) {
                 let point = at(triangle, i as f64 / cells as f64, j as f64 / cells as f64);
                 most = most.max(self.distance_squared(point, &mut latest, most));
             }

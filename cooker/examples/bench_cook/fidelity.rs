@@ -7,7 +7,7 @@ use crate::{Result, flatten, load};
 use std::path::{Path, PathBuf};
 use vgeo_cook::Settings;
 use vgeo_cook::format::Reader;
-use vgeo_cook::format::cut::{Cut, Detail, SceneCut, Viewpoint, error_curve};
+use vgeo_cook::format::cut::{Cut, Detail, SceneCut, Viewpoint};
 
 const FRACTIONS: [usize; 4] = [4, 16, 64, 256];
 const LEAST_BUDGET: u64 = 256;
@@ -42,11 +42,15 @@ impl Contest {
 
     /// The least share that a cut uses of any budget.
     fn least_budget_use(&self) -> f64 {
-        let mut sizes: Vec<u64> =
-            error_curve(self.ours.tables()).iter().map(|point| point.triangles).collect();
-        sizes.sort_unstable();
-        let steps = sizes.windows(2).filter(|pair| pair[1] > LEAST_BUDGET);
-        steps.map(|pair| pair[0] as f64 / (pair[1] - 1) as f64).fold(1.0, f64::min)
+        let size = |detail| SceneCut::new(self.ours.tables(), detail).triangles();
+        // The worst budgets are one short of a cut.
+        let (mut budget, mut least) = (size(Detail::Full) - 1, 1.0f64);
+        while budget >= LEAST_BUDGET {
+            let used = size(Detail::Triangles(budget));
+            least = least.min(used as f64 / budget as f64);
+            budget = if used > budget { 0 } else { used - 1 };
+        }
+        least
     }
 
     /// The cut with one pixel of visible error, seen from afar.

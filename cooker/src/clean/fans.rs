@@ -53,10 +53,10 @@ impl<'a> Fans<'a> {
         const BATCH: usize = 4096;
         let batch = |(index, heads): (usize, &[AtomicU32])| {
             let (mut fan, mut scratch, mut found) = (Vec::new(), S::default(), Vec::new());
-            for (offset, head) in heads.iter().enumerate() {
-                self.read(head.load(Relaxed), &mut fan);
+            for vertex in (index * BATCH) as u32..(index * BATCH + heads.len()) as u32 {
+                self.read(vertex, &mut fan);
                 if !fan.is_empty() {
-                    visit((index * BATCH + offset) as u32, &mut fan, &mut scratch, &mut found);
+                    visit(vertex, &mut fan, &mut scratch, &mut found);
                 }
             }
             found
@@ -64,7 +64,8 @@ impl<'a> Fans<'a> {
         self.heads.par_chunks(BATCH).enumerate().flat_map_iter(batch).collect()
     }
 
-    fn read(&self, mut corner: u32, fan: &mut Vec<Blade>) {
+    pub fn read(&self, vertex: u32, fan: &mut Vec<Blade>) {
+        let mut corner = self.heads[vertex as usize].load(Relaxed);
         fan.clear();
         while corner != END {
             let (triangle, k) = (corner as usize / 3, corner as usize % 3);

@@ -3,11 +3,14 @@
 mod fans;
 mod lattice;
 mod normals;
+mod pieces;
 mod seals;
 mod sets;
+mod slivers;
 mod validate;
 mod weld;
 
+pub(crate) use pieces::take_canopy;
 pub(crate) use seals::{Placement, place_on_lattices};
 pub(crate) use sets::Sets;
 pub(crate) use validate::validate;
@@ -47,13 +50,18 @@ impl CleanMesh {
     pub fn new(mesh: Mesh, placement: &Placement, materials: &[Material]) -> Self {
         let mut clean = Self::weld_and_smooth(mesh, placement);
         if clean.lacks_tangents(materials) {
-            let mut mesh = clean.into_mesh_with_normals();
+            let (snap_error, mut mesh) = (clean.snap_error, clean.into_mesh_with_normals());
             crate::texture::generate_tangents(&mut mesh, materials);
-            clean = Self::weld_and_smooth(mesh, placement);
+            clean = Self { snap_error, ..Self::weld_and_smooth(mesh, placement) };
         }
         clean.source.positions = Vec::new();
         clean.source.smoothing_groups = Vec::new();
         clean
+    }
+
+    pub fn corners(&self, triangle: u32) -> [IVec3; 3] {
+        let [a, b, c] = self.source.triangles[triangle as usize];
+        [self.points[a as usize], self.points[b as usize], self.points[c as usize]]
     }
 
     /// Equal for two corners of one vertex exactly when their normals are.
@@ -67,9 +75,18 @@ impl CleanMesh {
         given.unwrap_or_else(|| normals::unpack(self.normal_key(corner)))
     }
 
-    fn weld_and_smooth(mesh: Mesh, placement: &Placement) -> Self {
-        let (points, snap_error, mut pinned) = placement.snap(&mesh);
-        let weld = first_equal(&points);
+    fn weld_and_smooth(mut mesh: Mesh, placement: &Placement) -> Self {
+        let (mut points, mut snap_error, mut pinned) = placement.snap(&mesh);
+        let mut weld = first_equal(&points);
+        let mut fans = Fans::new(&mesh.triangles, &weld);
+        let vanished = slivers::vanished(&mesh, &weld, &fans);
+        if !vanished.is_empty() {
+            drop(fans);
+            slivers::add_stand_ins(&mut mesh, &mut points, &vanished, placement.lattice.step);
+            snap_error += 1.0;
+            weld = first_equal(&points);
+            fans = Fans::new(&mesh.triangles, &weld);
+        }
         let generated_normals = CornerNormals::where_missing(&mesh, &weld, placement.lattice.step);
         let inspect =
             |vertex, fan: &mut Vec<Blade>, scratch: &mut (Smoothing, _), found: &mut Vec<_>| {
@@ -91,8 +108,10 @@ impl CleanMesh {
                     }
                 }
             };
+        let findings = fans.gather(inspect);
+        drop(fans);
         let mut is_copy = vec![false; mesh.triangles.len()];
-        for finding in Fans::new(&mesh.triangles, &weld).gather(inspect) {
+        for finding in findings {
             match finding {
                 Finding::Copy(triangle) => is_copy[triangle as usize] = true,
                 Finding::OpenBorder(vertex) => drop(pinned.insert(points[vertex as usize])),

@@ -39,15 +39,19 @@ fn fault(mesh: &Mesh, materials: usize) -> Option<String> {
     if let Some(index) = mesh.materials.par_iter().find_first(|&&m| m as usize >= materials) {
         return Some(format!("it uses material {index} of {materials}"));
     }
-    let indices = mesh.triangles.as_flattened().par_iter();
-    if let Some(index) = indices.clone().find_first(|&&v| v as usize >= vertices) {
+    let first_vertex_that = |is_bad: &(dyn Fn([u32; 3]) -> Option<u32> + Sync)| {
+        mesh.triangles
+            .par_chunks(4096)
+            .find_map_first(|chunk| chunk.iter().copied().find_map(is_bad))
+    };
+    if let Some(index) = first_vertex_that(&|t| t.into_iter().find(|&v| v as usize >= vertices)) {
         return Some(format!("a triangle uses vertex {index} of {vertices}"));
     }
     if !mesh.origin.is_finite() {
         return Some("its origin is not finite".into());
     }
     let usable = |v: u32| mesh.positions[v as usize].abs().cmple([MAX_COORDINATE; 3].into()).all();
-    let vertex = indices.find_first(|&&v| !usable(v))?;
+    let vertex = first_vertex_that(&|triangle| triangle.into_iter().find(|&v| !usable(v)))?;
     Some(format!(
         "vertex {vertex} has a coordinate that is not finite or is past {MAX_COORDINATE:e}"
     ))

@@ -1,6 +1,7 @@
 //! Gathers neighbouring clusters into groups, and finds the vertices that groups share.
 
 use super::patch::box_around;
+use super::split::{self, Item};
 use crate::clean::first_equal;
 use glam::{IVec3, Vec3};
 use rayon::prelude::*;
@@ -39,7 +40,7 @@ pub(super) struct Load {
 impl Load {
     pub fn of(cluster: &Cluster) -> Self {
         let (triangles, materials) = (cluster.triangles.len(), 1 << (cluster.material % 64));
-        Self { clusters: 1, triangles, bytes: most_bytes(cluster), materials }
+        Self { clusters: 1, triangles, bytes: cluster.decoded_bytes(), materials }
     }
 
     pub fn with(self, other: Self) -> Self {
@@ -60,17 +61,6 @@ impl Load {
     }
 }
 
-/// No less than the cluster takes in a decoded page.
-fn most_bytes(cluster: &Cluster) -> usize {
-    let (min, max) = box_around(cluster.positions.iter().copied());
-    let position_bits: u32 = (max - min).to_array().iter().map(|e| 32 - e.leading_zeros()).sum();
-    let uv_sets = cluster.uvs.iter().filter(|uvs| !uvs.is_empty()).count();
-    let vertex_bytes = position_bits.div_ceil(8) as usize + 4 + 8 * uv_sets;
-    112 + 3 * cluster.triangles.len()
-        + cluster.positions.len() * vertex_bytes
-        + 4 * cluster.colors.len()
-}
-
 /// A vertex of a cluster, at a point where there are others.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Contact {
@@ -80,18 +70,11 @@ struct Contact {
     vertex: u8,
 }
 
-pub(super) fn partition(clusters: &[&Cluster]) -> Grouping {
+/// Groups clusters that share much border, or with `by_place` those that lie together.
+pub(super) fn partition(clusters: &[&Cluster], by_place: bool) -> Grouping {
     let contacts = contacts(clusters);
-    let at_one_point = |a: &Contact, b: &Contact| a.point == b.point;
-    let mut pairs: Vec<u64> = contacts.par_chunk_by(at_one_point).flat_map_iter(touching).collect();
-    pairs.par_sort_unstable();
-    let mut graph = Graph::new(clusters);
-    for run in pairs.chunk_by(|a, b| a == b) {
-        graph.link((run[0] >> 32) as u32, run[0] as u32, run.len() as f32);
-    }
-    drop(pairs);
-    graph.link_nearby(clusters);
-    let group_of = graph.merge();
+    let group_of =
+        if by_place { group_by_place(clusters) } else { group_by_border(clusters, &contacts) };
 
     let mut shared = vec![0u128; clusters.len()];
     for point in contacts.chunk_by(at_one_point) {
@@ -108,6 +91,45 @@ pub(super) fn partition(clusters: &[&Cluster]) -> Grouping {
     }
     members.retain(|members| !members.is_empty());
     Grouping { members, shared }
+}
+
+fn at_one_point(a: &Contact, b: &Contact) -> bool {
+    a.point == b.point
+}
+
+fn group_by_border(clusters: &[&Cluster], contacts: &[Contact]) -> Vec<u32> {
+    let mut pairs: Vec<u64> = contacts.par_chunk_by(at_one_point).flat_map_iter(touching).collect();
+    pairs.par_sort_unstable();
+    let mut graph = Graph::new(clusters);
+    for run in pairs.chunk_by(|a, b| a == b) {
+        graph.link((run[0] >> 32) as u32, run[0] as u32, run.len() as f32);
+    }
+    drop(pairs);
+    graph.link_nearby(clusters);
+    graph.merge()
+}
+
+/// Halves space until each part is a group.
+fn group_by_place(clusters: &[&Cluster]) -> Vec<u32> {
+    let loads: Vec<Load> = clusters.par_iter().map(|cluster| Load::of(cluster)).collect();
+    let center = |(id, cluster): (usize, &&Cluster)| {
+        let [min, max] = cluster.bounds();
+        Item { place: (min + max) / 2, id: id as u32 }
+    };
+    let mut items: Vec<Item> = clusters.par_iter().enumerate().map(center).collect();
+    let (mut group_of, mut parts) = (vec![0; clusters.len()], vec![&mut items[..]]);
+    while let Some(part) = parts.pop() {
+        let load =
+            part.iter().fold(Load::default(), |load, item| load.with(loads[item.id as usize]));
+        if load.fits_a_group() && load.triangles <= MOST_TRIANGLES {
+            part.iter().for_each(|item| group_of[item.id as usize] = part[0].id);
+        } else {
+            let groups = load.triangles.div_ceil(TARGET_TRIANGLES).max(2);
+            parts
+                .extend(<[_; 2]>::from(split::halve(part, split::first_share(part.len(), groups))));
+        }
+    }
+    group_of
 }
 
 /// Every vertex at a point that has several, sorted by point.
@@ -193,21 +215,17 @@ impl Graph {
             clusters.par_iter().map(|c| box_around(c.positions.iter().copied())).collect();
         let center = |cluster: u32| (boxes[cluster as usize].0 + boxes[cluster as usize].1) / 2;
         let mut curve: Vec<_> = (0..clusters.len() as u32)
-            .map(|cluster| super::split::Item { place: center(cluster), triangle: cluster })
+            .map(|cluster| Item { place: center(cluster), id: cluster })
             .collect();
-        order_in_space(&mut curve);
+        split::order_in_space(&mut curve);
         for (index, own) in curve.iter().enumerate() {
             for other in curve[index + 1..].iter().take(CURVE_NEIGHBOURS) {
-                let (a, b) = (boxes[own.triangle as usize], boxes[other.triangle as usize]);
+                let (a, b) = (boxes[own.id as usize], boxes[other.id as usize]);
                 let size = |min: IVec3, max: IVec3| Vec3::length((max - min).as_vec3()) + 1.0;
                 let snug = size(a.0, a.1).min(size(b.0, b.1)) / size(a.0.min(b.0), a.1.max(b.1));
-                let alike = clusters[own.triangle as usize].material
-                    == clusters[other.triangle as usize].material;
-                self.link(
-                    own.triangle,
-                    other.triangle,
-                    snug * snug * if alike { 1e-2 } else { 1e-3 },
-                );
+                let alike =
+                    clusters[own.id as usize].material == clusters[other.id as usize].material;
+                self.link(own.id, other.id, snug * snug * if alike { 1e-2 } else { 1e-3 });
             }
         }
     }
@@ -268,17 +286,5 @@ impl Graph {
         let best = links.iter().filter_map(score).max_by(|a, b| a.0.total_cmp(&b.0));
         self.links[node as usize] = links;
         best.map(|best| best.1)
-    }
-}
-
-fn order_in_space(items: &mut [super::split::Item]) {
-    let parallel = items.len() > 4096;
-    if items.len() > 2 {
-        let (first, second) = super::split::halve(items, items.len().next_power_of_two() / 2);
-        if parallel {
-            rayon::join(|| order_in_space(first), || order_in_space(second));
-        } else {
-            [first, second].into_iter().for_each(order_in_space);
-        }
     }
 }

@@ -27,16 +27,15 @@ impl Attributes {
 
 /// An item for each triangle.
 pub(super) fn items(mesh: &CleanMesh, triangles: Vec<u32>) -> Vec<Item> {
-    let corners = |t: u32| mesh.source.triangles[t as usize].map(|v| mesh.points[v as usize]);
-    triangles.into_par_iter().map(|triangle| Item::new(triangle, corners(triangle))).collect()
+    triangles.into_par_iter().map(|triangle| Item::new(triangle, mesh.corners(triangle))).collect()
 }
 
 pub(super) fn cluster(mesh: &CleanMesh, mut items: Vec<Item>) -> Vec<Cluster> {
-    let material = |item: &Item| mesh.source.material_of(item.triangle as usize);
+    let material = |item: &Item| mesh.source.material_of(item.id as usize);
     if mesh.source.materials.len() <= 1 {
         return divide(mesh, &mut items);
     }
-    items.par_sort_unstable_by_key(|item| (material(item), item.triangle));
+    items.par_sort_unstable_by_key(|item| (material(item), item.id));
     let by_material = items.par_chunk_by_mut(|a, b| material(a) == material(b));
     by_material.flat_map_iter(|items| divide(mesh, items)).collect()
 }
@@ -49,7 +48,7 @@ fn divide(mesh: &CleanMesh, items: &mut [Item]) -> Vec<Cluster> {
         first.extend(second);
         return first;
     }
-    items.sort_unstable_by_key(|item| item.triangle);
+    items.sort_unstable_by_key(|item| item.id);
     let (patch, attributes, mut slots) = (patch_of(mesh, items), Attributes::of(mesh), Vec::new());
     let clusters = split::into_clusters(&patch);
     clusters.iter().map(|triangles| patch.to_cluster(triangles, attributes, &mut slots)).collect()
@@ -79,7 +78,7 @@ fn patch_of(mesh: &CleanMesh, items: &[Item]) -> Patch {
         }
         wedge_of_vertex[id as usize]
     };
-    let corners_of = |item: &Item| [0, 1, 2].map(|k| wedge_at(3 * item.triangle as usize + k));
+    let corners_of = |item: &Item| [0, 1, 2].map(|k| wedge_at(3 * item.id as usize + k));
     let triangles = items.iter().map(corners_of).collect();
     let points = points.keys.iter().map(|&vertex| mesh.points[vertex as usize]).collect();
     Patch { points, wedges: wedges.keys, triangles }

@@ -1,7 +1,8 @@
 //! Builds levels of groups on top of the leaves until a small root is left.
 
 use super::BuildError;
-use super::deviation::{Charge, Reference, median};
+use super::canopy;
+use super::deviation::{Charge, Reference, percentile};
 use super::group::{self, Load};
 use super::patch::Attributes;
 use super::progress::Progress;
@@ -38,24 +39,37 @@ pub(super) struct Formed {
     pub aggregate: bool,
 }
 
+/// How a part of a mesh is reduced. Each kind has a hierarchy of its own.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    /// By collapses, under a proven bound.
+    Solid,
+    /// By thinning, under an aggregate error.
+    Canopy,
+}
+
 pub(super) struct Builder<'a> {
     pub attributes: Attributes,
     pub snap_error: f32,
-    pub pinned: &'a HashSet<IVec3>,
+    /// Whether each material has an alpha mask.
+    pub masked: Vec<bool>,
+    pub pinned: HashSet<IVec3>,
     pub progress: &'a Progress<'a>,
     pub groups: Vec<Formed>,
 }
 
 impl Builder<'_> {
     /// Adds the hierarchy over some leaves.
-    pub fn build(&mut self, leaves: Vec<Cluster>) -> Result<(), BuildError> {
+    pub fn build(&mut self, leaves: Vec<Cluster>, kind: Kind) -> Result<(), BuildError> {
         let mut frontier: Vec<Loose> = leaves.into_par_iter().map(leaf).collect();
         let mut references = Vec::new();
         let mut stalls = 0;
         while stalls < 2 && !is_small_enough(&frontier) {
             let before = triangles_of(&frontier);
-            update_references(&mut references, &mut frontier);
-            frontier = self.add_level(frontier, &references)?;
+            if kind == Kind::Solid {
+                update_references(&mut references, &mut frontier);
+            }
+            frontier = self.add_level(frontier, kind, &references)?;
             let stalled = triangles_of(&frontier) as f64 > MOST_KEPT * before as f64;
             stalls = if stalled { stalls + 1 } else { 0 };
         }
@@ -67,16 +81,20 @@ impl Builder<'_> {
     fn add_level(
         &mut self,
         frontier: Vec<Loose>,
+        kind: Kind,
         references: &[Reference],
     ) -> Result<Vec<Loose>, BuildError> {
-        let grouping =
-            group::partition(&frontier.iter().map(|loose| &*loose.cluster).collect::<Vec<_>>());
+        let grouping = group::partition(
+            &frontier.iter().map(|loose| &*loose.cluster).collect::<Vec<_>>(),
+            kind == Kind::Canopy,
+        );
         let gently =
             grouping.members.len() <= FEW_GROUPS && triangles_of(&frontier) > FEW_TRIANGLES;
         let level = Level {
             references,
             attributes: self.attributes,
             snap_error: self.snap_error,
+            masked: &self.masked,
             kept_share: if gently { 0.75 } else { 0.5 },
         };
         let mut frontier: Vec<_> = frontier.into_iter().map(Some).collect();
@@ -92,7 +110,11 @@ impl Builder<'_> {
                 grouping.shared[index as usize] | self.pins(&member.cluster)
             };
             let locks: Vec<u128> = members.iter().zip(indices).map(locks_of).collect();
-            let replacement = replace::with_bound(&members, &locks, &level).map(|replacement| {
+            let replacement = match kind {
+                Kind::Solid => replace::with_bound(&members, &locks, &level),
+                Kind::Canopy => canopy::thin_out(&members, &locks, &level),
+            };
+            let replacement = replacement.map(|replacement| {
                 members.iter_mut().for_each(|member| member.legacy = Legacy::default());
                 let holding = |ball: Ball, new: &(Cluster, Legacy)| ball.holding(&new.0.positions);
                 (
@@ -112,7 +134,8 @@ impl Builder<'_> {
                 continue;
             };
             let finer_group = Some(GroupId(self.groups.len() as u32));
-            let level = self.add_group(members, ball, Some(errors)).saturating_add(1);
+            let level =
+                self.add_group(members, ball, Some(errors), kind == Kind::Canopy).saturating_add(1);
             frontier.extend(clusters.into_iter().map(|(cluster, legacy)| Loose {
                 cluster: Arc::new(Cluster { finer_group, ..cluster }),
                 ball,
@@ -146,15 +169,21 @@ impl Builder<'_> {
         }
         for (_, members) in roots {
             let ball = ball_around(&members).with_margin();
-            self.add_group(members, ball, None);
+            self.add_group(members, ball, None, false);
         }
     }
 
     /// Returns the group's level.
-    fn add_group(&mut self, members: Vec<Loose>, ball: Ball, errors: Option<Errors>) -> u16 {
+    fn add_group(
+        &mut self,
+        members: Vec<Loose>,
+        ball: Ball,
+        errors: Option<Errors>,
+        aggregate: bool,
+    ) -> u16 {
         let level = members.iter().map(|member| member.level).max().unwrap_or(0);
         let clusters = members.into_iter().map(|member| member.cluster).collect();
-        self.groups.push(Formed { clusters, ball, errors, level, aggregate: false });
+        self.groups.push(Formed { clusters, ball, errors, level, aggregate });
         level
     }
 }
@@ -195,10 +224,10 @@ fn is_small_enough(frontier: &[Loose]) -> bool {
 fn update_references(references: &mut Vec<Reference>, frontier: &mut [Loose]) {
     let triangles = triangles_of(frontier);
     if let Some(next) = references.get(1) {
-        let typical = median(frontier.iter().map(|loose| loose.errors.deviation));
+        let typical = percentile(frontier.iter().map(|loose| loose.errors.deviation), 50);
         let ratio = next.triangles / triangles;
         if ratio >= REFERENCE_RATIO && typical >= knob(7, 4.0) * next.typical_slack
-            || ratio >= 4 * REFERENCE_RATIO
+            || ratio >= 4 * REFERENCE_RATIO && references[0].triangles > 8 * SMALL_REFERENCE
         {
             references.remove(0);
             frontier.par_iter_mut().for_each(|loose| drop(loose.legacy.charges.remove(0)));

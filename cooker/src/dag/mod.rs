@@ -1,5 +1,7 @@
 //! The cluster hierarchy: cluster, group, simplify, measure, and repeat.
 
+mod canopy;
+mod coverage;
 mod deviation;
 mod error;
 mod group;
@@ -10,22 +12,26 @@ mod output;
 mod patch;
 mod progress;
 mod replace;
+mod scatter;
 mod simplify;
 mod sphere;
 mod split;
 mod triangle;
+mod wires;
 
 pub use error::BuildError;
 pub use output::{Dag, Group};
+pub(crate) use scatter::Scatter;
 
 use crate::clean::{self, CleanMesh, Placement};
 use crate::{Material, Mesh, Monitor, Node, Settings, Stage};
-use levels::{Builder, Formed};
+use levels::{Builder, Formed, Kind};
 use patch::Attributes;
 use progress::Progress;
 use rayon::prelude::*;
+use split::Item;
 use std::sync::Arc;
-use vgeo_format::ROOT_ERROR;
+use vgeo_format::{MaterialRecord, ROOT_ERROR};
 
 /// Builds the hierarchy of each mesh, on all of rayon's threads.
 ///
@@ -66,17 +72,23 @@ fn build(
     progress: &Progress,
 ) -> Result<Dag, BuildError> {
     let mut mesh = CleanMesh::new(mesh, placement, materials);
-    progress.advance(mesh.kept.len() / 4)?;
-    let (kept, pinned) = (std::mem::take(&mut mesh.kept), std::mem::take(&mut mesh.pinned));
-    let (attributes, snap_error, triangles) =
-        (Attributes::of(&mesh), round_up(mesh.snap_error), kept.len());
-    let leaves = leaves::cluster(&mesh, leaves::items(&mesh, kept));
+    let mut solid = std::mem::take(&mut mesh.kept);
+    let triangles = solid.len();
+    progress.advance(triangles / 4)?;
+    let canopy = clean::take_canopy(&mesh, &mut solid);
+    let canopy =
+        leaves::cluster(&mesh, canopy.into_iter().map(|(id, place)| Item { place, id }).collect());
+    let solid = leaves::cluster(&mesh, leaves::items(&mesh, solid));
+    let (attributes, snap_error) = (Attributes::of(&mesh), round_up(mesh.snap_error));
+    let pinned = std::mem::take(&mut mesh.pinned);
     drop(mesh);
     progress.advance(triangles / 4)?;
 
+    let masked = materials.iter().map(|m| m.record.flags & MaterialRecord::MASKED != 0).collect();
     let mut builder =
-        Builder { attributes, snap_error, pinned: &pinned, progress, groups: Vec::new() };
-    builder.build(leaves)?;
+        Builder { attributes, snap_error, masked, pinned, progress, groups: Vec::new() };
+    builder.build(solid, Kind::Solid)?;
+    builder.build(canopy, Kind::Canopy)?;
 
     let (origin, step) = (placement.lattice.origin, placement.lattice.step);
     let groups =

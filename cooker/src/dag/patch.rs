@@ -1,6 +1,8 @@
 //! A few thousand welded triangles: what one thread simplifies, or cuts into clusters.
 
 use super::intern::Interner;
+use super::triangle::area;
+use crate::clean::Sets;
 use bytemuck::{Pod, Zeroable};
 use glam::{IVec3, Vec2, Vec3, Vec3A, Vec4};
 use vgeo_format::Cluster;
@@ -76,6 +78,23 @@ impl Patch {
         self.points.iter().map(|&point| (point - origin).as_vec3a()).collect()
     }
 
+    /// The corners of each triangle, as offsets from `origin`.
+    pub fn corners_from(&self, origin: IVec3) -> Vec<[Vec3A; 3]> {
+        let positions = self.positions_from(origin);
+        let at = |wedge: u32| positions[self.wedges[wedge as usize].point as usize];
+        self.triangles.iter().map(|&[a, b, c]| [at(a), at(b), at(c)]).collect()
+    }
+
+    /// The points that triangles connect.
+    pub fn connected_points(&self) -> Sets {
+        let mut sets = Sets::new(self.points.len());
+        for [a, b, c] in (0..self.triangles.len()).map(|triangle| self.points_of(triangle)) {
+            sets.join(a as usize, b as usize);
+            sets.join(a as usize, c as usize);
+        }
+        sets
+    }
+
     /// A cluster of some of the triangles, which must fit one. `slots` is scratch space.
     pub fn to_cluster(
         &self,
@@ -112,6 +131,40 @@ impl Patch {
             finer_group: None,
         }
     }
+}
+
+/// The connected pieces of a patch.
+pub(super) struct Pieces {
+    pub of_point: Vec<u32>,
+    pub areas: Vec<f32>,
+    /// Whether each has a locked point.
+    pub anchored: Vec<bool>,
+}
+
+impl Pieces {
+    pub fn of(patch: &Patch, locked: &[bool]) -> Self {
+        let (mut sets, mut of_point, mut anchored) =
+            (patch.connected_points(), Vec::new(), Vec::new());
+        for (point, &locked) in locked.iter().enumerate() {
+            let piece = of_point.get(sets.find(point)).copied().unwrap_or_else(|| {
+                anchored.push(false);
+                anchored.len() as u32 - 1
+            });
+            of_point.push(piece);
+            anchored[piece as usize] |= locked;
+        }
+        let mut areas = vec![0.0; anchored.len()];
+        for (triangle, corners) in patch.corners_from(patch.points[0]).into_iter().enumerate() {
+            areas[of_point[patch.points_of(triangle)[0] as usize] as usize] += area(corners);
+        }
+        Self { of_point, areas, anchored }
+    }
+}
+
+/// The point of the lattice that is nearest to an offset from another.
+pub(super) fn lattice_point(origin: IVec3, offset: Vec3A) -> IVec3 {
+    let last = IVec3::splat((1 << (vgeo_format::MAX_LATTICE_BITS - 1)) - 1);
+    origin.saturating_add(offset.round().as_ivec3()).clamp(-last, last)
 }
 
 /// The least and greatest corner of the box around some points.

@@ -3,9 +3,10 @@
 use super::deviation::{Candidate, Charge, Comparison, Original, Reference};
 use super::group::set_bits;
 use super::patch::{Attributes, Patch, box_around};
-use super::simplify::{self, Task, knob};
+use super::simplify::{self, Query, Simplified, Task, knob};
 use super::sphere::Ball;
 use super::split;
+use super::{canopy, wires};
 use glam::{IVec3, Vec3, Vec3A};
 use std::sync::Arc;
 use vgeo_format::{Cluster, MAX_CLUSTER_TRIANGLES};
@@ -21,6 +22,8 @@ pub(super) struct Errors {
     pub deviation: f32,
     /// The change of its attributes, as a length.
     pub look: f32,
+    /// In a canopy, the root mean square of its distance to the source.
+    pub strayed: f32,
     /// What decides whether it is drawn; this one counts the leaves' own error too.
     pub lod: f32,
 }
@@ -32,6 +35,8 @@ pub(super) struct Legacy {
     pub charges: Vec<Charge>,
     /// Points of the source that are far from it, each with a triangle, from its first vertex.
     pub witnesses: Vec<(u8, Vec3)>,
+    /// In a canopy, points of the source that are nearest to it.
+    pub samples: Vec<canopy::Sample>,
 }
 
 /// A cluster that is in no group yet.
@@ -54,6 +59,8 @@ pub(super) struct Level<'a> {
     /// The first is measured against; the second is kept up to take its place.
     pub references: &'a [Reference],
     pub attributes: Attributes,
+    /// Whether each material has an alpha mask.
+    pub masked: &'a [bool],
     /// The share of the triangles to keep.
     pub kept_share: f64,
     /// How far the leaves are from the source.
@@ -84,6 +91,7 @@ impl Welded {
             first += member.cluster.positions.len();
             inherited.deviation = inherited.deviation.max(member.errors.deviation);
             inherited.look = inherited.look.max(member.errors.look);
+            inherited.strayed = inherited.strayed.max(member.errors.strayed);
             inherited.lod = inherited.lod.max(member.errors.lod);
         }
         let (min, max) = box_around(patch.points.iter().copied());
@@ -99,36 +107,63 @@ impl Welded {
         }
     }
 
-    /// The patch's own vertices, and the members' witnesses or else their triangles' centres.
-    pub fn samples(&self, members: &[Loose]) -> Vec<(u32, Vec3A)> {
-        let positions = self.patch.positions_from(self.origin);
+    pub fn is_reduced_by(&self, patch: &Patch) -> bool {
+        let kept = patch.triangles.len();
+        kept > 0 && kept as f64 <= MOST_KEPT * self.patch.triangles.len() as f64
+    }
+
+    /// Each vertex that may move, with one of its triangles.
+    pub fn vertex_samples(&self) -> Vec<(u32, Vec3A)> {
         let mut samples = Vec::with_capacity(3 * self.patch.triangles.len());
         let mut sampled = self.locked.clone();
-        let mut first = 0;
-        for member in members {
-            let (count, witnesses) =
-                (member.cluster.triangles.len() as u32, &member.legacy.witnesses);
-            for triangle in first..first + count {
-                let points = self.patch.points_of(triangle as usize).map(|point| point as usize);
-                for point in
-                    points.into_iter().filter(|&p| !std::mem::replace(&mut sampled[p], true))
-                {
-                    samples.push((triangle, positions[point]));
-                }
-                if witnesses.is_empty() {
+        for triangle in 0..self.patch.triangles.len() {
+            for point in self.patch.points_of(triangle) {
+                if !std::mem::replace(&mut sampled[point as usize], true) {
                     samples.push((
-                        triangle,
-                        points.map(|point| positions[point]).iter().sum::<Vec3A>() / 3.0,
+                        triangle as u32,
+                        (self.patch.points[point as usize] - self.origin).as_vec3a(),
                     ));
                 }
             }
-            let corner = (member.cluster.positions[0] - self.origin).as_vec3a();
-            samples.extend(
-                witnesses.iter().map(|&(t, at)| (first + u32::from(t), corner + Vec3A::from(at))),
-            );
-            first += count;
         }
         samples
+    }
+
+    /// The vertices, and the members' witnesses. A leaf has none, and gives its edges' middles.
+    fn samples(&self, members: &[Loose]) -> Vec<(u32, Vec3A)> {
+        let (mut samples, mut first) = (self.vertex_samples(), 0);
+        for Loose { cluster, legacy, level, .. } in members {
+            let position =
+                |vertex: u8| (cluster.positions[usize::from(vertex)] - self.origin).as_vec3a();
+            let corner = position(0);
+            samples.extend(
+                legacy
+                    .witnesses
+                    .iter()
+                    .map(|&(t, at)| (first + u32::from(t), corner + Vec3A::from(at))),
+            );
+            for (&[a, b, c], triangle) in
+                cluster.triangles.iter().zip(first..).filter(|_| *level == 0)
+            {
+                let edges = [(a, b), (b, c), (c, a)].into_iter().filter(|edge| edge.0 < edge.1);
+                samples.extend(
+                    edges.map(|(from, to)| (triangle, (position(from) + position(to)) / 2.0)),
+                );
+            }
+            first += cluster.triangles.len() as u32;
+        }
+        samples
+    }
+
+    /// Locks the corners of the triangle that is nearest to a point.
+    fn pin_near(&mut self, point: Vec3A) {
+        let mut query = Query::new();
+        query.push(point);
+        query.farthest_from(&self.patch.corners_from(self.origin));
+        self.patch
+            .points_of(query.nearest(0))
+            .iter()
+            .for_each(|&point| self.locked[point as usize] = true);
     }
 
     pub fn errors(&self, deviation: f32, added_look_error: f32, level: &Level) -> Errors {
@@ -138,6 +173,7 @@ impl Welded {
         Errors {
             deviation,
             look,
+            strayed: 0.0,
             lod: (deviation + level.snap_error).max(look).max(self.inherited.lod * ERROR_GROWTH),
         }
     }
@@ -149,64 +185,107 @@ pub(super) fn clusters_of(patch: &Patch, attributes: Attributes) -> Vec<Cluster>
     clusters.iter().map(|triangles| patch.to_cluster(triangles, attributes, &mut slots)).collect()
 }
 
+/// One way to simplify a group.
+struct Attempt {
+    clusters: Vec<Cluster>,
+    candidate: Candidate,
+    comparison: Comparison,
+    /// The bound that the simplifier's own measure led it to expect.
+    expected: f32,
+    look_error: f32,
+}
+
+impl Attempt {
+    fn new(
+        group: &Welded,
+        samples: &[(u32, Vec3A)],
+        original: &Original,
+        level: &Level,
+    ) -> Option<Self> {
+        let Simplified { mut patch, shape_error, look_error } = simplify::simplify(&Task {
+            patch: &group.patch,
+            origin: group.origin,
+            locked: &group.locked,
+            samples,
+            source_distance: Some(&|point, near_enough| original.distance(point, near_enough)),
+            loose: None,
+            attributes: level.attributes,
+            target_triangles: group.target_triangles(level.kept_share),
+            inherited_error: group.inherited.deviation,
+        });
+        if !group.is_reduced_by(&patch) {
+            return None;
+        }
+        wires::restore_coverage(&group.patch, &mut patch, &group.locked, group.origin, shape_error);
+        let clusters = clusters_of(&patch, level.attributes);
+        let candidate = Candidate::new(&clusters, group.origin);
+        let expected = group.inherited.deviation.max(shape_error);
+        let comparison =
+            candidate.compare(original, group.inherited.deviation.max(shape_error * knob(6, 0.9)));
+        if knob(31, 0.0) > 0.0 {
+            eprintln!(
+                "{} -> {} inherited {:.0} estimate {:.0} bound {:.0} look {:.0} {}",
+                group.patch.triangles.len(),
+                patch.triangles.len(),
+                group.inherited.deviation,
+                shape_error,
+                comparison.bound,
+                look_error,
+                comparison.peaks.len()
+            );
+        }
+        Some(Self { clusters, candidate, comparison, expected, look_error })
+    }
+}
+
 /// Simplifies a group under a proven bound. `None` if it hardly reduces.
 pub(super) fn with_bound(members: &[Loose], locks: &[u128], level: &Level) -> Option<Replacement> {
-    let group = Welded::new(members, locks);
-    let simplified = simplify::simplify(&Task {
-        patch: &group.patch,
-        origin: group.origin,
-        locked: &group.locked,
-        samples: &group.samples(members),
-        attributes: level.attributes,
-        target_triangles: group.target_triangles(level.kept_share),
-        inherited_error: group.inherited.deviation,
-    });
-    let kept = simplified.patch.triangles.len();
-    if kept == 0 || kept as f64 > MOST_KEPT * group.patch.triangles.len() as f64 {
-        return None;
-    }
-    let clusters = clusters_of(&simplified.patch, level.attributes);
-    let candidate = Candidate::new(&clusters, group.origin);
-    let original = |index: usize| {
+    let mut group = Welded::new(members, locks);
+    let original = |index: usize, origin: IVec3| {
         let charge = Charge::join(members.iter().map(|member| &member.legacy.charges[index]));
-        Original::new(&level.references[index], charge, group.origin)
+        Original::new(&level.references[index], charge, origin)
     };
-    let at_least = group.inherited.deviation.max(simplified.shape_error * knob(6, 0.9));
-    let measured = original(0);
+    let (measured, samples) = (original(0, group.origin), group.samples(members));
     if measured.is_empty() {
         return None;
     }
-    let Comparison { bound, charges, witnesses, worst, .. } =
-        candidate.compare(&measured, at_least);
-    if knob(31, 0.0) > 0.0 {
-        eprintln!(
-            "L{} {} -> {} inherited {:.0} estimate {:.0} bound {:.0} look {:.0} {}",
-            members[0].level,
-            group.patch.triangles.len(),
-            kept,
-            group.inherited.deviation,
-            simplified.shape_error,
-            bound,
-            simplified.look_error,
-            worst.is_some()
-        );
+    let mut best = Attempt::new(&group, &samples, &measured, level)?;
+    // Every coarser level would inherit an outlier, so pin the places that raised the bound.
+    let mut peaks = best.comparison.peaks.clone();
+    for _ in 0..knob(13, 2.0) as usize {
+        let outlier =
+            best.expected * if members[0].level < 2 { knob(14, 1.7) } else { knob(15, 1.3) };
+        if best.comparison.bound <= outlier || peaks.is_empty() {
+            break;
+        }
+        peaks
+            .iter()
+            .filter(|peak| peak.1 > 1.1 * best.expected)
+            .for_each(|peak| group.pin_near(peak.0));
+        let Some(next) = Attempt::new(&group, &samples, &measured, level) else { break };
+        peaks.clone_from(&next.comparison.peaks);
+        if next.comparison.bound < best.comparison.bound {
+            best = next;
+        }
     }
 
+    let Attempt { clusters, candidate, comparison, look_error, .. } = best;
+    let Comparison { bound, charges, witnesses, .. } = comparison;
     let mut witnesses = witnesses.into_iter();
     let legacy_of = |(cluster, charge): (Cluster, Charge)| {
         let corner = (cluster.positions[0] - group.origin).as_vec3a();
         let own = (0..cluster.triangles.len() as u8).zip(&mut witnesses);
         let found = own.flat_map(|(t, pair)| pair.map(|at| (t, Vec3::from(at - corner))));
         let witnesses = found.filter(|witness| !witness.1.x.is_nan()).collect();
-        (cluster, Legacy { charges: vec![charge], witnesses })
+        (cluster, Legacy { charges: vec![charge], witnesses, samples: Vec::new() })
     };
     let mut clusters: Vec<_> = clusters.into_iter().zip(charges).map(legacy_of).collect();
     for index in 1..level.references.len() {
-        let charges = candidate.take_over(&original(index), bound).charges;
+        let charges = candidate.take_over(&original(index, group.origin), bound);
         clusters
             .iter_mut()
             .zip(charges)
             .for_each(|(cluster, charge)| cluster.1.charges.push(charge));
     }
-    Some(Replacement { clusters, errors: group.errors(bound, simplified.look_error, level) })
+    Some(Replacement { clusters, errors: group.errors(bound, look_error, level) })
 }

@@ -1,22 +1,21 @@
 //! Cuts a patch into full clusters by halving space.
 
 use super::patch::{Patch, box_around};
-use crate::clean::Sets;
 use glam::IVec3;
 use vgeo_format::{MAX_CLUSTER_TRIANGLES, MAX_CLUSTER_VERTICES};
 
-/// A triangle, and the place by which it is sorted.
+/// A triangle, or something else with a number, and the place by which it is sorted.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Item {
     pub place: IVec3,
-    pub triangle: u32,
+    pub id: u32,
 }
 
 impl Item {
     /// Sorting by a corner of the box keeps the triangles around a vertex together, so a cut runs
     /// along edges. Sorting by centroids would leave a saw's edge, with more vertices to lock.
     pub fn new(triangle: u32, [a, b, c]: [IVec3; 3]) -> Self {
-        Self { place: a.max(b).max(c), triangle }
+        Self { place: a.max(b).max(c), id: triangle }
     }
 }
 
@@ -31,7 +30,7 @@ fn order_of(items: &[Item]) -> impl Fn(&Item) -> u128 + use<> {
     move |item| {
         let place = item.place.to_array();
         let along = |axis: usize| u128::from((place[axis % 3] ^ i32::MIN) as u32);
-        along(first) << 64 | along(second) << 32 | u128::from(item.triangle)
+        along(first) << 64 | along(second) << 32 | u128::from(item.id)
     }
 }
 
@@ -41,10 +40,23 @@ pub(super) fn halve(items: &mut [Item], count: usize) -> (&mut [Item], &mut [Ite
     items.split_at_mut(count)
 }
 
+/// Sorts items so that every aligned run of a power of two is close together.
+pub(super) fn order_in_space(items: &mut [Item]) {
+    let parallel = items.len() > 4096;
+    if items.len() > 2 {
+        let (first, second) = halve(items, items.len().next_power_of_two() / 2);
+        if parallel {
+            rayon::join(|| order_in_space(first), || order_in_space(second));
+        } else {
+            [first, second].into_iter().for_each(order_in_space);
+        }
+    }
+}
+
 /// The triangles of each cluster: one material each, and as few clusters as fit.
 pub(super) fn into_clusters(patch: &Patch) -> Vec<Vec<u32>> {
     let mut items = items_of(patch);
-    let material = |item: &Item| patch.material_of(item.triangle as usize);
+    let material = |item: &Item| patch.material_of(item.id as usize);
     items.sort_by_key(material);
     let mut splitter =
         Splitter { patch, seen: vec![0; patch.wedges.len()], stamp: 0, clusters: Vec::new() };
@@ -56,12 +68,8 @@ pub(super) fn into_clusters(patch: &Patch) -> Vec<Vec<u32>> {
 
 /// The triangles of a small piece all take one place, so that cuts pass between pieces.
 fn items_of(patch: &Patch) -> Vec<Item> {
-    let mut pieces = Sets::new(patch.points.len());
+    let mut pieces = patch.connected_points();
     let corners: Vec<[u32; 3]> = (0..patch.triangles.len()).map(|t| patch.points_of(t)).collect();
-    for &[a, b, c] in &corners {
-        pieces.join(a as usize, b as usize);
-        pieces.join(a as usize, c as usize);
-    }
     let mut sizes = vec![0; patch.points.len()];
     corners.iter().for_each(|corners| sizes[pieces.find(corners[0] as usize)] += 1);
     let item = |(triangle, corners): (usize, &[u32; 3])| {
@@ -102,7 +110,7 @@ impl Splitter<'_> {
 
     fn divide_into(&mut self, items: &mut [Item], parts: usize, by_vertices: bool) -> bool {
         if parts == 1 || items.len() == 1 {
-            let mut triangles: Vec<u32> = items.iter().map(|item| item.triangle).collect();
+            let mut triangles: Vec<u32> = items.iter().map(|item| item.id).collect();
             triangles.sort_unstable();
             self.clusters.push(triangles);
             return self.running_vertices(items.iter()).all(|count| count <= MAX_CLUSTER_VERTICES);
@@ -138,7 +146,7 @@ impl Splitter<'_> {
     ) -> impl Iterator<Item = usize> {
         self.stamp += 1;
         items.scan(0, |count, item| {
-            for wedge in self.patch.triangles[item.triangle as usize] {
+            for wedge in self.patch.triangles[item.id as usize] {
                 let seen = std::mem::replace(&mut self.seen[wedge as usize], self.stamp);
                 *count += usize::from(seen != self.stamp);
             }

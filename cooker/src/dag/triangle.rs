@@ -147,3 +147,8 @@ fn to_segment<L: Lanes>(u: L, v: L, end: [f32; 2], reciprocal: f32) -> L {
 pub(super) fn box_distance_squared(point: Vec3A, [a, b, c]: [Vec3A; 3]) -> f32 {
     point.distance_squared(point.max(a.min(b).min(c)).min(a.max(b).max(c)))
 }
+
+#[inline]
+pub(super) fn area([a, b, c]: [Vec3A; 3]) -> f32 {
+    (b - a).cross(c - a).length() / 2.0
+}

@@ -5,76 +5,17 @@
 //! limit rises only to just above a distance that some point really has. Where the cuts fall
 //! decides the speed, but never the truth of the result.
 
-use super::surface::{NONE, Surface};
-use glam::{Vec3A, Vec4, Vec4Swizzles};
+use super::piece::Piece;
+use super::surface::{Cell, NONE, Surface};
+use glam::{Vec3A, Vec4};
 
 /// How far the limit may exceed the greatest distance found.
-const TOLERANCE: f32 = 1.04;
+const TOLERANCE: f32 = 1.03;
 /// After this many steps across edges, a piece asks for the nearest triangle of all.
-const MAX_HOPS: u8 = 20;
-/// Each time that this many searches have been spent, the limit is raised by [`TOLERANCE`]. This
-/// bounds the work on soups of overlapping triangles.
-const SEARCHES_PER_RAISE: u32 = 512;
-
-/// A convex part of a triangle `a b c`, with corners at `a + u (b - a) + v (c - a)`. One with three
-/// corners repeats the last.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Piece {
-    pub u: Vec4,
-    pub v: Vec4,
-}
-
-impl Piece {
-    pub const WHOLE: Self =
-        Self { u: Vec4::new(0.0, 1.0, 0.0, 0.0), v: Vec4::new(0.0, 0.0, 1.0, 1.0) };
-
-    /// Its share of the triangle's area.
-    pub fn share(&self) -> f32 {
-        (self.u * self.v.yzwx() - self.v * self.u.yzwx()).element_sum().abs()
-    }
-
-    #[inline]
-    fn coordinates(&self, [a, b, c]: [Vec3A; 3]) -> [Vec4; 3] {
-        let (b, c) = (b - a, c - a);
-        let axis = |a: f32, b: f32, c: f32| self.u * b + self.v * c + a;
-        [axis(a.x, b.x, c.x), axis(a.y, b.y, c.y), axis(a.z, b.z, c.z)]
-    }
-
-    /// Emits the parts on each side of where a linear function, given at the corners, is zero.
-    #[inline]
-    fn cut(&self, sides: Vec4, mut emit: impl FnMut(Self, bool)) {
-        let (u, v, sides) = (self.u.to_array(), self.v.to_array(), sides.to_array());
-        let count = if (u[2], v[2]) == (u[3], v[3]) { 3 } else { 4 };
-        let (mut parts, mut lengths) = ([[(0.0, 0.0); 8]; 2], [0, 0]);
-        let mut push = |side: bool, corner: (f32, f32)| {
-            let side = usize::from(side);
-            parts[side][lengths[side] & 7] = corner;
-            lengths[side] += 1;
-        };
-        for from in 0..count {
-            let to = if from + 1 == count { 0 } else { from + 1 };
-            push(sides[from] > 0.0, (u[from], v[from]));
-            if (sides[from] > 0.0) != (sides[to] > 0.0) {
-                let share = sides[from] / (sides[from] - sides[to]);
-                let crossing =
-                    (u[from] + (u[to] - u[from]) * share, v[from] + (v[to] - v[from]) * share);
-                push(false, crossing);
-                push(true, crossing);
-            }
-        }
-        for side in [1, 0] {
-            let (corners, length) = (&parts[side], lengths[side]);
-            for second in (1..length.max(1) - 1).step_by(2) {
-                let [a, b, c, d] =
-                    [0, second, second + 1, (second + 2).min(length - 1)].map(|k| corners[k]);
-                emit(
-                    Self { u: Vec4::new(a.0, b.0, c.0, d.0), v: Vec4::new(a.1, b.1, c.1, d.1) },
-                    side == 1,
-                );
-            }
-        }
-    }
-}
+const MAX_HOPS: u8 = 24;
+/// Each time that one triangle has spent this many searches, the limit is raised by [`TOLERANCE`].
+/// This bounds the work on soups of overlapping triangles.
+const SEARCHES_PER_RAISE: u32 = 256;
 
 /// A piece that lies within the limit of one triangle.
 pub(super) struct Covered {
@@ -90,6 +31,8 @@ pub(super) struct Covered {
 struct Task {
     piece: Piece,
     triangle: u32,
+    /// The triangle that it came from.
+    behind: u32,
     hops: u8,
     searched: bool,
 }
@@ -98,19 +41,19 @@ pub(super) struct Prover<'a> {
     target: &'a Surface,
     /// Every piece so far is within this of the target, with the slack of both counted.
     pub limit: f32,
-    /// The point that last raised the limit.
-    pub worst: Option<Vec3A>,
+    /// The points that raised the limit, with their distances.
+    pub peaks: Vec<(Vec3A, f32)>,
     searches: u32,
     tasks: Vec<Task>,
 }
 
 impl<'a> Prover<'a> {
     pub fn new(target: &'a Surface, limit: f32) -> Self {
-        Self { target, limit, worst: None, searches: 0, tasks: Vec::new() }
+        Self { target, limit, peaks: Vec::new(), searches: 0, tasks: Vec::new() }
     }
 
     /// Covers a piece of a triangle, starting the search at the target's triangle `start`.
-    #[inline]
+    #[inline(always)]
     pub fn cover(
         &mut self,
         corners: [Vec3A; 3],
@@ -119,18 +62,29 @@ impl<'a> Prover<'a> {
         start: u32,
         mut visit: impl FnMut(Covered),
     ) {
-        let mut task = Task { piece, triangle: start, hops: 0, searched: false };
+        let mut task = Task { piece, triangle: start, behind: NONE, hops: 0, searched: false };
+        self.searches = 0;
         loop {
-            let triangle = task.triangle as usize;
+            let (triangle, target) = (task.triangle as usize, self.target);
+            let made;
+            let cell = match target.cells.get(triangle) {
+                Some(cell) => cell,
+                None => {
+                    made = target.make_cell(triangle);
+                    &made
+                }
+            };
             let coordinates = task.piece.coordinates(corners);
-            let (squared, heights) = self.target.frame(triangle).measure(coordinates);
-            let room = self.limit - slack - self.target.slack[triangle];
-            if room >= 0.0 && squared.cmple(Vec4::splat(room * room)).all() {
+            let (squared, heights) = cell.frame.measure(coordinates);
+            let room = self.limit - slack - cell.slack;
+            if squared.cmple(Vec4::splat(room * room.abs())).all() {
                 visit(Covered { piece: task.piece, triangle, coordinates, heights });
             } else {
-                let far = squared.max_position();
-                if task.hops >= MAX_HOPS || !self.cross_an_edge(task, coordinates, far) {
-                    self.search(task, coordinates, far, slack);
+                let far = lane_of_greatest(squared);
+                let point =
+                    Vec3A::new(coordinates[0][far], coordinates[1][far], coordinates[2][far]);
+                if task.hops >= MAX_HOPS || !self.cross_an_edge(task, cell, coordinates, point) {
+                    self.search(task, coordinates, point, slack);
                 }
             }
             let Some(next) = self.tasks.pop() else { return };
@@ -139,70 +93,66 @@ impl<'a> Prover<'a> {
     }
 
     /// Hands what lies beyond an edge to the neighbour there, if the farthest corner does.
-    fn cross_an_edge(&mut self, task: Task, [x, y, z]: [Vec4; 3], far: usize) -> bool {
-        let triangle = task.triangle as usize;
-        let (corners, normal) = (self.target.corners(triangle), self.target.frame(triangle).normal);
-        let point = Vec3A::new(x[far], y[far], z[far]);
-        let mut best = (0.0, Vec4::ZERO, NONE);
-        for (k, neighbour) in self.target.neighbours[triangle].into_iter().enumerate() {
-            let mut up = normal;
-            if neighbour != NONE {
-                // Both triangles cut along the plane that halves their angle, so they agree.
-                let beyond = self.target.frame(neighbour as usize).normal;
-                up += if beyond.dot(normal) > -0.9 { beyond } else { Vec3A::ZERO };
-            }
-            let (from, outward) = (corners[k], (corners[(k + 1) % 3] - corners[k]).cross(up));
-            let outward = outward / outward.length().max(f32::MIN_POSITIVE);
-            let past = (point - from).dot(outward);
-            if past > best.0 {
-                let sides =
-                    (x - from.x) * outward.x + (y - from.y) * outward.y + (z - from.z) * outward.z;
-                best = (past, sides, neighbour);
-            }
-        }
-        let (past, sides, neighbour) = best;
-        let margin = self.limit * (TOLERANCE - 1.0);
-        if past <= margin {
+    #[inline(always)]
+    fn cross_an_edge(&mut self, task: Task, cell: &Cell, [x, y, z]: [Vec4; 3], far: Vec3A) -> bool {
+        let [a, b, c, d] = cell.walls;
+        let pasts = a * far.x + b * far.y + c * far.z + d;
+        let (wall, margin) = (lane_of_greatest(pasts), self.limit * (TOLERANCE - 1.0));
+        if pasts[wall] <= margin {
             return false;
         }
+        let sides = x * a[wall] + y * b[wall] + z * c[wall] + d[wall];
         let stay = Task { hops: task.hops + 1, ..task };
-        let leave = match neighbour {
+        let leave = match cell.neighbours[wall] {
             NONE => Task { hops: MAX_HOPS, ..task },
-            _ => Task { triangle: neighbour, ..stay },
+            // Two triangles that each send it to the other are folded.
+            back if back == task.behind => Task { hops: MAX_HOPS, ..task },
+            neighbour => Task { triangle: neighbour, behind: task.triangle, ..stay },
         };
-        if sides.min_element() >= -margin {
+        if sides.cmpge(Vec4::splat(-margin)).all() {
             self.tasks.push(leave);
         } else {
-            let emit = |piece, beyond| {
+            task.piece.cut(sides, |piece, beyond| {
                 self.tasks.push(Task { piece, ..if beyond { leave } else { stay } })
-            };
-            task.piece.cut(sides, emit);
+            });
         }
         true
     }
 
-    /// Finds the farthest corner's true distance. A piece that is here for the second time is
-    /// halved, and a small enough one always passes.
+    /// Finds a triangle near the farthest corner, or else that corner's true distance. A piece that
+    /// is here for the second time is halved, and a small enough one always passes.
     #[cold]
-    fn search(&mut self, task: Task, [x, y, z]: [Vec4; 3], far: usize, slack: f32) {
-        let point = Vec3A::new(x[far], y[far], z[far]);
-        let (distance, nearest) = self.target.nearest(point, task.triangle as usize);
+    fn search(&mut self, task: Task, [x, y, z]: [Vec4; 3], far: Vec3A, slack: f32) {
+        let near_enough = 0.5 * self.limit - slack;
+        let (distance, nearest) = self.target.nearest(far, task.triangle as usize, near_enough);
         if (distance + slack) * TOLERANCE.sqrt() > self.limit {
             self.limit = (distance + slack) * TOLERANCE;
-            self.worst = Some(point);
+            self.peaks.push((far, distance + slack));
         }
         self.searches += 1;
         if self.searches.is_multiple_of(SEARCHES_PER_RAISE) {
             self.limit *= TOLERANCE;
         }
-        let again = Task { triangle: nearest as u32, hops: 0, searched: !task.searched, ..task };
-        let (x, y, z) = (x - point.x, y - point.y, z - point.z);
+        let again = Task {
+            triangle: nearest as u32,
+            behind: NONE,
+            hops: 0,
+            searched: !task.searched,
+            ..task
+        };
+        let (x, y, z) = (x - far.x, y - far.y, z - far.z);
         let spans = x * x + y * y + z * z;
-        let other = spans.max_position();
+        let other = lane_of_greatest(spans);
         if !task.searched || spans[other] <= 0.0 {
             return self.tasks.push(again);
         }
         let sides = x * x[other] + y * y[other] + z * z[other] - spans[other] / 2.0;
         task.piece.cut(sides, |piece, _| self.tasks.push(Task { piece, ..again }));
     }
+}
+
+/// Without the branches of [`Vec4::max_position`].
+#[inline(always)]
+pub(super) fn lane_of_greatest(values: Vec4) -> usize {
+    values.cmpeq(Vec4::splat(values.max_element())).bitmask().trailing_zeros() as usize % 4
 }

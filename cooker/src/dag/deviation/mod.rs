@@ -1,18 +1,22 @@
 //! Bounds the Hausdorff distance between simplified clusters and the source, in both directions.
 
 mod cover;
+mod piece;
 mod prism;
 mod reference;
 mod surface;
+mod witnesses;
 
-pub(super) use reference::{Charge, Reference, median};
+pub(super) use reference::{Charge, Reference, percentile};
 
 use super::group::set_bits;
-use cover::{Covered, Piece, Prover};
+use cover::{Covered, Prover};
 use glam::{IVec3, Vec3A};
-use prism::Flood;
+use piece::Piece;
+use prism::{Flood, Overlap};
 use reference::Fragment;
 use surface::{Adjacency, NONE, Surface};
+use witnesses::Witnesses;
 
 /// No bound is below this share of the longest edge, which covers the rounding of `f32`.
 const LEAST_BOUND_PER_EDGE: f32 = 1.2e-4;
@@ -37,15 +41,13 @@ pub(super) struct Original {
 pub(super) struct Comparison {
     /// In lattice steps.
     pub bound: f32,
-    /// Where the bound is reached, unless it is the one that was given.
-    pub worst: Option<Vec3A>,
+    /// The points of either surface that raised the bound, with their distances.
+    pub peaks: Vec<(Vec3A, f32)>,
     /// What each of the candidate's clusters answers for.
     pub charges: Vec<Charge>,
     /// For each of its triangles, the points of the original that lie farthest above and below,
     /// or NaN.
     pub witnesses: Vec<[Vec3A; 2]>,
-    /// For each of its triangles, one of the original's that is near.
-    near: Vec<u32>,
 }
 
 impl Original {
@@ -53,6 +55,11 @@ impl Original {
         let clusters = charge.whole.iter().map(|entry| &reference.clusters[entry.0 as usize]);
         let surface = Surface::new(clusters.map(|c| (&*c.cluster, &c.adjacency, c.slack)), origin);
         Self { surface, charge }
+    }
+
+    /// The distance from a point, or any distance that is near enough.
+    pub fn distance(&self, point: Vec3A, near_enough: f32) -> f32 {
+        self.surface.nearest(point, 0, near_enough).0
     }
 
     /// A group answers for nothing where other groups' triangles were always as near.
@@ -66,7 +73,7 @@ impl Candidate {
         let adjacencies: Vec<_> = clusters.iter().map(Adjacency::of).collect();
         let mut surface =
             Surface::new(clusters.iter().zip(&adjacencies).map(|(c, a)| (c, a, 0.0)), origin);
-        surface.prepare_frames();
+        surface.prepare_cells();
         let owners =
             clusters.iter().enumerate().map(|(index, c)| (index as u16, c.triangles.len()));
         let cluster_of =
@@ -82,80 +89,165 @@ impl Candidate {
 
     /// Bounds both directions, with a result no less than `at_least`.
     pub fn compare(&self, original: &Original, at_least: f32) -> Comparison {
-        let mut comparison = self.take_over(original, at_least);
-        let mut prover = Prover::new(&original.surface, comparison.bound);
-        let mut flood = Flood::new(&original.surface);
-        let mut start = 0;
-        for triangle in 0..self.surface.triangles.len() {
-            let around = std::iter::once(triangle as u32).chain(self.surface.neighbours[triangle]);
-            let mut starts = around.filter_map(|t| comparison.near.get(t as usize).copied());
-            start = starts.find(|&near| near != NONE).unwrap_or(start);
-            let corners = self.surface.corners(triangle);
-            if !flood.proves(corners, start, prover.limit) {
-                prover.cover(corners, Piece::WHOLE, 0.0, start, |_| {});
-            }
+        let mut witnesses = Witnesses::new(self.surface.triangles.len());
+        let mut outward =
+            Prover::new(&original.surface, at_least.max(self.least_bound + self.rounding));
+        let overlaps = with_wide_instructions(
+            #[inline(always)]
+            || self.reach(original, &mut outward, &mut witnesses),
+        );
+        let mut inward = Prover::new(&self.surface, outward.limit);
+        let charges = self.share_out(original, &overlaps, &mut inward, &mut witnesses);
+        let peaks = [outward.peaks, inward.peaks].concat();
+        Comparison {
+            bound: inward.limit + self.rounding,
+            peaks,
+            charges,
+            witnesses: witnesses.points,
         }
-        comparison.bound = prover.limit + self.rounding;
-        comparison.worst = prover.worst.or(comparison.worst);
-        comparison
     }
 
-    /// Bounds the distance from the original, and shares it out among the clusters.
-    pub fn take_over(&self, original: &Original, at_least: f32) -> Comparison {
-        let (source, count) = (&original.surface, self.surface.triangles.len());
-        let mut prover = Prover::new(&self.surface, at_least.max(self.least_bound + self.rounding));
-        let mut charges = vec![Charge::default(); self.surface.sections.len()];
-        let mut witnesses = vec![[Vec3A::NAN; 2]; count];
-        let mut extremes = vec![[f32::MIN; 2]; count];
-        let mut near = vec![NONE; count];
-        // Where the search for a triangle starts: where one that shares a vertex with it ended.
-        let mut ended_at = vec![NONE; source.positions.len()];
-        let (mut latest, mut parts) = (0, Vec::new());
+    /// What each cluster answers for, of an original that is only kept up and not measured against.
+    pub fn take_over(&self, original: &Original, expected: f32) -> Vec<Charge> {
+        let mut witnesses = Witnesses::new(self.surface.triangles.len());
+        self.share_out(original, &[], &mut Prover::new(&self.surface, expected), &mut witnesses)
+    }
 
+    /// Proves each triangle near the original, and notes what lies over it.
+    #[inline(always)]
+    fn reach(
+        &self,
+        original: &Original,
+        prover: &mut Prover,
+        witnesses: &mut Witnesses,
+    ) -> Vec<Overlap> {
+        let mut flood = Flood::new(&original.surface);
+        // Going from neighbour to neighbour, each search starts where a near one ended.
+        let (mut reached, mut pending) = (vec![false; self.surface.triangles.len()], Vec::new());
+        for first in 0..reached.len() {
+            if !std::mem::replace(&mut reached[first], true) {
+                let [a, b, c] = self.surface.corners(first);
+                pending.push((
+                    first,
+                    original.surface.nearest((a + b + c) / 3.0, 0, prover.limit).1 as u32,
+                ));
+            }
+            while let Some((triangle, mut near)) = pending.pop() {
+                let corners = self.surface.corners(triangle);
+                if !flood.proves(corners, triangle, &mut near, prover.limit, witnesses) {
+                    prover.cover(corners, Piece::WHOLE, 0.0, near, |covered| {
+                        near = covered.triangle as u32
+                    });
+                }
+                for neighbour in
+                    self.surface.neighbours[triangle].map(|neighbour| neighbour as usize)
+                {
+                    if reached
+                        .get_mut(neighbour)
+                        .is_some_and(|reached| !std::mem::replace(reached, true))
+                    {
+                        pending.push((neighbour, near));
+                    }
+                }
+            }
+        }
+        flood.overlaps
+    }
+
+    /// Proves all that the group answers for near some cluster, and hands it to that one.
+    fn share_out(
+        &self,
+        original: &Original,
+        overlaps: &[Overlap],
+        prover: &mut Prover,
+        witnesses: &mut Witnesses,
+    ) -> Vec<Charge> {
+        let source = &original.surface;
+        let mut charges = vec![Charge::default(); self.surface.sections.len()];
+        // With no overlap, a search starts where one for a triangle with a common vertex ended.
+        let mut ended_at = vec![NONE; source.positions.len()];
+        let (mut latest, mut parts, mut pieces) = (0, Vec::new(), Vec::new());
         let mut fragments = original.charge.fragments.iter().peekable();
         for (&(cluster, whole), section) in original.charge.whole.iter().zip(&source.sections) {
-            let own =
-                std::iter::from_fn(|| fragments.next_if(|fragment| fragment.cluster == cluster));
-            let pieces = set_bits(whole).map(|triangle| (triangle, Piece::WHOLE));
-            for (index, piece) in
-                pieces.chain(own.map(|fragment| (fragment.triangle, fragment.piece())))
-            {
-                let triangle = section.triangles.start + usize::from(index);
-                let (vertices, corners) = (source.triangles[triangle], source.corners(triangle));
-                let start = vertices.map(|v| ended_at[v as usize]).into_iter().fold(NONE, u32::min);
-                let start = if start == NONE { latest } else { start };
-                parts.clear();
-                prover.cover(corners, piece, source.slack[triangle], start, |covered: Covered| {
-                    let by = covered.triangle;
-                    for (side, heights) in
-                        [covered.heights, -covered.heights].into_iter().enumerate()
-                    {
-                        if heights.max_element() > extremes[by][side] {
-                            let corner = heights.max_position();
-                            extremes[by][side] = heights[corner];
-                            witnesses[by][side] =
-                                covered.coordinates.map(|axis| axis[corner]).into();
-                        }
+            let overlap_of = |index: u8| {
+                overlaps
+                    .get(section.triangles.start + usize::from(index))
+                    .copied()
+                    .unwrap_or(Overlap::NONE)
+            };
+            pieces.clear();
+            for index in set_bits(whole) {
+                match overlap_of(index).wholly_over() {
+                    Some(by) => {
+                        charges[usize::from(self.cluster_of[by])].add_whole(cluster, 1 << index)
                     }
-                    (near[by], latest) = (triangle as u32, by as u32);
-                    parts.push((self.cluster_of[by], covered.piece));
-                });
-                vertices.iter().for_each(|&vertex| ended_at[vertex as usize] = latest);
-
-                if parts.iter().all(|part| part.0 == parts[0].0) {
-                    parts.truncate(1);
-                    parts[0].1 = piece;
-                }
-                for &(owner, piece) in &parts {
-                    let charge = &mut charges[usize::from(owner)];
-                    match piece == Piece::WHOLE {
-                        true => charge.add_whole(cluster, 1 << index),
-                        false => charge.fragments.push(Fragment::new(cluster, index, piece)),
-                    }
+                    None => pieces.push((index, Piece::WHOLE)),
                 }
             }
+            let own =
+                std::iter::from_fn(|| fragments.next_if(|fragment| fragment.cluster == cluster));
+            pieces.extend(own.map(|fragment| (fragment.triangle, fragment.piece())));
+
+            with_wide_instructions(
+                #[inline(always)]
+                || {
+                    for &(index, piece) in &pieces {
+                        let triangle = section.triangles.start + usize::from(index);
+                        let [a, b, c] = source.triangles[triangle].map(|vertex| vertex as usize);
+                        let start = overlap_of(index).partly_over().unwrap_or_else(|| {
+                            let near =
+                                if ended_at[b] == ended_at[c] { ended_at[b] } else { ended_at[a] };
+                            [near, ended_at[a], ended_at[b], ended_at[c]]
+                                .into_iter()
+                                .find(|&t| t != NONE)
+                                .unwrap_or(latest)
+                        });
+                        parts.clear();
+                        prover.cover(
+                            source.corners(triangle),
+                            piece,
+                            source.slack[triangle],
+                            start,
+                            #[inline(always)]
+                            |covered: Covered| {
+                                witnesses.consider(covered.triangle, covered.heights, |corner| {
+                                    let [x, y, z] = &covered.coordinates;
+                                    Vec3A::new(x[corner], y[corner], z[corner])
+                                });
+                                latest = covered.triangle as u32;
+                                parts.push((self.cluster_of[covered.triangle], covered.piece));
+                            },
+                        );
+                        (ended_at[a], ended_at[b], ended_at[c]) = (latest, latest, latest);
+
+                        if parts.iter().all(|part| part.0 == parts[0].0) {
+                            parts.truncate(1);
+                            parts[0].1 = piece;
+                        }
+                        for &(owner, piece) in &parts {
+                            let charge = &mut charges[usize::from(owner)];
+                            match piece == Piece::WHOLE {
+                                true => charge.add_whole(cluster, 1 << index),
+                                false => {
+                                    charge.fragments.push(Fragment::new(cluster, index, piece))
+                                }
+                            }
+                        }
+                    }
+                },
+            );
         }
-        charges.iter_mut().for_each(|charge| charge.fragments.shrink_to_fit());
-        Comparison { bound: prover.limit, worst: prover.worst, charges, witnesses, near }
+        // Copies, since shrinking in place would leave the heap full of holes.
+        charges.iter().map(Charge::clone).collect()
     }
+}
+
+/// Compiles `work` for AVX2 too, whose broadcasts and three operands save a third of the instructions.
+#[inline(always)]
+fn with_wide_instructions<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    if let Some(avx2) = fearless_simd::Level::new().as_avx2() {
+        return fearless_simd::Simd::vectorize(avx2, work);
+    }
+    work()
 }

@@ -1,6 +1,6 @@
 //! What a level is measured against, and which cluster answers for each part of it.
 
-use super::cover::Piece;
+use super::piece::Piece;
 use super::surface::Adjacency;
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use vgeo_format::Cluster;
 pub(in crate::dag) struct Reference {
     pub(super) clusters: Vec<ReferenceCluster>,
     pub triangles: usize,
-    /// The median of the clusters' slack.
+    /// The slack that nine clusters in ten stay within.
     pub typical_slack: f32,
 }
 
@@ -24,7 +24,7 @@ pub(super) struct ReferenceCluster {
 impl Reference {
     pub fn new(clusters: Vec<(Arc<Cluster>, f32)>) -> Self {
         let triangles = clusters.iter().map(|(cluster, _)| cluster.triangles.len()).sum();
-        let typical_slack = median(clusters.iter().map(|&(_, slack)| slack));
+        let typical_slack = percentile(clusters.iter().map(|&(_, slack)| slack), 90);
         let prepare = |(cluster, slack): (Arc<Cluster>, f32)| ReferenceCluster {
             adjacency: Adjacency::of(&cluster),
             cluster,
@@ -34,10 +34,10 @@ impl Reference {
     }
 }
 
-pub(in crate::dag) fn median(values: impl Iterator<Item = f32>) -> f32 {
+pub(in crate::dag) fn percentile(values: impl Iterator<Item = f32>, percent: usize) -> f32 {
     let mut values: Vec<f32> = values.collect();
-    let middle = values.len() / 2;
-    *values.select_nth_unstable_by(middle, f32::total_cmp).1
+    let rank = values.len() * percent / 100;
+    *values.select_nth_unstable_by(rank, f32::total_cmp).1
 }
 
 /// Part of a reference triangle.

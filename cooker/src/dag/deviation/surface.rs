@@ -2,7 +2,7 @@
 
 use crate::dag::intern::Interner;
 use crate::dag::triangle::{Frame, box_distance_squared};
-use glam::{IVec3, Vec3A};
+use glam::{IVec3, Mat4, Vec3A, Vec4};
 use std::ops::Range;
 use vgeo_format::{Cluster, MAX_CLUSTER_VERTICES};
 
@@ -16,6 +16,15 @@ pub(super) struct Section {
     max: Vec3A,
 }
 
+/// A triangle, and the space that is nearer to it than to its neighbours.
+pub(super) struct Cell {
+    pub frame: Frame,
+    /// The four coefficients of a plane that faces outwards, in a lane for each edge.
+    pub walls: [Vec4; 4],
+    pub neighbours: [u32; 4],
+    pub slack: f32,
+}
+
 #[derive(Default)]
 pub(in crate::dag) struct Surface {
     pub(super) positions: Vec<Vec3A>,
@@ -25,8 +34,8 @@ pub(in crate::dag) struct Surface {
     /// For each triangle, how far from the source it may lie.
     pub(super) slack: Vec<f32>,
     pub(super) sections: Vec<Section>,
-    /// Empty until [`Self::prepare_frames`].
-    frames: Vec<Frame>,
+    /// Empty until [`Self::prepare_cells`].
+    pub(super) cells: Vec<Cell>,
 }
 
 impl Surface {
@@ -35,8 +44,16 @@ impl Surface {
         clusters: impl Iterator<Item = (&'a Cluster, &'a Adjacency, f32)>,
         origin: IVec3,
     ) -> Self {
-        let mut surface = Self::default();
-        let mut open_edges = Vec::new();
+        let clusters: Vec<_> = clusters.collect();
+        let triangles = clusters.iter().map(|c| c.0.triangles.len()).sum();
+        let mut surface = Self {
+            positions: Vec::with_capacity(clusters.iter().map(|c| c.0.positions.len()).sum()),
+            triangles: Vec::with_capacity(triangles),
+            neighbours: Vec::with_capacity(triangles),
+            slack: Vec::with_capacity(triangles),
+            ..Self::default()
+        };
+        let mut open_edges = Vec::with_capacity(clusters.iter().map(|c| c.1.open.len()).sum());
         for (cluster, adjacency, slack) in clusters {
             let (first_vertex, first) = (surface.positions.len(), surface.triangles.len());
             surface.positions.extend(cluster.positions.iter().map(|&p| (p - origin).as_vec3a()));
@@ -82,8 +99,47 @@ impl Surface {
     }
 
     /// Worth it where each triangle is measured against many times.
-    pub fn prepare_frames(&mut self) {
-        self.frames = (0..self.triangles.len()).map(|t| Frame::new(self.corners(t))).collect();
+    pub fn prepare_cells(&mut self) {
+        let normals: Vec<Vec3A> =
+            (0..self.triangles.len()).map(|triangle| self.normal(triangle)).collect();
+        self.cells =
+            (0..normals.len()).map(|triangle| self.cell_with(triangle, |t| normals[t])).collect();
+    }
+
+    #[inline(never)]
+    pub(super) fn make_cell(&self, triangle: usize) -> Cell {
+        self.cell_with(triangle, |triangle| self.normal(triangle))
+    }
+
+    #[inline(always)]
+    fn cell_with(&self, triangle: usize, normal_of: impl Fn(usize) -> Vec3A) -> Cell {
+        let corners @ [a, b, c] = self.corners(triangle);
+        let (frame, [first, second, third]) = (Frame::new(corners), self.neighbours[triangle]);
+        let wall = |from: Vec3A, to: Vec3A, neighbour: u32| {
+            let beyond =
+                if neighbour == NONE { Vec3A::ZERO } else { normal_of(neighbour as usize) };
+            // Both triangles take the plane that halves their angle, so they agree.
+            let up =
+                frame.normal + if beyond.dot(frame.normal) > -0.9 { beyond } else { Vec3A::ZERO };
+            let outward = (to - from).cross(up);
+            let outward = outward / outward.length().max(f32::MIN_POSITIVE);
+            outward.extend(-outward.dot(from))
+        };
+        let walls =
+            Mat4::from_cols(wall(a, b, first), wall(b, c, second), wall(c, a, third), Vec4::ZERO)
+                .transpose();
+        Cell {
+            frame,
+            walls: [walls.x_axis, walls.y_axis, walls.z_axis, walls.w_axis],
+            neighbours: [first, second, third, NONE],
+            slack: self.slack[triangle],
+        }
+    }
+
+    #[inline]
+    fn normal(&self, triangle: usize) -> Vec3A {
+        let [a, b, c] = self.corners(triangle);
+        (b - a).cross(c - a).normalize_or_zero()
     }
 
     #[inline]
@@ -92,32 +148,39 @@ impl Surface {
         [self.positions[a as usize], self.positions[b as usize], self.positions[c as usize]]
     }
 
-    #[inline]
-    pub(super) fn frame(&self, triangle: usize) -> Frame {
-        self.frames.get(triangle).copied().unwrap_or_else(|| Frame::new(self.corners(triangle)))
-    }
-
-    /// The distance to the nearest triangle, slack included, and that triangle.
-    pub fn nearest(&self, point: Vec3A, guess: usize) -> (f32, usize) {
-        let distance = |t: usize| self.frame(t).distance_squared(point).sqrt() + self.slack[t];
+    /// The distance to the nearest triangle, slack included, and that triangle; or to the first
+    /// that is found to be near enough.
+    pub fn nearest(&self, point: Vec3A, guess: usize, near_enough: f32) -> (f32, usize) {
+        let distance = |triangle: usize| {
+            let squared = match self.cells.get(triangle) {
+                Some(cell) => cell.frame.distance_squared(point),
+                None => Frame::new(self.corners(triangle)).distance_squared(point),
+            };
+            squared.sqrt() + self.slack[triangle]
+        };
         let mut best = (distance(guess), guess);
-        let to_box = |section: &Section| point.distance(point.max(section.min).min(section.max));
-        let mut near: Vec<(f32, &Section)> = Vec::new();
-        near.extend(
-            self.sections.iter().map(|section| (to_box(section), section)).filter(|s| s.0 < best.0),
-        );
-        near.sort_by(|a, b| a.0.total_cmp(&b.0));
-        for (gap, section) in near {
+        // The section that the point is deepest in most likely has the nearest triangle.
+        let outside = |section: &Section| (section.min - point).max(point - section.max);
+        let depths = self.sections.iter().map(|section| (outside(section).max_element(), section));
+        let deepest = depths.reduce(|a, b| if b.0 < a.0 { b } else { a }).map(|deepest| deepest.1);
+        let others = self
+            .sections
+            .iter()
+            .filter(|&section| deepest.is_some_and(|d| !std::ptr::eq(d, section)));
+        for section in deepest.into_iter().chain(others) {
             let slack = self.slack[section.triangles.start];
-            if gap + slack >= best.0 {
+            let mut room = (best.0 - slack).max(0.0).powi(2);
+            if outside(section).max(Vec3A::ZERO).length_squared() >= room {
                 continue;
             }
             for triangle in section.triangles.clone() {
-                let room = best.0 - slack;
-                if box_distance_squared(point, self.corners(triangle)) < room * room {
+                if box_distance_squared(point, self.corners(triangle)) < room {
                     let found = distance(triangle);
+                    if found <= near_enough {
+                        return (found, triangle);
+                    }
                     if found < best.0 {
-                        best = (found, triangle);
+                        (best, room) = ((found, triangle), (found - slack).powi(2));
                     }
                 }
             }

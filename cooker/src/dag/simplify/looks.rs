@@ -12,7 +12,7 @@ use super::mesh::{Blade, END, Mesh};
 use super::quadric::{Linear, Quadric};
 use crate::dag::leaves::unit_tangent;
 use crate::dag::patch::{Attributes, Patch, Wedge};
-use crate::dag::triangle::Frame;
+use crate::dag::triangle::{Frame, area};
 use glam::{DVec3, Vec2, Vec3, Vec3A, Vec4};
 
 /// A colour that is off by its whole range counts as a shift of this many edges.
@@ -20,8 +20,10 @@ const EDGES_PER_COLOR: f64 = 2.0;
 /// A normal that is off by a radian counts as a shift of this many edges. It is small, so that
 /// noise in the normals cannot keep a mesh dense.
 const EDGES_PER_RADIAN: f64 = 0.06;
-/// cos 50°: a sharper crease is never smoothed over.
+/// cos 50°: a sharper crease stays until its faces are only a few errors wide.
 const SHARP_CREASE: f32 = 0.64;
+/// cos 130°: the mean of normals farther apart says nothing about either face.
+const FOLD: f32 = -0.64;
 const MAX_CHANNELS: usize = 11;
 
 /// Wedges of the moving vertex, each with the wedge of the kept one that it joins.
@@ -319,9 +321,17 @@ impl Looks {
             fan.clear();
             fan.extend(mesh.fan(vertex as u32));
             let length = |blade: &Blade| mesh.at(blade.center).distance(mesh.at(blade.next));
-            let longest = fan.iter().map(length).fold(1.0, f32::max);
-            let angle = error / (EDGES_PER_RADIAN as f32 * longest);
-            let least_cosine = (1.0 - angle * angle / 2.0).max(SHARP_CREASE);
+            let mean_length = fan.iter().map(length).sum::<f32>() / fan.len() as f32;
+            let angle = error / (EDGES_PER_RADIAN as f32 * mean_length.max(1.0));
+            let is_narrow = |blade: &Blade| {
+                let corners @ [a, b, c] = mesh.corners(blade.triangle);
+                area(corners) <= 2.0 * error * a.distance(b).max(b.distance(c))
+            };
+            let least_cosine = if fan.iter().all(is_narrow) {
+                FOLD
+            } else {
+                (1.0 - angle * angle / 2.0).max(SHARP_CREASE)
+            };
             kept.clear();
             for blade in &fan {
                 let own = mesh.wedge(blade, 0);

@@ -1,6 +1,6 @@
 //! A patch whose edges can be collapsed. It need not be a manifold.
 
-use crate::dag::patch::Patch;
+use crate::dag::patch::{Patch, lattice_point};
 use glam::{IVec3, Vec3A};
 
 pub(super) const END: u32 = u32::MAX;
@@ -126,6 +126,6 @@ impl Mesh {
 
     pub fn move_vertex(&mut self, vertex: u32, to: Vec3A) {
         self.positions[vertex as usize] = to;
-        self.points[vertex as usize] = self.origin + to.as_ivec3();
+        self.points[vertex as usize] = lattice_point(self.origin, to);
     }
 }

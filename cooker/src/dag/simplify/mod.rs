@@ -8,12 +8,14 @@ mod queue;
 mod samples;
 
 use super::patch::{Attributes, Patch};
+use super::triangle::Frame;
 use glam::{DVec3, IVec3, Vec3A};
 use looks::{Change, Looks, Pairs};
 use mesh::{Blade, END, Mesh};
 use quadric::{Linear, Quadric};
 use queue::Queue;
-use samples::{Query, Samples};
+pub(super) use samples::Query;
+use samples::Samples;
 
 pub(super) fn knob(index: usize, default: f32) -> f32 {
     static KNOBS: std::sync::LazyLock<Vec<Option<f32>>> = std::sync::LazyLock::new(|| {
@@ -23,7 +25,7 @@ pub(super) fn knob(index: usize, default: f32) -> f32 {
 }
 
 /// A collapse's greatest distance is typically this many times its quadric's root mean square.
-const PEAK_PER_RMS: f64 = 3.0;
+const PEAK_PER_RMS: f64 = 2.0;
 /// Where nothing else decides, short edges go first, which keeps flat faces well shaped.
 const ERROR_PER_LENGTH: f64 = 2e-4;
 /// No attribute error exceeds this share of the edge, since finer detail would be lost in a pixel.
@@ -44,10 +46,23 @@ pub(super) struct Task<'a> {
     pub locked: &'a [bool],
     /// Points of the source, each with a triangle that is near.
     pub samples: &'a [(u32, Vec3A)],
+    /// The distance from a point to the source, or any that is below the second argument.
+    pub source_distance: Option<&'a dyn Fn(Vec3A, f32) -> f32>,
+    pub loose: Option<LoosePieces<'a>>,
     pub attributes: Attributes,
     pub target_triangles: usize,
     /// The distance from the source that the patch already has.
     pub inherited_error: f32,
+}
+
+/// Limits for a patch of loose pieces, which may be dropped instead.
+#[derive(Clone, Copy)]
+pub(super) struct LoosePieces<'a> {
+    pub piece_of_point: &'a [u32],
+    /// How many triangles each piece may lose.
+    pub spare_triangles: &'a [u32],
+    /// What dropping a piece costs; no collapse may cost more.
+    pub most_error: f32,
 }
 
 pub(super) struct Simplified {
@@ -61,7 +76,9 @@ pub(super) struct Simplified {
 pub(super) fn simplify(task: &Task) -> Simplified {
     let mut simplifier = Simplifier::new(task);
     simplifier.collapse_edges(task.target_triangles);
-    if simplifier.mesh.live > task.target_triangles {
+    if simplifier.mesh.live > task.target_triangles
+        && (task.loose.is_none() || simplifier.allowance < simplifier.most_error / 2.0)
+    {
         simplifier.lets_rough_parts_fold = true;
         simplifier.queue_every_edge();
         simplifier.collapse_edges(task.target_triangles);
@@ -76,8 +93,6 @@ struct Vertex {
     area: f64,
     /// How many collapses had been made when it last changed.
     changed: u32,
-    /// How far its triangles may have strayed from the patch as it was.
-    strayed: f32,
     on_border: bool,
 }
 
@@ -96,6 +111,10 @@ struct Proposal {
 struct Simplifier<'a> {
     mesh: Mesh,
     locked: &'a [bool],
+    source_distance: Option<&'a dyn Fn(Vec3A, f32) -> f32>,
+    /// Both are empty where pieces may vanish.
+    piece_of_point: &'a [u32],
+    spare_triangles: Vec<u32>,
     vertices: Vec<Vertex>,
     looks: Looks,
     samples: Samples,
@@ -103,9 +122,12 @@ struct Simplifier<'a> {
     collapses: u32,
     /// The measured error that a collapse may have; it only rises.
     allowance: f32,
+    most_error: f32,
     shape_error: f32,
     look_error: f32,
     lets_rough_parts_fold: bool,
+    /// Whether the last collapse that was measured left a sample too far from its own triangles.
+    missed_a_sample: bool,
     // Scratch space.
     ring: Vec<Blade>,
     new_triangles: Vec<u32>,
@@ -118,24 +140,23 @@ struct Simplifier<'a> {
 impl<'a> Simplifier<'a> {
     fn new(task: &Task<'a>) -> Self {
         let mesh = Mesh::new(task.patch, task.origin);
-        let blank = Vertex {
-            shape: Quadric::default(),
-            area: 0.0,
-            changed: 0,
-            strayed: 0.0,
-            on_border: false,
-        };
+        let blank = Vertex { shape: Quadric::default(), area: 0.0, changed: 0, on_border: false };
         let mut simplifier = Self {
             locked: task.locked,
+            source_distance: task.source_distance,
+            piece_of_point: task.loose.map_or(&[], |loose| loose.piece_of_point),
+            spare_triangles: task.loose.map_or(Vec::new(), |loose| loose.spare_triangles.to_vec()),
+            most_error: task.loose.map_or(f32::MAX, |loose| loose.most_error),
             vertices: vec![blank; mesh.points.len()],
             looks: Looks::new(task.patch, &mesh, task.attributes),
             samples: Samples::new(mesh.triangles.len(), task.samples.iter().copied()),
             queue: Queue::new(3 * mesh.triangles.len()),
             collapses: 0,
-            allowance: task.inherited_error * knob(1, 1.0),
+            allowance: task.inherited_error * knob(1, 0.5),
             shape_error: 0.0,
             look_error: 0.0,
             lets_rough_parts_fold: false,
+            missed_a_sample: false,
             ring: Vec::new(),
             new_triangles: Vec::new(),
             new_corners: Vec::new(),
@@ -238,10 +259,21 @@ impl<'a> Simplifier<'a> {
         self.locked[vertex as usize] || self.mesh.valences[vertex as usize] > HUB_VALENCE
     }
 
+    /// How many more triangles a vertex's piece may lose.
+    #[inline]
+    fn spare(&self, vertex: u32) -> u32 {
+        self.piece_of_point
+            .get(vertex as usize)
+            .map_or(u32::MAX, |&piece| self.spare_triangles[piece as usize])
+    }
+
     fn propose(&mut self, a: u32, b: u32) {
         let rank = |v: u32| (self.locked[v as usize], self.mesh.valences[v as usize]);
         let (mut mover, mut keeper) = if rank(a) <= rank(b) { (a, b) } else { (b, a) };
-        if self.locked[mover as usize] || self.mesh.valences[mover as usize] == 0 {
+        if self.locked[mover as usize]
+            || self.mesh.valences[mover as usize] == 0
+            || self.spare(mover) == 0
+        {
             return;
         }
         let (first, second) = (&self.vertices[mover as usize], &self.vertices[keeper as usize]);
@@ -290,17 +322,22 @@ impl<'a> Simplifier<'a> {
 
     fn collapse_edges(&mut self, target_triangles: usize) {
         while self.mesh.live > target_triangles {
-            let Some((key, mut proposal)) = self.queue.pop() else { return };
+            let Some((key, mut proposal)) =
+                self.queue.pop().filter(|next| next.0 <= self.most_error)
+            else {
+                return;
+            };
             let changed = |vertex: u32| self.vertices[vertex as usize].changed > proposal.made;
-            if changed(proposal.mover) || changed(proposal.keeper) {
+            if changed(proposal.mover)
+                || changed(proposal.keeper)
+                || self.spare(proposal.mover) == 0
+            {
                 continue;
             }
             self.allowance = self.allowance.max(key);
-            match self.measure(&proposal) {
-                Some((error, strayed)) if error <= self.allowance => {
-                    self.collapse(&proposal, error, strayed)
-                }
-                Some((error, _)) => self.queue.push(error, proposal),
+            match self.measure_and_adjust(&mut proposal) {
+                Some(error) if error <= self.allowance => self.collapse(&proposal, error),
+                Some(error) => self.queue.push(error, proposal),
                 None if proposal.refusals < MAX_REFUSALS => {
                     proposal.refusals += 1;
                     self.fall_back(&mut proposal);
@@ -320,9 +357,38 @@ impl<'a> Simplifier<'a> {
         proposal.to = self.mesh.at(proposal.keeper).into();
     }
 
-    /// The distance from the source after a collapse, and the part of it that is the new triangles'
-    /// distance from the old. `None` if it must not be made.
-    fn measure(&mut self, proposal: &Proposal) -> Option<(f32, f32)> {
+    /// Measures a collapse. If a sample is left too far away, the vertex is drawn towards it just
+    /// far enough, which often saves the collapse.
+    fn measure_and_adjust(&mut self, proposal: &mut Proposal) -> Option<f32> {
+        let mut error = self.measure(proposal)?;
+        for _ in 0..knob(8, 2.0) as usize {
+            if error <= self.allowance
+                || error > knob(9, 2.0) * self.allowance
+                || self.stays(proposal.keeper)
+                || !self.missed_a_sample
+            {
+                break;
+            }
+            let (sample, triangle) = self.samples.query.farthest();
+            let corners @ [to, b, c] = self.new_corners[triangle];
+            let [weight, of_b, of_c] = Frame::new(corners).nearest_weights(sample);
+            if weight < 0.2 {
+                break;
+            }
+            let gap = sample - (to * weight + b * of_b + c * of_c);
+            let shift = gap * ((1.0 - knob(10, 0.9) * self.allowance / error) / weight);
+            let adjusted =
+                Proposal { to: round_to_lattice((to + shift).as_dvec3()).as_vec3(), ..*proposal };
+            match self.measure(&adjusted) {
+                Some(less) if less < error => (*proposal, error) = (adjusted, less),
+                _ => break,
+            }
+        }
+        Some(error)
+    }
+
+    /// The distance from the source after a collapse, or `None` if it must not be made.
+    fn measure(&mut self, proposal: &Proposal) -> Option<f32> {
         let &Proposal { mover, keeper, .. } = proposal;
         let (to, mesh) = (Vec3A::from(proposal.to), &self.mesh);
         let keeper_moves = to != mesh.at(keeper);
@@ -333,7 +399,12 @@ impl<'a> Simplifier<'a> {
             self.ring.extend(mesh.fan(keeper).filter(|blade| !blade.touches(mover)));
         }
         let changing = &self.ring[..if keeper_moves { self.ring.len() } else { of_mover }];
-        if self.loses_an_edge(&self.ring[..of_mover], keeper) {
+        let dying =
+            self.ring[..of_mover].iter().filter(|blade| blade.touches(keeper)).count() as u32;
+        if dying == 0
+            || dying > self.spare(mover)
+            || self.loses_an_edge(&self.ring[..of_mover], keeper)
+        {
             return None;
         }
         let smooth = self.keeps_its_sides(changing, keeper, to)?;
@@ -354,41 +425,48 @@ impl<'a> Simplifier<'a> {
             self.new_corners.first()?;
         }
         self.samples.take(changing.iter().map(|blade| blade.triangle));
-        let error = self.samples.farthest_from(&self.new_corners);
+        let error = self.samples.query.farthest_from(&self.new_corners);
+        self.missed_a_sample = !vanishes && error > self.allowance;
 
-        let ends = [mover, keeper].map(|vertex| &self.vertices[vertex as usize]);
-        let mut strayed = ends[0].strayed.max(ends[1].strayed);
         // On a smooth surface the way back is about as long as the way there.
-        if !vanishes
-            && error <= self.allowance
-            && (!smooth || ends[0].on_border || ends[1].on_border)
-        {
-            self.probes.clear();
-            self.probes.push(to);
-            for &[_, next, previous] in &self.new_corners {
-                self.probes.push((to + next) / 2.0);
-                if ends[0].on_border || ends[1].on_border {
-                    self.probes.push((to + previous) / 2.0);
-                }
-            }
-            self.new_corners.clear();
-            self.new_corners.extend(self.ring.iter().map(|blade| mesh.corners(blade.triangle)));
-            strayed = strayed * knob(4, 0.7) + self.probes.farthest_from(&self.new_corners);
+        let on_border =
+            self.vertices[mover as usize].on_border || self.vertices[keeper as usize].on_border;
+        if vanishes || error > self.allowance || smooth && !on_border {
+            return Some(error);
         }
-        Some((error.max(strayed), strayed))
+        Some(error.max(self.measure_the_way_back(to, on_border)))
     }
 
-    /// Whether the edge is gone already, or the collapse would take the last triangle off an edge
-    /// between locked vertices.
+    /// How far the new triangles stray from the source, as where they span a hole or a hollow.
+    fn measure_the_way_back(&mut self, to: Vec3A, on_border: bool) -> f32 {
+        self.probes.clear();
+        self.probes.push(to);
+        for &[_, next, previous] in &self.new_corners {
+            self.probes.push((to + next) / 2.0);
+            if on_border {
+                self.probes.push((to + previous) / 2.0);
+            }
+        }
+        self.new_corners.clear();
+        self.new_corners.extend(self.ring.iter().map(|blade| self.mesh.corners(blade.triangle)));
+        let from_old = self.probes.farthest_from(&self.new_corners);
+        // The old triangles may have strayed too, and a hole closes by many small steps.
+        let suspicious =
+            from_old > self.allowance * if on_border { knob(11, 0.1) } else { knob(12, 0.5) };
+        match self.source_distance.filter(|_| suspicious && from_old <= self.allowance) {
+            Some(distance) => distance(self.probes.farthest().0, self.allowance).max(from_old),
+            None => from_old,
+        }
+    }
+
+    /// Whether a collapse would take the last triangle off an edge between locked vertices.
     fn loses_an_edge(&self, fan: &[Blade], keeper: u32) -> bool {
-        let mut dying = fan.iter().filter(|blade| blade.touches(keeper)).peekable();
-        dying.peek().is_none()
-            || self.locked[keeper as usize]
-                && dying.any(|blade| {
-                    let third = blade.next ^ blade.previous ^ keeper;
-                    self.locked[third as usize]
-                        && !fan.iter().any(|b| b.touches(third) && !b.touches(keeper))
-                })
+        self.locked[keeper as usize]
+            && fan.iter().filter(|blade| blade.touches(keeper)).any(|blade| {
+                let third = blade.next ^ blade.previous ^ keeper;
+                self.locked[third as usize]
+                    && !fan.iter().any(|b| b.touches(third) && !b.touches(keeper))
+            })
     }
 
     /// `None` if a triangle would turn over or lose its area; else whether the ring is smooth.
@@ -424,7 +502,7 @@ impl<'a> Simplifier<'a> {
     }
 
     /// Makes the collapse that was measured last.
-    fn collapse(&mut self, proposal: &Proposal, error: f32, strayed: f32) {
+    fn collapse(&mut self, proposal: &Proposal, error: f32) {
         let &Proposal { mover, keeper, .. } = proposal;
         let to = Vec3A::from(proposal.to);
         let keeper_moves = to != self.mesh.at(keeper);
@@ -435,7 +513,11 @@ impl<'a> Simplifier<'a> {
         let keeps_wedges = self.locked[keeper as usize] || !whole;
         let change = Change { mover, keeper, to, ring: &self.ring, keeps_wedges };
         self.looks.collapse(&mut self.mesh, &change, &mut self.pairs);
+        let live = self.mesh.live;
         self.mesh.collapse(mover, keeper, &self.ring, whole);
+        if let Some(&piece) = self.piece_of_point.get(mover as usize) {
+            self.spare_triangles[piece as usize] -= (live - self.mesh.live) as u32;
+        }
         if keeper_moves {
             self.mesh.move_vertex(keeper, to);
         }
@@ -449,7 +531,7 @@ impl<'a> Simplifier<'a> {
         kept.shape += gone.shape;
         kept.area += gone.area;
         kept.on_border |= gone.on_border;
-        kept.strayed = strayed;
+
         // A hub's other edges keep their places in the queue.
         if whole {
             kept.changed = self.collapses;
@@ -460,11 +542,12 @@ impl<'a> Simplifier<'a> {
     }
 
     fn finish(mut self) -> Simplified {
-        self.looks.smooth_creases(
-            &mut self.mesh,
-            self.locked,
-            self.shape_error.max(self.look_error),
-        );
+        let error = if self.spare_triangles.is_empty() {
+            self.shape_error.max(self.look_error)
+        } else {
+            self.most_error
+        };
+        self.looks.smooth_creases(&mut self.mesh, self.locked, error);
         let mut wedges = self.looks.wedges;
         let mut triangles = Vec::with_capacity(self.mesh.live);
         for triangle in self.mesh.triangles.iter().filter(|triangle| triangle.alive) {

@@ -17,7 +17,7 @@ struct Batch {
 }
 
 /// Points whose distances to a few triangles are wanted.
-pub(super) struct Query {
+pub(in crate::dag) struct Query {
     batches: Vec<Batch>,
     count: usize,
     level: Level,
@@ -52,9 +52,22 @@ impl Query {
         used.fold(0.0, |most, squared| if squared > most { squared } else { most }).sqrt()
     }
 
+    #[inline]
+    pub fn squared(&self, point: usize) -> f32 {
+        self.batches[point / LANES].squared[point % LANES]
+    }
+
+    /// The farthest point, and the index of the triangle that was nearest to it.
+    pub fn farthest(&self) -> (Vec3A, usize) {
+        let farther = |a: usize, b: usize| if self.squared(b) > self.squared(a) { b } else { a };
+        let point = (0..self.count).fold(0, farther);
+        let [x, y, z] = &self.batches[point / LANES].coordinates;
+        (Vec3A::new(x[point % LANES], y[point % LANES], z[point % LANES]), self.nearest(point))
+    }
+
     /// The index of the triangle that was nearest to a point.
     #[inline]
-    fn nearest(&self, point: usize) -> usize {
+    pub fn nearest(&self, point: usize) -> usize {
         self.batches[point / LANES].nearest[point % LANES] as usize
     }
 }
@@ -88,7 +101,7 @@ pub(super) struct Samples {
     /// Each point, and the next of its triangle.
     points: Vec<(glam::Vec3, u32)>,
     heads: Vec<u32>,
-    query: Query,
+    pub query: Query,
     /// The samples in `query`.
     taken: Vec<u32>,
 }
@@ -115,11 +128,6 @@ impl Samples {
                 sample = next;
             }
         }
-    }
-
-    /// The greatest distance from a taken sample to its nearest triangle.
-    pub fn farthest_from(&mut self, triangles: &[[Vec3A; 3]]) -> f32 {
-        self.query.farthest_from(triangles)
     }
 
     /// Moves the taken samples from their triangles to the nearest of those last measured.

@@ -1,0 +1,111 @@
+//! Attributes survive, and steer.
+
+use crate::{Drawn, build, mesh_of};
+use glam::{Vec2, Vec3, Vec4};
+use vgeo_cook::Mesh;
+use vgeo_cook::format::Cluster;
+use vgeo_testdata::{Random, plane, sphere};
+
+/// Each vertex of a cut, with its position.
+fn vertices<'a>(drawn: &'a Drawn) -> impl Iterator<Item = (&'a Cluster, usize, Vec3)> {
+    drawn.clusters.iter().flat_map(move |&cluster| {
+        let place =
+            |point: &glam::IVec3| drawn.dag.origin.as_vec3() + point.as_vec3() * drawn.dag.step;
+        cluster
+            .positions
+            .iter()
+            .enumerate()
+            .map(move |(vertex, point)| (cluster, vertex, place(point)))
+    })
+}
+
+#[test]
+fn a_painted_flat_wall_keeps_its_painting() {
+    let red_at = |position: Vec3| if position.length() < 0.6 { 255 } else { 0 };
+    let mut mesh = mesh_of(plane(80));
+    mesh.colors = mesh.positions.iter().map(|&position| [red_at(position), 0, 0, 255]).collect();
+    let dag = build(&mesh);
+    // The wall is two units wide: this is one pixel of error at 200 pixels.
+    let drawn = Drawn::new(&dag, |group| group.lod_error <= 0.01);
+    assert!((40..4000).contains(&drawn.size()), "{}", drawn.size());
+    let mut wrong_area = 0.0;
+    for cluster in &drawn.clusters {
+        for triangle in cluster.triangles.iter().map(|triangle| triangle.map(usize::from)) {
+            let [a, b, c] =
+                triangle.map(|v| dag.origin.as_vec3() + cluster.positions[v].as_vec3() * dag.step);
+            let red = triangle.iter().map(|&v| f32::from(cluster.colors[v][0])).sum::<f32>() / 3.0;
+            wrong_area += (red - f32::from(red_at((a + b + c) / 3.0))).abs() / 255.0
+                * (b - a).cross(c - a).length()
+                / 2.0;
+        }
+    }
+    // No more than a band two pixels wide around the disc.
+    assert!(wrong_area < 0.02 * std::f32::consts::TAU * 0.6, "{wrong_area}");
+}
+
+#[test]
+fn both_uv_sets_and_the_tangents_follow_moved_vertices() {
+    let mut mesh = mesh_of(plane(60));
+    mesh.positions.iter_mut().for_each(|p| p.z = 0.1 * (3.0 * p.x).sin() * (2.0 * p.y).cos());
+    let uvs_at = |p: Vec3| [p.truncate() * 0.5, Vec2::new(p.y, -p.x) * 40.0 + 1000.0];
+    mesh.uvs =
+        [0, 1].map(|set| mesh.positions.iter().map(|&position| uvs_at(position)[set]).collect());
+    mesh.tangents = vec![Vec4::new(1.0, 0.0, 0.0, -1.0); mesh.positions.len()];
+    let dag = build(&mesh);
+    let drawn = Drawn::within(&dag, 500);
+    for (cluster, vertex, position) in vertices(&drawn) {
+        for (set, scale) in [(0, 0.5), (1, 40.0)] {
+            assert!(
+                cluster.uvs[set][vertex].distance(uvs_at(position)[set]) / scale
+                    <= 2.0 * drawn.error as f32
+            );
+        }
+        assert!(cluster.tangents[vertex].abs_diff_eq(mesh.tangents[0], 1e-3));
+    }
+}
+
+#[test]
+fn no_triangle_samples_a_foreign_chart() {
+    // Each chart has a unit square of UV space to itself, two units from the next.
+    let mut mesh = mesh_of(sphere(8_000).flat_shaded());
+    mesh.uvs[0] = vec![Vec2::ZERO; mesh.positions.len()];
+    for triangle in &mesh.triangles {
+        let cell =
+            (triangle.map(|v| mesh.positions[v as usize]).iter().sum::<Vec3>() * 1.5 + 5.0).floor();
+        let corner = 2.0 * Vec2::new(cell.x + 10.0 * cell.z, cell.y);
+        triangle.iter().for_each(|&v| {
+            mesh.uvs[0][v as usize] = corner + 0.5 + mesh.positions[v as usize].truncate() * 0.45
+        });
+    }
+    let dag = build(&mesh);
+    assert!(Drawn::roots(&dag).size() <= 12);
+    for cluster in dag.groups.iter().flat_map(|group| &group.clusters) {
+        for uvs in cluster
+            .triangles
+            .iter()
+            .map(|triangle| triangle.map(|v| cluster.uvs[0][usize::from(v)]))
+        {
+            assert!(
+                uvs.iter().all(|uv| uv.floor() == uvs[0].floor() && uv.floor() % 2.0 == Vec2::ZERO),
+                "{uvs:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn noisy_normals_do_not_keep_a_mesh_dense_and_average_out() {
+    let (mut mesh, random) = (mesh_of(sphere(20_000)), &mut Random::new(1));
+    mesh.normals = mesh
+        .positions
+        .iter()
+        .map(|position| position.normalize() + random.direction() * 0.5)
+        .collect();
+    let dag = build(&Mesh { uvs: Default::default(), ..mesh });
+    let drawn = Drawn::new(&dag, |group| group.lod_error <= 0.02);
+    assert!(drawn.size() < 1500, "{}", drawn.size());
+    let errors: Vec<f32> = vertices(&drawn)
+        .map(|(c, v, position)| c.normals[v].distance(position.normalize()))
+        .collect();
+    assert!(errors.iter().sum::<f32>() < 0.2 * errors.len() as f32);
+}
