@@ -3,7 +3,7 @@
 /// Material records. Needs the tables.
 pub const MATERIAL: &str = include_str!("../wgsl/material.wgsl");
 
-/// `sample_mask`, on bindings 20 and 21. Needs [`MATERIAL`].
+/// `mask_level` and `sample_mask_level`, on bindings 20 and 21. Needs [`MATERIAL`].
 pub const MASK: &str =
     concat!(include_str!("../wgsl/tiles.wgsl"), include_str!("../wgsl/mask.wgsl"));
 

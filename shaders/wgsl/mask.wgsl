@@ -25,6 +25,7 @@ fn mask_level(slot: TextureSlot, uv_per_pixel: f32) -> MaskLevel {
     return MaskLevel(mip, slot.wrap, mip.finest && !slot.nearest);
 }
 
+// `uv` has the slot's transform applied. An empty slot is opaque.
 fn sample_mask_level(mask: MaskLevel, uv: vec2<f32>) -> f32 {
     if mask.mip.tiles == 0u {
         return 1.0;
@@ -48,9 +49,4 @@ fn sample_mask_level(mask: MaskLevel, uv: vec2<f32>) -> f32 {
     // Not mix(), which may round four opaque texels to just under 1.
     let column = left + (right - left) * weight.x;
     return column.x + (column.y - column.x) * weight.y;
-}
-
-// `uv` has the slot's transform applied. An empty slot is opaque.
-fn sample_mask(slot: TextureSlot, uv: vec2<f32>, uv_per_pixel: f32) -> f32 {
-    return sample_mask_level(mask_level(slot, uv_per_pixel), uv);
 }

@@ -7,7 +7,7 @@ use crate::{Renderer, Timestamps, View};
 use glam::{UVec2, Vec2};
 use wgpu::{BindingType, TextureFormat, TextureView};
 
-/// Something unused for this many frames is freed, and lets go of the host's textures. A host may
+/// Something unused for this many of its view's frames is freed, and lets go of the host's textures. A host may
 /// cycle through a few targets.
 const FRAMES_KEPT: u64 = 4;
 
@@ -48,6 +48,8 @@ pub(crate) struct ViewShading {
     settings: Option<SettingsBuffer>,
     /// The renderer's generations and the view's size, for which the rest was made.
     made_for: ([u64; 3], UVec2),
+    last_frame: u64,
+    frames_shaded: u64,
     bind_groups: Recent<GroupKey, wgpu::BindGroup>,
     scratch: Recent<(TextureFormat, UVec2, Option<u32>), TextureView>,
     /// The frame of the last G-buffer, its jitter, and that of the one before.
@@ -123,6 +125,8 @@ impl<'a> Call<'a> {
     ) -> Self {
         let now = (renderer.generations(view), drawn.camera.size);
         let state = &mut view.shading;
+        state.frames_shaded +=
+            u64::from(std::mem::replace(&mut state.last_frame, drawn.frame) != drawn.frame);
         let before = std::mem::replace(&mut state.made_for, now);
         if before != now {
             state.bind_groups = Recent::default();
@@ -149,7 +153,7 @@ impl<'a> Call<'a> {
 
     /// A texture that kernels write and later passes read; an array if `layers` is given.
     pub fn scratch(&mut self, format: TextureFormat, size: UVec2, layers: Option<u32>) -> Resource {
-        let (key, frame) = ((format, size, layers), self.drawn.frame);
+        let (key, frame) = ((format, size, layers), self.view.shading.frames_shaded);
         let scratch = &mut self.view.shading.scratch;
         Resource::Texture(scratch.find(&key, frame).unwrap_or_else(|| {
             let depth_or_array_layers = layers.unwrap_or(1);
@@ -172,7 +176,7 @@ impl<'a> Call<'a> {
     }
 
     pub fn bind_group(&mut self, layout: &Layout, own: Vec<(u32, Resource)>) -> wgpu::BindGroup {
-        let (key, frame) = ((layout.group.clone(), own), self.drawn.frame);
+        let (key, frame) = ((layout.group.clone(), own), self.view.shading.frames_shaded);
         if let Some(group) = self.view.shading.bind_groups.find(&key, frame) {
             return group;
         }

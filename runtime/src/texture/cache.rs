@@ -1,5 +1,6 @@
 //! Keeps the textures of one tile format resident, coarsest mips first.
 
+use super::journal::Journal;
 use super::loader::{Job, Loader, Upload};
 use super::store::{self, Store};
 use super::table::Table;
@@ -130,23 +131,23 @@ impl Cache {
         stats.uploaded_bytes += self.uploaded_tiles * tile_bytes;
     }
 
-    pub fn prepare(&mut self, encoder: &mut wgpu::CommandEncoder, faults: &mut Vec<TextureFault>) {
+    pub fn prepare(&mut self, journal: &mut Journal, faults: &mut Vec<TextureFault>) {
         if std::mem::take(&mut self.needs_plan) {
-            self.replan(encoder);
+            self.replan(journal);
         }
         for (job, result) in self.loaders.each_mut().map(Loader::deliveries).into_iter().flatten() {
             match result {
                 _ if job.cancelled.load(Ordering::Relaxed) => {}
-                Ok(upload) => self.receive(encoder, &job, &upload),
+                Ok(upload) => self.receive(journal, &job, &upload),
                 Err(message) => faults.push(self.fail(&job, message)),
             }
         }
         self.request(faults);
-        self.generation += u64::from(self.table.flush(&self.device, encoder));
+        self.generation += u64::from(self.table.flush(&self.device, journal));
     }
 
     /// Shares the budget again, evicts what lost its share, and fits the store to the rest.
-    fn replan(&mut self, encoder: &mut wgpu::CommandEncoder) {
+    fn replan(&mut self, journal: &mut Journal) {
         let (handles, available): (Vec<u32>, Vec<usize>) =
             self.textures.iter().map(|(&handle, texture)| (handle, texture.available)).unzip();
         let grants = plan::grant_stages(&available, self.budget_tiles);
@@ -159,7 +160,7 @@ impl Cache {
         if !(needed..=limit).contains(&self.store.capacity) {
             // Doubling keeps the copying linear while many assets open one by one.
             let capacity = store::capacity_for(2 * self.store.capacity).clamp(needed, limit);
-            let moves = HashMap::from_iter(self.store.resize(&self.device, encoder, capacity));
+            let moves = HashMap::from_iter(self.store.resize(&self.device, journal, capacity));
             self.generation += 1;
             if !moves.is_empty() {
                 self.follow(&moves);
@@ -200,10 +201,10 @@ impl Cache {
         }
     }
 
-    fn receive(&mut self, encoder: &mut wgpu::CommandEncoder, job: &Job, upload: &Upload) {
+    fn receive(&mut self, journal: &mut Journal, job: &Job, upload: &Upload) {
         let Some(texture) = self.textures.get_mut(&job.handle) else { return };
         let Some((_, slots)) = &mut texture.loading else { return };
-        slots.extend(self.store.upload(encoder, upload));
+        slots.extend(self.store.upload(journal, upload));
         self.uploaded_tiles += u64::from(upload.tiles);
         let tiles = tiling::stage_tiles(job.stage) as usize;
         if let Some((_, slots)) = texture.loading.take_if(|(_, slots)| slots.len() == tiles) {

@@ -5,6 +5,7 @@
 //! texture needs no more of the device than a small one does.
 
 mod cache;
+mod journal;
 mod loader;
 mod plan;
 mod store;
@@ -14,6 +15,7 @@ mod tests;
 mod tiling;
 
 use cache::Cache;
+use journal::Journal;
 use std::sync::Arc;
 use tiling::TileFormat;
 use vgeo_format::TextureEncoding;
@@ -96,6 +98,7 @@ pub struct TextureStats {
 pub(crate) struct Textures {
     surfaces: Cache,
     masks: Cache,
+    journal: Journal,
     sampler: wgpu::Sampler,
     budget_bytes: u64,
 }
@@ -109,6 +112,7 @@ impl Textures {
                 if compressed { TileFormat::Bc7 } else { TileFormat::Rgba8 },
             ),
             masks: Cache::new(device, TileFormat::R8),
+            journal: Journal::default(),
             sampler: device.create_sampler(&wgpu::SamplerDescriptor {
                 label: Some("vgeo tiles"),
                 mag_filter: wgpu::FilterMode::Linear,
@@ -160,8 +164,12 @@ impl Textures {
     /// Records this frame's uploads.
     pub fn prepare(&mut self, encoder: &mut wgpu::CommandEncoder) -> Vec<TextureFault> {
         let mut faults = Vec::new();
-        self.masks.prepare(encoder, &mut faults);
-        self.surfaces.prepare(encoder, &mut faults);
+        // Nothing is added to lost copies, so that they do not pile up while a window is hidden.
+        if !self.journal.begin() {
+            self.masks.prepare(&mut self.journal, &mut faults);
+            self.surfaces.prepare(&mut self.journal, &mut faults);
+        }
+        self.journal.record(encoder);
         faults
     }
 

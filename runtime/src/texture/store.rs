@@ -1,5 +1,6 @@
 //! The texture array that holds tiles, and which of its slots are free.
 
+use super::journal::{Journal, Place, Source};
 use super::loader::Upload;
 use super::tiling::{STORED_TILE_SIDE, TileFormat};
 use std::collections::BTreeSet;
@@ -70,17 +71,13 @@ impl Store {
     }
 
     /// Copies tiles into free slots, which it returns.
-    pub fn upload(&mut self, encoder: &mut wgpu::CommandEncoder, upload: &Upload) -> Vec<u32> {
+    pub fn upload(&mut self, journal: &mut Journal, upload: &Upload) -> Vec<u32> {
         let slots: Vec<u32> = (0..upload.tiles).filter_map(|_| self.free.pop_first()).collect();
         let mut offset = 0;
         for run in slots.chunk_by(|a, b| a + 1 == *b && b % TILES_PER_ROW != 0) {
-            let layout = wgpu::TexelCopyBufferLayout {
-                offset,
-                bytes_per_row: Some(upload.pitch),
-                rows_per_image: None,
-            };
-            let source = wgpu::TexelCopyBufferInfo { buffer: &upload.buffer, layout };
-            encoder.copy_buffer_to_texture(source, self.at(run[0]), row_of(run.len() as u32));
+            let source =
+                Source::Buffer { buffer: upload.buffer.clone(), offset, pitch: upload.pitch };
+            journal.copy(source, self.at(run[0]), row_of(run.len() as u32));
             offset += (run.len() * self.format.tile_row_bytes()) as u64;
         }
         slots
@@ -91,7 +88,7 @@ impl Store {
     pub fn resize(
         &mut self,
         device: &wgpu::Device,
-        encoder: &mut wgpu::CommandEncoder,
+        journal: &mut Journal,
         capacity: u32,
     ) -> Vec<(u32, u32)> {
         let old = std::mem::replace(self, Self::new(device, self.format, capacity));
@@ -99,23 +96,23 @@ impl Store {
             return Vec::new();
         }
         let shared = old.capacity.min(capacity);
-        encoder.copy_texture_to_texture(old.at(0), self.at(0), extent(shared));
+        journal.copy(Source::Texture(old.at(0)), self.at(0), extent(shared));
         self.free = old.free.range(..shared).copied().chain(shared..capacity).collect();
         let stranded = (shared..old.capacity).filter(|slot| !old.free.contains(slot));
         let moves: Vec<_> = stranded.zip(std::iter::from_fn(|| self.free.pop_first())).collect();
         for &(from, to) in &moves {
-            encoder.copy_texture_to_texture(old.at(from), self.at(to), row_of(1));
+            journal.copy(Source::Texture(old.at(from)), self.at(to), row_of(1));
         }
         moves
     }
 
-    fn at(&self, slot: u32) -> wgpu::TexelCopyTextureInfo<'_> {
+    fn at(&self, slot: u32) -> Place {
         let origin = wgpu::Origin3d {
             x: slot % TILES_PER_ROW * STORED_TILE_SIDE,
             y: slot % TILES_PER_LAYER / TILES_PER_ROW * STORED_TILE_SIDE,
             z: slot / TILES_PER_LAYER,
         };
-        wgpu::TexelCopyTextureInfo { origin, ..self.linear_view.texture().as_image_copy() }
+        (self.linear_view.clone(), origin)
     }
 }
 

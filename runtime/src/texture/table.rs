@@ -1,6 +1,7 @@
 //! The words that lead from a texture's handle to its tiles. They are kept in a texture, because
 //! storage buffers are the scarcer binding.
 
+use super::journal::{Journal, Source};
 use super::loader::stage;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -50,7 +51,7 @@ impl Table {
     }
 
     /// Uploads what changed. Returns whether the view was replaced.
-    pub fn flush(&mut self, device: &wgpu::Device, encoder: &mut wgpu::CommandEncoder) -> bool {
+    pub fn flush(&mut self, device: &wgpu::Device, journal: &mut Journal) -> bool {
         let rows = self.words.len() / WIDTH;
         let outgrown = rows > self.view.texture().height() as usize;
         if outgrown {
@@ -61,14 +62,9 @@ impl Table {
         for run in changed.chunk_by(|a, b| a + 1 == *b) {
             let words = &self.words[run[0] * WIDTH..][..run.len() * WIDTH];
             let Some(buffer) = stage(device, bytemuck::cast_slice(words)) else { break };
-            let bytes_per_row = Some(4 * WIDTH as u32);
-            let layout = wgpu::TexelCopyBufferLayout { bytes_per_row, ..Default::default() };
+            let source = Source::Buffer { buffer, offset: 0, pitch: 4 * WIDTH as u32 };
             let origin = wgpu::Origin3d { x: 0, y: run[0] as u32, z: 0 };
-            encoder.copy_buffer_to_texture(
-                wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
-                wgpu::TexelCopyTextureInfo { origin, ..self.view.texture().as_image_copy() },
-                extent(run.len() as u32),
-            );
+            journal.copy(source, (self.view.clone(), origin), extent(run.len() as u32));
         }
         outgrown
     }

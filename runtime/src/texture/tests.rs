@@ -15,7 +15,7 @@ fn probe(@builtin(global_invocation_id) id: vec3<u32>) {
     let slot = TextureSlot(mat3x2<f32>(), probe.handle, 0u, vec2(WRAP_REPEAT), false);
     var found = sample_texture(slot, probe.uv, vec2(probe.footprint, 0.0), vec2(0.0, probe.footprint), vec4(0.0));
     if (probe.handle & 0x20000000u) != 0u {
-        found = vec4(sample_mask(slot, probe.uv, probe.footprint));
+        found = vec4(sample_mask_level(mask_level(slot, probe.footprint), probe.uv));
     }
     probes[id.x].handle = pack4x8unorm(found);
 }";
@@ -54,6 +54,10 @@ impl Bench {
     fn settle(&mut self) -> Vec<TextureFault> {
         let mut faults = Vec::new();
         for _ in 0..60_000 {
+            // A host whose surface is lost drops its encoder, and that must lose nothing.
+            let mut dropped = self.device.create_command_encoder(&Default::default());
+            faults.extend(self.textures.prepare(&mut dropped));
+            drop(dropped);
             let mut encoder = self.device.create_command_encoder(&Default::default());
             faults.extend(self.textures.prepare(&mut encoder));
             self.queue.submit([encoder.finish()]);

@@ -35,7 +35,7 @@ fn each_of_the_seventeen_views_shows_what_its_name_says() {
     // The centre pixel sees through both, and the far one shows around the near one.
     stage.add(&BALL.bytes, DAffine3::IDENTITY);
     stage.add(&BOX.bytes, at(0.0, 0.0, -7.0) * DAffine3::from_scale([3.5; 3].into()));
-    let camera = camera([0.0, 0.0, 3.0], [0.0; 3], SIZE);
+    let camera = camera([0.0, 0.0, 3.4], [0.0; 3], SIZE);
     (stage.view.settings.tau, stage.view.settings.occlusion) = (0.0, false);
     let visible = stage.settle(&camera);
     assert!(matches!(show(&mut stage, &camera, Overdraw), Err(ShadeError::NoCounters(_))));

@@ -230,9 +230,10 @@ fn a_faulty_shader_is_an_error_with_its_own_line_and_the_last_good_one_stays() {
     let (layout, group) = full_bindings(1);
     let body = |text| {
         format!(
-            "@group(1) @binding(0) var<uniform> tint: vec4f;\nfn material(in: Fragment) -> Surface {{\n{text}; return Surface(); }}"
+            "@group(1) @binding(0) var<uniform> tint: vec4f;\nfn material(in: Fragment) -> Surface {{\n{text}; var out = Surface(); out.metallic = x.x; return out; }}"
         )
     };
+    let mut unclear = Vec::new();
     for (bindings, wgsl, cause) in [
         (None, body("let x = missing"), "wgsl:3:9"),
         (None, body("let x = dpdx(in.uv)"), "forbidden at this stage"),
@@ -240,9 +241,12 @@ fn a_faulty_shader_is_an_error_with_its_own_line_and_the_last_good_one_stays() {
         (None, String::new(), "`material`"),
         (Some((&layout, &group)), BLANK.into(), "max_storage_buffers_per_shader_stage"),
     ] {
-        let message = probe(&mut stage, bindings, &wgsl).unwrap_err().to_string();
-        assert!(message.contains("probe") && message.contains(cause), "{message}");
+        let message = probe(&mut stage, bindings, &wgsl).expect_err(cause).to_string();
+        if !message.contains("probe") || !message.contains(cause) {
+            unclear.push(message);
+        }
     }
+    assert!(unclear.is_empty(), "{}", unclear.join("\n"));
     assert_eq!(
         stage.vgeo.set_shader_bindings(ShaderId::default(), &group),
         Err(ShadeError::UnknownShader)
