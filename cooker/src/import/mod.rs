@@ -110,12 +110,17 @@ fn read(
         return Err(ImportError::NoTriangles("the file shows no face".into()));
     }
     let mut scene = materials::finish(draft, format, job, files)?;
-    let world_from_source = world_from_source(job.settings);
-    for root in scene.nodes.iter_mut().filter(|node| node.parent.is_none()) {
-        root.parent_from_node = world_from_source * root.parent_from_node;
-    }
+    scene.transform(world_from_source(job.settings));
     job.monitor.progress(Stage::Import, 1.0);
     Ok(scene)
+}
+
+impl Scene {
+    fn transform(&mut self, new_from_old: DAffine3) {
+        for root in self.nodes.iter_mut().filter(|node| node.parent.is_none()) {
+            root.parent_from_node = new_from_old * root.parent_from_node;
+        }
+    }
 }
 
 fn world_from_source(settings: &Settings) -> DAffine3 {

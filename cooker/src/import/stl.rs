@@ -253,7 +253,7 @@ fn read_text_chunk(file: &[u8], chunk: &[u8]) -> Result<Facets> {
             is_in_facet = is("facet");
             if !is_in_facet {
                 let name = take_name(&mut words);
-                facets.solids.extend(is("solid").then(|| (facets.triangles.len(), name)));
+                facets.solids.extend(is("solid").then_some((facets.triangles.len(), name)));
             }
         }
     }

@@ -161,6 +161,16 @@ fn a_binary_file_is_read_with_or_without_its_terminators() {
 }
 
 #[test]
+fn the_unit_that_assimp_always_writes_is_ignored() {
+    let file = KIT.replace(
+        "FBXVersion: 7400",
+        "FBXVersion: 7400\n Creator: \"Open Asset Import Library (Assimp) 5.2.0\"",
+    );
+    let notch = world_triangles(&load(Fbx, file).scene)[0][0];
+    assert!(notch.abs_diff_eq(DVec3::new(100.0, 100.0, 0.0), 1e-7), "{notch}");
+}
+
+#[test]
 fn line_ends_and_byte_order_marks_change_nothing() {
     for variant in [KIT.replace('\n', "\r"), KIT.replace('\n', "\r\n"), format!("\u{feff}{KIT}")] {
         assert_eq!(load(Fbx, variant).triangles(), load(Fbx, KIT).triangles());

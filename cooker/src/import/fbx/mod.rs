@@ -6,7 +6,7 @@ mod repair;
 
 use std::collections::HashMap;
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 use ufbx::{ElementType, ErrorType};
 
 use super::draft::{Draft, Job};
@@ -73,6 +73,11 @@ pub fn read(source: Source, job: &Job) -> Result<Draft> {
         }
         numbers[node.element.typed_id as usize] = Some(draft.scene.nodes.len() as u32);
         push_node(&mut draft.scene.nodes, node, number, placed)?;
+    }
+    // Assimp copies coordinates as they are, and labels them centimetres whatever they were.
+    if scene.metadata.creator.contains("Assimp") && (scene.settings.unit_meters - 0.01).abs() < 1e-6
+    {
+        draft.scene.transform(DAffine3::from_scale(DVec3::splat(100.0)));
     }
     Ok(draft)
 }

@@ -20,8 +20,13 @@ pub struct Accessor<'a> {
     component: Component,
     /// What integers are divided by; 1 unless they are normalized.
     divisor: f32,
-    /// The elements that are replaced, in order, each with its place among the replacements.
-    sparse: Option<(Vec<(u32, u32)>, Box<Accessor<'a>>)>,
+    sparse: Option<Box<Sparse<'a>>>,
+}
+
+struct Sparse<'a> {
+    /// The elements that are replaced, in order, each with its place among `values`.
+    replaced: Vec<(u32, u32)>,
+    values: Accessor<'a>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -112,7 +117,7 @@ impl<'a> Accessor<'a> {
                     json.count
                 )));
             }
-            accessor.sparse = Some((replaced, values.into()));
+            accessor.sparse = Some(Sparse { replaced, values }.into());
         }
         Ok(accessor)
     }
@@ -145,7 +150,7 @@ impl<'a> Accessor<'a> {
 
     #[inline]
     fn element(&self, index: usize) -> &[u8] {
-        if let Some((replaced, values)) = &self.sparse
+        if let Some(Sparse { replaced, values }) = self.sparse.as_deref()
             && let Ok(at) = replaced.binary_search_by_key(&index, |(element, _)| *element as usize)
         {
             return &values.bytes[replaced[at].1 as usize * values.stride..];

@@ -1,6 +1,6 @@
 //! Reading the images that the materials use.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::path::Path;
 
 use vgeo_format::{TextureRole, TextureSlot};
@@ -23,9 +23,9 @@ pub fn load(draft: &mut Draft, job: &Job, files: &mut Files) -> Result<()> {
             if job.monitor.is_cancelled() {
                 return Err(ImportError::Cancelled);
             }
-            if !numbers.contains_key(&slot.texture) {
+            if let Entry::Vacant(number) = numbers.entry(slot.texture) {
                 let image = if job.settings.textures { loader.image(picture)? } else { None };
-                numbers.insert(slot.texture, image.is_some().then_some(scene.images.len() as u32));
+                number.insert(image.is_some().then_some(scene.images.len() as u32));
                 scene.images.extend(image);
             }
             if let Some(number) = numbers[&slot.texture] {
