@@ -1,5 +1,6 @@
 //! Gathers neighbouring clusters into groups, and finds the vertices that groups share.
 
+use super::families::Families;
 use super::patch::box_around;
 use super::split::{self, Item};
 use crate::clean::first_equal;
@@ -33,13 +34,14 @@ pub(super) struct Load {
     clusters: usize,
     triangles: usize,
     bytes: usize,
-    /// A bit for each material, modulo 64.
+    /// A bit for each family of materials, modulo 64.
     materials: u64,
 }
 
 impl Load {
-    pub fn of(cluster: &Cluster) -> Self {
-        let (triangles, materials) = (cluster.triangles.len(), 1 << (cluster.material % 64));
+    pub fn of(cluster: &Cluster, families: &Families) -> Self {
+        let (triangles, materials) =
+            (cluster.triangles.len(), 1 << (families.of(cluster.material) % 64));
         Self { clusters: 1, triangles, bytes: cluster.decoded_bytes(), materials }
     }
 
@@ -71,10 +73,14 @@ struct Contact {
 }
 
 /// Groups clusters that share much border, or with `by_place` those that lie together.
-pub(super) fn partition(clusters: &[&Cluster], by_place: bool) -> Grouping {
+pub(super) fn partition(clusters: &[&Cluster], families: &Families, by_place: bool) -> Grouping {
+    let loads: Vec<Load> = clusters.par_iter().map(|cluster| Load::of(cluster, families)).collect();
     let contacts = contacts(clusters);
-    let group_of =
-        if by_place { group_by_place(clusters) } else { group_by_border(clusters, &contacts) };
+    let group_of = if by_place {
+        group_by_place(clusters, &loads)
+    } else {
+        group_by_border(clusters, loads, &contacts)
+    };
 
     let mut shared = vec![0u128; clusters.len()];
     for point in contacts.chunk_by(at_one_point) {
@@ -97,10 +103,10 @@ fn at_one_point(a: &Contact, b: &Contact) -> bool {
     a.point == b.point
 }
 
-fn group_by_border(clusters: &[&Cluster], contacts: &[Contact]) -> Vec<u32> {
+fn group_by_border(clusters: &[&Cluster], loads: Vec<Load>, contacts: &[Contact]) -> Vec<u32> {
     let mut pairs: Vec<u64> = contacts.par_chunk_by(at_one_point).flat_map_iter(touching).collect();
     pairs.par_sort_unstable();
-    let mut graph = Graph::new(clusters);
+    let mut graph = Graph::new(loads);
     for run in pairs.chunk_by(|a, b| a == b) {
         graph.link((run[0] >> 32) as u32, run[0] as u32, run.len() as f32);
     }
@@ -110,8 +116,7 @@ fn group_by_border(clusters: &[&Cluster], contacts: &[Contact]) -> Vec<u32> {
 }
 
 /// Halves space until each part is a group.
-fn group_by_place(clusters: &[&Cluster]) -> Vec<u32> {
-    let loads: Vec<Load> = clusters.par_iter().map(|cluster| Load::of(cluster)).collect();
+fn group_by_place(clusters: &[&Cluster], loads: &[Load]) -> Vec<u32> {
     let center = |(id, cluster): (usize, &&Cluster)| {
         let [min, max] = cluster.bounds();
         Item { place: (min + max) / 2, id: id as u32 }
@@ -196,11 +201,11 @@ struct Graph {
 }
 
 impl Graph {
-    fn new(clusters: &[&Cluster]) -> Self {
+    fn new(loads: Vec<Load>) -> Self {
         Self {
-            loads: clusters.par_iter().map(|cluster| Load::of(cluster)).collect(),
-            links: vec![Vec::new(); clusters.len()],
-            merged_into: (0..clusters.len() as u32).collect(),
+            links: vec![Vec::new(); loads.len()],
+            merged_into: (0..loads.len() as u32).collect(),
+            loads,
         }
     }
 
@@ -223,8 +228,8 @@ impl Graph {
                 let (a, b) = (boxes[own.id as usize], boxes[other.id as usize]);
                 let size = |min: IVec3, max: IVec3| Vec3::length((max - min).as_vec3()) + 1.0;
                 let snug = size(a.0, a.1).min(size(b.0, b.1)) / size(a.0.min(b.0), a.1.max(b.1));
-                let alike =
-                    clusters[own.id as usize].material == clusters[other.id as usize].material;
+                let alike = self.loads[own.id as usize].materials
+                    == self.loads[other.id as usize].materials;
                 self.link(own.id, other.id, snug * snug * if alike { 1e-2 } else { 1e-3 });
             }
         }

@@ -1,7 +1,8 @@
 //! The first clustering: space is halved on all threads, down to patches that one thread finishes.
 
+use super::families::Families;
 use super::intern::Interner;
-use super::patch::{Attributes, Patch, Wedge};
+use super::patch::{Attributes, Patch, WHITE, Wedge};
 use super::split::{self, Item};
 use crate::clean::CleanMesh;
 use glam::{Vec2, Vec3, Vec4};
@@ -30,27 +31,28 @@ pub(super) fn items(mesh: &CleanMesh, triangles: Vec<u32>) -> Vec<Item> {
     triangles.into_par_iter().map(|triangle| Item::new(triangle, mesh.corners(triangle))).collect()
 }
 
-pub(super) fn cluster(mesh: &CleanMesh, mut items: Vec<Item>) -> Vec<Cluster> {
-    let material = |item: &Item| mesh.source.material_of(item.id as usize);
+pub(super) fn cluster(mesh: &CleanMesh, mut items: Vec<Item>, families: &Families) -> Vec<Cluster> {
+    let material = |item: &Item| families.of(mesh.source.material_of(item.id as usize));
     if mesh.source.materials.len() <= 1 {
-        return divide(mesh, &mut items);
+        return divide(mesh, families, &mut items);
     }
     items.par_sort_unstable_by_key(|item| (material(item), item.id));
     let by_material = items.par_chunk_by_mut(|a, b| material(a) == material(b));
-    by_material.flat_map_iter(|items| divide(mesh, items)).collect()
+    by_material.flat_map_iter(|items| divide(mesh, families, items)).collect()
 }
 
-fn divide(mesh: &CleanMesh, items: &mut [Item]) -> Vec<Cluster> {
+fn divide(mesh: &CleanMesh, families: &Families, items: &mut [Item]) -> Vec<Cluster> {
     if items.len() > PATCH_TRIANGLES {
         let clusters = items.len().div_ceil(MAX_CLUSTER_TRIANGLES);
         let (first, second) = split::halve(items, clusters / 2 * MAX_CLUSTER_TRIANGLES);
-        let (mut first, second) = rayon::join(|| divide(mesh, first), || divide(mesh, second));
+        let (mut first, second) =
+            rayon::join(|| divide(mesh, families, first), || divide(mesh, families, second));
         first.extend(second);
         return first;
     }
     items.sort_unstable_by_key(|item| item.id);
     let (patch, attributes, mut slots) = (patch_of(mesh, items), Attributes::of(mesh), Vec::new());
-    let clusters = split::into_clusters(&patch);
+    let clusters = split::into_clusters(&patch, families);
     clusters.iter().map(|triangles| patch.to_cluster(triangles, attributes, &mut slots)).collect()
 }
 
@@ -72,7 +74,7 @@ fn patch_of(mesh: &CleanMesh, items: &[Item]) -> Patch {
                 normal: normal + 0.0,
                 tangent: tangent.unwrap_or_default(),
                 uvs: [uv(0), uv(1)],
-                color: source.colors.get(vertex).copied().unwrap_or_default(),
+                color: source.colors.get(vertex).copied().unwrap_or(WHITE),
             };
             wedge_of_vertex.push(wedges.insert(wedge).0);
         }

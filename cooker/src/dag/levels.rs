@@ -3,11 +3,12 @@
 use super::BuildError;
 use super::canopy;
 use super::deviation::{Charge, Reference, percentile};
+use super::families::Families;
 use super::group::{self, Load};
 use super::patch::Attributes;
 use super::progress::Progress;
 use super::replace::{self, Errors, Legacy, Level, Loose, MOST_KEPT, Replacement};
-use super::simplify::knob;
+
 use super::sphere::Ball;
 use glam::IVec3;
 use rayon::prelude::*;
@@ -19,13 +20,15 @@ use vgeo_format::{Cluster, GroupId};
 const ROOT_TRIANGLES_PER_MATERIAL: usize = 12;
 /// With very many materials, the smallest of them go.
 const MOST_ROOT_TRIANGLES: usize = 192;
-/// With this few groups, halving would leave gaps between the sizes of the cuts.
-const FEW_GROUPS: usize = 4;
+/// Halving a group with more than this share of a level would leave a gap between the sizes of cuts.
+const LARGE_SHARE: f64 = 0.36;
 /// Below this size the gaps cost less than more levels would.
 const FEW_TRIANGLES: usize = 160;
 /// A level becomes the next reference once it is this much smaller than the present one, and takes
 /// over once the work has shrunk as much again.
 const REFERENCE_RATIO: usize = 7;
+/// It also waits until its own bound is this much smaller than the errors, unless that takes long.
+const ERROR_PER_SLACK: f32 = 4.0;
 /// Measuring against this many triangles is cheap enough to go on with.
 const SMALL_REFERENCE: usize = 16_384;
 
@@ -50,6 +53,7 @@ pub(super) enum Kind {
 
 pub(super) struct Builder<'a> {
     pub attributes: Attributes,
+    pub families: Families,
     pub snap_error: f32,
     /// Whether each material has an alpha mask.
     pub masked: Vec<bool>,
@@ -64,7 +68,7 @@ impl Builder<'_> {
         let mut frontier: Vec<Loose> = leaves.into_par_iter().map(leaf).collect();
         let mut references = Vec::new();
         let mut stalls = 0;
-        while stalls < 2 && !is_small_enough(&frontier) {
+        while stalls < 2 && !is_small_enough(&frontier, &self.families) {
             let before = triangles_of(&frontier);
             if kind == Kind::Solid {
                 update_references(&mut references, &mut frontier);
@@ -86,13 +90,19 @@ impl Builder<'_> {
     ) -> Result<Vec<Loose>, BuildError> {
         let grouping = group::partition(
             &frontier.iter().map(|loose| &*loose.cluster).collect::<Vec<_>>(),
+            &self.families,
             kind == Kind::Canopy,
         );
-        let gently =
-            grouping.members.len() <= FEW_GROUPS && triangles_of(&frontier) > FEW_TRIANGLES;
+        let size = |members: &Vec<u32>| {
+            members.iter().map(|&m| frontier[m as usize].cluster.triangles.len()).sum::<usize>()
+        };
+        let (largest, all) =
+            (grouping.members.iter().map(size).max().unwrap_or(0), triangles_of(&frontier));
+        let gently = largest as f64 > LARGE_SHARE * all as f64 && all > FEW_TRIANGLES;
         let level = Level {
             references,
             attributes: self.attributes,
+            families: &self.families,
             snap_error: self.snap_error,
             masked: &self.masked,
             kept_share: if gently { 0.75 } else { 0.5 },
@@ -158,7 +168,7 @@ impl Builder<'_> {
     fn add_roots(&mut self, frontier: Vec<Loose>) {
         let mut roots: Vec<(Load, Vec<Loose>)> = Vec::new();
         for loose in frontier {
-            let load = Load::of(&loose.cluster);
+            let load = Load::of(&loose.cluster, &self.families);
             match roots.last_mut().filter(|root| root.0.with(load).fits_a_group()) {
                 Some(root) => {
                     root.0 = root.0.with(load);
@@ -209,10 +219,11 @@ fn ball_around(members: &[Loose]) -> Ball {
     Ball::around_balls(&balls)
 }
 
-fn is_small_enough(frontier: &[Loose]) -> bool {
+fn is_small_enough(frontier: &[Loose], families: &Families) -> bool {
     let triangles = triangles_of(frontier);
     triangles <= MOST_ROOT_TRIANGLES && {
-        let materials: HashSet<u32> = frontier.iter().map(|loose| loose.cluster.material).collect();
+        let materials: HashSet<u32> =
+            frontier.iter().map(|loose| families.of(loose.cluster.material)).collect();
         triangles <= ROOT_TRIANGLES_PER_MATERIAL * materials.len()
     }
 }
@@ -226,8 +237,8 @@ fn update_references(references: &mut Vec<Reference>, frontier: &mut [Loose]) {
     if let Some(next) = references.get(1) {
         let typical = percentile(frontier.iter().map(|loose| loose.errors.deviation), 50);
         let ratio = next.triangles / triangles;
-        if ratio >= REFERENCE_RATIO && typical >= knob(7, 4.0) * next.typical_slack
-            || ratio >= 4 * REFERENCE_RATIO && references[0].triangles > 8 * SMALL_REFERENCE
+        if ratio >= REFERENCE_RATIO && typical >= ERROR_PER_SLACK * next.typical_slack
+            || ratio >= 2 * REFERENCE_RATIO && references[0].triangles > 8 * SMALL_REFERENCE
         {
             references.remove(0);
             frontier.par_iter_mut().for_each(|loose| drop(loose.legacy.charges.remove(0)));

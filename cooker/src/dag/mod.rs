@@ -4,6 +4,7 @@ mod canopy;
 mod coverage;
 mod deviation;
 mod error;
+mod families;
 mod group;
 mod intern;
 mod leaves;
@@ -25,6 +26,7 @@ pub(crate) use scatter::Scatter;
 
 use crate::clean::{self, CleanMesh, Placement};
 use crate::{Material, Mesh, Monitor, Node, Settings, Stage};
+use families::Families;
 use levels::{Builder, Formed, Kind};
 use patch::Attributes;
 use progress::Progress;
@@ -75,10 +77,14 @@ fn build(
     let mut solid = std::mem::take(&mut mesh.kept);
     let triangles = solid.len();
     progress.advance(triangles / 4)?;
+    let families = Families::of_mesh(&mesh.source, materials);
     let canopy = clean::take_canopy(&mesh, &mut solid);
-    let canopy =
-        leaves::cluster(&mesh, canopy.into_iter().map(|(id, place)| Item { place, id }).collect());
-    let solid = leaves::cluster(&mesh, leaves::items(&mesh, solid));
+    let canopy = leaves::cluster(
+        &mesh,
+        canopy.into_iter().map(|(id, place)| Item { place, id }).collect(),
+        &families,
+    );
+    let solid = leaves::cluster(&mesh, leaves::items(&mesh, solid), &families);
     let (attributes, snap_error) = (Attributes::of(&mesh), round_up(mesh.snap_error));
     let pinned = std::mem::take(&mut mesh.pinned);
     drop(mesh);
@@ -86,7 +92,7 @@ fn build(
 
     let masked = materials.iter().map(|m| m.record.flags & MaterialRecord::MASKED != 0).collect();
     let mut builder =
-        Builder { attributes, snap_error, masked, pinned, progress, groups: Vec::new() };
+        Builder { attributes, families, snap_error, masked, pinned, progress, groups: Vec::new() };
     builder.build(solid, Kind::Solid)?;
     builder.build(canopy, Kind::Canopy)?;
 

@@ -7,6 +7,9 @@ use bytemuck::{Pod, Zeroable};
 use glam::{IVec3, Vec2, Vec3, Vec3A, Vec4};
 use vgeo_format::Cluster;
 
+/// The colour of a vertex that has none.
+pub(super) const WHITE: [u8; 4] = [u8::MAX; 4];
+
 /// The attributes that some of the triangles around a point share.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
@@ -48,14 +51,20 @@ impl Patch {
         for cluster in clusters {
             let first = wedge_of_vertex.len();
             for (vertex, &position) in cluster.positions.iter().enumerate() {
+                let mut color = cluster.colors.get(vertex).copied().unwrap_or(WHITE);
+                let offset = if cluster.mixed_materials {
+                    std::mem::replace(&mut color[3], u8::MAX)
+                } else {
+                    0
+                };
                 let wedge = Wedge {
                     point: points.insert(position).0,
-                    material: cluster.material,
+                    material: cluster.material + u32::from(offset),
                     normal: cluster.normals[vertex],
                     tangent: cluster.tangents.get(vertex).copied().unwrap_or_default().into(),
                     uvs: [0, 1]
                         .map(|set| cluster.uvs[set].get(vertex).copied().unwrap_or_default()),
-                    color: cluster.colors.get(vertex).copied().unwrap_or_default(),
+                    color,
                 };
                 wedge_of_vertex.push(wedges.insert(wedge).0);
             }
@@ -112,11 +121,16 @@ impl Patch {
             }
             *slot
         };
-        let material = self.material_of(triangles[0] as usize);
+
         let triangles = triangles.iter().map(|&t| self.triangles[t as usize].map(&mut vertex_of));
         let triangles = triangles.collect();
         let wedges = |present: bool| {
             used[..if present { used.len() } else { 0 }].iter().map(|&w| &self.wedges[w as usize])
+        };
+        let material = wedges(true).map(|wedge| wedge.material).min().unwrap_or(0);
+        let mixed_materials = wedges(true).any(|wedge| wedge.material != material);
+        let color_of = |&Wedge { color: [r, g, b, alpha], material: own, .. }: &Wedge| {
+            [r, g, b, if mixed_materials { (own - material) as u8 } else { alpha }]
         };
         Cluster {
             positions: wedges(true).map(|wedge| self.points[wedge.point as usize]).collect(),
@@ -125,9 +139,10 @@ impl Patch {
             tangents: wedges(attributes.tangents).map(|wedge| Vec4::from(wedge.tangent)).collect(),
             uvs: [0, 1]
                 .map(|set| wedges(attributes.uvs[set]).map(|wedge| wedge.uvs[set]).collect()),
-            colors: wedges(attributes.colors).map(|wedge| wedge.color).collect(),
+            colors: wedges(attributes.colors || mixed_materials).map(color_of).collect(),
             material,
-            mixed_materials: false,
+            mixed_materials,
+
             finer_group: None,
         }
     }

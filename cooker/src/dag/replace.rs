@@ -1,13 +1,14 @@
 //! Makes the coarser clusters that replace one group's, and measures them.
 
-use super::deviation::{Candidate, Charge, Comparison, Original, Reference};
+use super::deviation::{Candidate, Charge, Comparison, Original, PackedWitnesses, Reference};
+use super::families::Families;
 use super::group::set_bits;
 use super::patch::{Attributes, Patch, box_around};
-use super::simplify::{self, Query, Simplified, Task, knob};
+use super::simplify::{self, Query, Simplified, Task};
 use super::sphere::Ball;
 use super::split;
 use super::{canopy, wires};
-use glam::{IVec3, Vec3, Vec3A};
+use glam::{IVec3, Vec3A};
 use std::sync::Arc;
 use vgeo_format::{Cluster, MAX_CLUSTER_TRIANGLES};
 
@@ -15,6 +16,12 @@ use vgeo_format::{Cluster, MAX_CLUSTER_TRIANGLES};
 pub(super) const MOST_KEPT: f64 = 0.97;
 /// The file promises that a group's error is above its children's by this factor.
 const ERROR_GROWTH: f32 = 1.002;
+
+/// A bound this many times the simplifier's estimate is worth another attempt.
+const OUTLIER: f32 = 1.35;
+/// The first levels are most of the work, and the next level's error overtakes a lesser outlier.
+const EARLY_OUTLIER: f32 = 2.2;
+const RETRIES: usize = 2;
 
 /// How far a cluster is from the leaves, in lattice steps.
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,8 +40,7 @@ pub(super) struct Errors {
 pub(super) struct Legacy {
     /// Its part of each of the references.
     pub charges: Vec<Charge>,
-    /// Points of the source that are far from it, each with a triangle, from its first vertex.
-    pub witnesses: Vec<(u8, Vec3)>,
+    pub witnesses: PackedWitnesses,
     /// In a canopy, points of the source that are nearest to it.
     pub samples: Vec<canopy::Sample>,
 }
@@ -59,6 +65,7 @@ pub(super) struct Level<'a> {
     /// The first is measured against; the second is kept up to take its place.
     pub references: &'a [Reference],
     pub attributes: Attributes,
+    pub families: &'a Families,
     /// Whether each material has an alpha mask.
     pub masked: &'a [bool],
     /// The share of the triangles to keep.
@@ -135,12 +142,11 @@ impl Welded {
         for Loose { cluster, legacy, level, .. } in members {
             let position =
                 |vertex: u8| (cluster.positions[usize::from(vertex)] - self.origin).as_vec3a();
-            let corner = position(0);
             samples.extend(
                 legacy
                     .witnesses
-                    .iter()
-                    .map(|&(t, at)| (first + u32::from(t), corner + Vec3A::from(at))),
+                    .unpack(position(0))
+                    .map(|(triangle, point)| (first + triangle, point)),
             );
             for (&[a, b, c], triangle) in
                 cluster.triangles.iter().zip(first..).filter(|_| *level == 0)
@@ -179,10 +185,13 @@ impl Welded {
     }
 }
 
-pub(super) fn clusters_of(patch: &Patch, attributes: Attributes) -> Vec<Cluster> {
+pub(super) fn clusters_of(patch: &Patch, level: &Level) -> Vec<Cluster> {
     let mut slots = Vec::new();
-    let clusters = split::into_clusters(patch);
-    clusters.iter().map(|triangles| patch.to_cluster(triangles, attributes, &mut slots)).collect()
+    let clusters = split::into_clusters(patch, level.families);
+    clusters
+        .iter()
+        .map(|triangles| patch.to_cluster(triangles, level.attributes, &mut slots))
+        .collect()
 }
 
 /// One way to simplify a group.
@@ -217,23 +226,11 @@ impl Attempt {
             return None;
         }
         wires::restore_coverage(&group.patch, &mut patch, &group.locked, group.origin, shape_error);
-        let clusters = clusters_of(&patch, level.attributes);
+        let clusters = clusters_of(&patch, level);
         let candidate = Candidate::new(&clusters, group.origin);
         let expected = group.inherited.deviation.max(shape_error);
         let comparison =
-            candidate.compare(original, group.inherited.deviation.max(shape_error * knob(6, 0.9)));
-        if knob(31, 0.0) > 0.0 {
-            eprintln!(
-                "{} -> {} inherited {:.0} estimate {:.0} bound {:.0} look {:.0} {}",
-                group.patch.triangles.len(),
-                patch.triangles.len(),
-                group.inherited.deviation,
-                shape_error,
-                comparison.bound,
-                look_error,
-                comparison.peaks.len()
-            );
-        }
+            candidate.compare(original, group.inherited.deviation.max(shape_error * 0.9));
         Some(Self { clusters, candidate, comparison, expected, look_error })
     }
 }
@@ -252,10 +249,9 @@ pub(super) fn with_bound(members: &[Loose], locks: &[u128], level: &Level) -> Op
     let mut best = Attempt::new(&group, &samples, &measured, level)?;
     // Every coarser level would inherit an outlier, so pin the places that raised the bound.
     let mut peaks = best.comparison.peaks.clone();
-    for _ in 0..knob(13, 2.0) as usize {
-        let outlier =
-            best.expected * if members[0].level < 2 { knob(14, 1.7) } else { knob(15, 1.3) };
-        if best.comparison.bound <= outlier || peaks.is_empty() {
+    let outlier = if members[0].level < 2 { EARLY_OUTLIER } else { OUTLIER };
+    for _ in 0..RETRIES {
+        if best.comparison.bound <= outlier * best.expected || peaks.is_empty() {
             break;
         }
         peaks
@@ -271,12 +267,11 @@ pub(super) fn with_bound(members: &[Loose], locks: &[u128], level: &Level) -> Op
 
     let Attempt { clusters, candidate, comparison, look_error, .. } = best;
     let Comparison { bound, charges, witnesses, .. } = comparison;
-    let mut witnesses = witnesses.into_iter();
+    let mut witnesses = witnesses.as_slice();
     let legacy_of = |(cluster, charge): (Cluster, Charge)| {
-        let corner = (cluster.positions[0] - group.origin).as_vec3a();
-        let own = (0..cluster.triangles.len() as u8).zip(&mut witnesses);
-        let found = own.flat_map(|(t, pair)| pair.map(|at| (t, Vec3::from(at - corner))));
-        let witnesses = found.filter(|witness| !witness.1.x.is_nan()).collect();
+        let own;
+        (own, witnesses) = witnesses.split_at(cluster.triangles.len());
+        let witnesses = PackedWitnesses::new(&cluster, own, group.origin);
         (cluster, Legacy { charges: vec![charge], witnesses, samples: Vec::new() })
     };
     let mut clusters: Vec<_> = clusters.into_iter().zip(charges).map(legacy_of).collect();

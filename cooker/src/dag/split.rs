@@ -1,5 +1,6 @@
 //! Cuts a patch into full clusters by halving space.
 
+use super::families::Families;
 use super::patch::{Patch, box_around};
 use glam::IVec3;
 use vgeo_format::{MAX_CLUSTER_TRIANGLES, MAX_CLUSTER_VERTICES};
@@ -53,10 +54,10 @@ pub(super) fn order_in_space(items: &mut [Item]) {
     }
 }
 
-/// The triangles of each cluster: one material each, and as few clusters as fit.
-pub(super) fn into_clusters(patch: &Patch) -> Vec<Vec<u32>> {
+/// The triangles of each cluster: one family of materials each, and as few clusters as fit.
+pub(super) fn into_clusters(patch: &Patch, families: &Families) -> Vec<Vec<u32>> {
     let mut items = items_of(patch);
-    let material = |item: &Item| patch.material_of(item.id as usize);
+    let material = |item: &Item| families.of(patch.material_of(item.id as usize));
     items.sort_by_key(material);
     let mut splitter =
         Splitter { patch, seen: vec![0; patch.wedges.len()], stamp: 0, clusters: Vec::new() };

@@ -152,3 +152,8 @@ pub(super) fn box_distance_squared(point: Vec3A, [a, b, c]: [Vec3A; 3]) -> f32 {
 pub(super) fn area([a, b, c]: [Vec3A; 3]) -> f32 {
     (b - a).cross(c - a).length() / 2.0
 }
+
+#[inline]
+pub(super) fn longest_edge([a, b, c]: [Vec3A; 3]) -> f32 {
+    a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a)).sqrt()
+}

@@ -7,15 +7,15 @@ use super::patch::{Patch, Pieces, lattice_point};
 use super::triangle::area;
 use glam::{IVec3, Vec3A};
 
-/// A piece is a wire once the error is about as large as it is thick.
-const MOST_THICKNESS_PER_ERROR: f32 = 2.0;
+/// A piece is a wire once the error is a fair part of its thickness.
+const MOST_THICKNESS_PER_ERROR: f32 = 4.0;
 /// No vertex moves farther than this many times the error.
-const MOST_SHIFT_PER_ERROR: f32 = 1.5;
+const MOST_SHIFT_PER_ERROR: f32 = 2.0;
 /// A smaller loss of coverage is not worth a greater error.
 const LEAST_LOSS: f32 = 0.015;
 /// A wire's area is at least this many times its squared thickness; a ball's is 50 times.
 const LEAST_SLENDERNESS: f32 = 150.0;
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 4;
 
 /// Makes `after` cover as much as `before` did, if the patch is mostly wires.
 pub(super) fn restore_coverage(
@@ -37,7 +37,7 @@ pub(super) fn restore_coverage(
     // Area over its rate of growth is a tube's radius, or half a strip's width.
     let is_wire = |piece: usize| {
         let thickness = pieces.areas[piece] / slopes[piece];
-        thickness <= super::simplify::knob(17, MOST_THICKNESS_PER_ERROR) * error
+        thickness <= MOST_THICKNESS_PER_ERROR * error
             && pieces.areas[piece] >= LEAST_SLENDERNESS * thickness * thickness
     };
     let wires = || (0..slopes.len()).filter(|&piece| is_wire(piece));

@@ -18,6 +18,10 @@ use vgeo_format::Cluster;
 /// Enough for the root mean square to be within a few percent.
 const SAMPLES_PER_GROUP: usize = 512;
 const CALIBRATION_ROUNDS: usize = 4;
+/// Drawn closer than this at one level, groups would leave gaps between them.
+const LEAST_SPREAD: f32 = 0.94;
+/// Once a collapse would move a piece by this share of the way to its neighbour, it is dropped instead.
+const ERROR_PER_SPACING: f32 = 0.7;
 /// A change of a piece's outline shows less than a crack would, but it shows.
 const VISIBLE_SHARE_OF_SHAPE_ERROR: f32 = 0.5;
 
@@ -41,7 +45,8 @@ pub(super) fn thin_out(members: &[Loose], locks: &[u128], level: &Level) -> Opti
             loose: Some(LoosePieces {
                 piece_of_point: &pieces.of_point,
                 spare_triangles: &spare,
-                most_error: simplify::knob(16, 0.7)
+                moves_vertices: !members.iter().any(|member| is_masked(member.cluster.material)),
+                most_error: ERROR_PER_SPACING
                     * Thinning::new(&group.patch, origin, &pieces, is_masked).spacing(),
             }),
             attributes: level.attributes,
@@ -61,7 +66,7 @@ pub(super) fn thin_out(members: &[Loose], locks: &[u128], level: &Level) -> Opti
     let growth = calibrate(&group, &before, &thinning, &mut thinned, is_masked);
     thinning.grow(growth, origin, &mut thinned.points);
 
-    let clusters = clusters_of(&thinned, level.attributes);
+    let clusters = clusters_of(&thinned, level);
     let (from_source, to_finer, legacies) = measure(members, &before, &clusters, origin);
     let strayed = Vec2::new(group.inherited.strayed, to_finer).length();
     let look =
@@ -97,8 +102,7 @@ fn calibrate(
     for _ in 0..CALIBRATION_ROUNDS {
         thinning.grow(growth, group.origin, &mut thinned.points);
         let ratios = wanted / covered(&thinned.corners_from(group.origin), &masked);
-        let spread = (growth.spread * (ratios.y / ratios.x).powi(simplify::knob(18, 2.0) as i32))
-            .clamp(simplify::knob(19, 0.85), 1.0);
+        let spread = (growth.spread * ratios.y / ratios.x).clamp(LEAST_SPREAD, 1.0);
         // Overlap makes the coverage grow more slowly than the area.
         let ratio = (ratios.x * ratios.y * growth.spread / spread).sqrt();
         growth =

@@ -12,7 +12,7 @@ use glam::{Vec3A, Vec4};
 /// How far the limit may exceed the greatest distance found.
 const TOLERANCE: f32 = 1.03;
 /// After this many steps across edges, a piece asks for the nearest triangle of all.
-const MAX_HOPS: u8 = 24;
+const MAX_HOPS: u8 = 96;
 /// Each time that one triangle has spent this many searches, the limit is raised by [`TOLERANCE`].
 /// This bounds the work on soups of overlapping triangles.
 const SEARCHES_PER_RAISE: u32 = 256;
@@ -67,7 +67,7 @@ impl<'a> Prover<'a> {
         loop {
             let (triangle, target) = (task.triangle as usize, self.target);
             let made;
-            let cell = match target.cells.get(triangle) {
+            let cell = match target.prepared_cell(triangle) {
                 Some(cell) => cell,
                 None => {
                     made = target.make_cell(triangle);

@@ -8,8 +8,10 @@ mod surface;
 mod witnesses;
 
 pub(super) use reference::{Charge, Reference, percentile};
+pub(super) use witnesses::PackedWitnesses;
 
 use super::group::set_bits;
+use super::triangle::longest_edge;
 use cover::{Covered, Prover};
 use glam::{IVec3, Vec3A};
 use piece::Piece;
@@ -19,7 +21,7 @@ use surface::{Adjacency, NONE, Surface};
 use witnesses::Witnesses;
 
 /// No bound is below this share of the longest edge, which covers the rounding of `f32`.
-const LEAST_BOUND_PER_EDGE: f32 = 1.2e-4;
+const LEAST_BOUND_PER_EDGE: f32 = 1.6e-4;
 /// The rounding of positions, as a share of the farthest from the group's origin.
 const ROUNDING: f32 = 8.0 * f32::EPSILON;
 
@@ -71,18 +73,16 @@ impl Original {
 impl Candidate {
     pub fn new(clusters: &[vgeo_format::Cluster], origin: IVec3) -> Self {
         let adjacencies: Vec<_> = clusters.iter().map(Adjacency::of).collect();
-        let mut surface =
+        let surface =
             Surface::new(clusters.iter().zip(&adjacencies).map(|(c, a)| (c, a, 0.0)), origin);
         surface.prepare_cells();
         let owners =
             clusters.iter().enumerate().map(|(index, c)| (index as u16, c.triangles.len()));
         let cluster_of =
             owners.flat_map(|(index, count)| std::iter::repeat_n(index, count)).collect();
-        let longest = (0..surface.triangles.len()).map(|triangle| {
-            let [a, b, c] = surface.corners(triangle);
-            a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a))
-        });
-        let least_bound = LEAST_BOUND_PER_EDGE * longest.fold(0.0, f32::max).sqrt();
+        let longest =
+            (0..surface.triangles.len()).map(|triangle| longest_edge(surface.corners(triangle)));
+        let least_bound = LEAST_BOUND_PER_EDGE * longest.fold(0.0, f32::max);
         let reach = surface.positions.iter().fold(Vec3A::ZERO, |most, p| most.max(p.abs()));
         Self { surface, cluster_of, least_bound, rounding: ROUNDING * reach.length() }
     }
@@ -202,11 +202,16 @@ impl Candidate {
                                 .find(|&t| t != NONE)
                                 .unwrap_or(latest)
                         });
+                        let (corners, mut slack) =
+                            (source.corners(triangle), source.slack[triangle]);
+                        if piece != Piece::WHOLE {
+                            slack += Fragment::ROUNDING * longest_edge(corners);
+                        }
                         parts.clear();
                         prover.cover(
-                            source.corners(triangle),
+                            corners,
                             piece,
-                            source.slack[triangle],
+                            slack,
                             start,
                             #[inline(always)]
                             |covered: Covered| {

@@ -8,6 +8,7 @@
 use super::cover::lane_of_greatest;
 use super::surface::{NONE, Surface};
 use super::witnesses::Witnesses;
+use crate::dag::triangle::longest_edge;
 use glam::{Mat4, Vec3, Vec3A, Vec4, Vec4Swizzles};
 
 /// The prism is narrower by this share of the triangle, so that a shared border passes outside it.
@@ -38,10 +39,10 @@ struct Shadow {
 
 impl Prism {
     fn over([a, b, c]: [Vec3A; 3]) -> Option<Self> {
-        let normal = (b - a).cross(c - a);
+        let normal = (b - a).as_dvec3().cross((c - a).as_dvec3()).as_vec3a();
         let area = normal.length();
-        // The normal of a sliver is mostly rounding.
-        if area <= 1e-3 * (b - a).length_squared().max((c - a).length_squared()) {
+        // Across a thinner sliver, the coordinates would be mostly rounding.
+        if area <= 1e-4 * (b - a).length_squared().max((c - a).length_squared()) {
             return None;
         }
         let normal = normal / area;
@@ -154,10 +155,7 @@ impl<'a> Flood<'a> {
     ) -> bool {
         let Some(prism) = Prism::over(corners) else { return false };
         let Some(seed) = self.over_probe(&prism, *near) else { return false };
-        let [a, b, c] = corners;
-        let longest =
-            a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a)).sqrt();
-        let limit = limit - 4.0 * INSET * longest;
+        let limit = limit - 4.0 * INSET * longest_edge(corners);
         self.stamp += 1;
         let (surface, stamp, visited, queue) =
             (self.surface, self.stamp, &mut self.visited[..], &mut self.queue[..]);

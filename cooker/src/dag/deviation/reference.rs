@@ -45,16 +45,27 @@ pub(in crate::dag) fn percentile(values: impl Iterator<Item = f32>, percent: usi
 pub(super) struct Fragment {
     pub cluster: u32,
     pub triangle: u8,
-    corners: [[f32; 4]; 2],
+    corners: [[u16; 4]; 2],
 }
 
 impl Fragment {
+    const STEPS: f32 = u16::MAX as f32;
+    /// Rounded corners may leave gaps between fragments. This share of the triangle's longest edge
+    /// covers those of eight cuts in a row, and is added to every distance from a fragment.
+    pub const ROUNDING: f32 = 8.0 / Self::STEPS;
+
     pub fn new(cluster: u32, triangle: u8, piece: Piece) -> Self {
-        Self { cluster, triangle, corners: [piece.u.into(), piece.v.into()] }
+        Self {
+            cluster,
+            triangle,
+            corners: [piece.u, piece.v]
+                .map(|at| (at * Self::STEPS + 0.5).to_array().map(|at| at as u16)),
+        }
     }
 
     pub fn piece(&self) -> Piece {
-        Piece { u: self.corners[0].into(), v: self.corners[1].into() }
+        let [u, v] = self.corners.map(|at| glam::Vec4::from(at.map(f32::from)) / Self::STEPS);
+        Piece { u, v }
     }
 }
 
@@ -98,7 +109,7 @@ impl Charge {
         for parts in order.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
             let own = parts.iter().map(|part| fragments[part.2 as usize]);
             let complete =
-                own.clone().map(|fragment| fragment.piece().share()).sum::<f32>() > 0.9999;
+                own.clone().map(|fragment| fragment.piece().share()).sum::<f32>() > 0.9995;
             whole.push((parts[0].0, u128::from(complete) << parts[0].1));
             if !complete {
                 joined.fragments.extend(own);

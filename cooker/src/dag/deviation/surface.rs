@@ -3,11 +3,15 @@
 use crate::dag::intern::Interner;
 use crate::dag::triangle::{Frame, box_distance_squared};
 use glam::{IVec3, Mat4, Vec3A, Vec4};
+use std::cell::OnceCell;
 use std::ops::Range;
 use vgeo_format::{Cluster, MAX_CLUSTER_VERTICES};
 
 /// No triangle.
 pub(super) const NONE: u32 = u32::MAX;
+
+/// More would take each thread tens of megabytes.
+const MOST_PREPARED_CELLS: usize = 40_000;
 
 /// The part of a surface that one cluster makes.
 pub(super) struct Section {
@@ -34,8 +38,9 @@ pub(in crate::dag) struct Surface {
     /// For each triangle, how far from the source it may lie.
     pub(super) slack: Vec<f32>,
     pub(super) sections: Vec<Section>,
-    /// Empty until [`Self::prepare_cells`].
-    pub(super) cells: Vec<Cell>,
+    /// Made for all triangles once it has been worked out for half as many, one at a time.
+    cells: OnceCell<Vec<Cell>>,
+    cells_missed: std::cell::Cell<usize>,
 }
 
 impl Surface {
@@ -99,15 +104,26 @@ impl Surface {
     }
 
     /// Worth it where each triangle is measured against many times.
-    pub fn prepare_cells(&mut self) {
-        let normals: Vec<Vec3A> =
-            (0..self.triangles.len()).map(|triangle| self.normal(triangle)).collect();
-        self.cells =
-            (0..normals.len()).map(|triangle| self.cell_with(triangle, |t| normals[t])).collect();
+    pub(super) fn prepare_cells(&self) -> &[Cell] {
+        self.cells.get_or_init(|| {
+            let normals: Vec<Vec3A> =
+                (0..self.triangles.len()).map(|triangle| self.normal(triangle)).collect();
+            (0..normals.len()).map(|triangle| self.cell_with(triangle, |t| normals[t])).collect()
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn prepared_cell(&self, triangle: usize) -> Option<&Cell> {
+        self.cells.get().map(|cells| &cells[triangle])
     }
 
     #[inline(never)]
     pub(super) fn make_cell(&self, triangle: usize) -> Cell {
+        if self.cells_missed.replace(self.cells_missed.get() + 1) == self.triangles.len() / 2
+            && self.triangles.len() <= MOST_PREPARED_CELLS
+        {
+            self.prepare_cells();
+        }
         self.cell_with(triangle, |triangle| self.normal(triangle))
     }
 
@@ -152,7 +168,7 @@ impl Surface {
     /// that is found to be near enough.
     pub fn nearest(&self, point: Vec3A, guess: usize, near_enough: f32) -> (f32, usize) {
         let distance = |triangle: usize| {
-            let squared = match self.cells.get(triangle) {
+            let squared = match self.prepared_cell(triangle) {
                 Some(cell) => cell.frame.distance_squared(point),
                 None => Frame::new(self.corners(triangle)).distance_squared(point),
             };

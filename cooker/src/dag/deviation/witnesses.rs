@@ -2,7 +2,8 @@
 //! next level's simplification, since any error that it adds is added to theirs.
 
 use super::cover::lane_of_greatest;
-use glam::{Vec3A, Vec4};
+use glam::{IVec3, Vec3A, Vec4};
+use vgeo_format::Cluster;
 
 pub(super) struct Witnesses {
     /// NaN until one is found.
@@ -30,5 +31,41 @@ impl Witnesses {
                 *extreme = extreme.max(heights[lane]);
             }
         }
+    }
+}
+
+/// A cluster's witnesses, in 16 bits an axis, since they wait in memory for a whole level.
+#[derive(Default)]
+pub(in crate::dag) struct PackedWitnesses {
+    step: f32,
+    /// Two for each triangle, from the cluster's first vertex.
+    offsets: Box<[[i16; 3]]>,
+}
+
+impl PackedWitnesses {
+    /// A missing witness takes the place of its triangle's first corner.
+    pub fn new(cluster: &Cluster, points: &[[Vec3A; 2]], origin: IVec3) -> Self {
+        let position = |vertex: u8| (cluster.positions[usize::from(vertex)] - origin).as_vec3a();
+        let offsets_of = |(pair, triangle): (&[Vec3A; 2], &[u8; 3])| {
+            pair.map(
+                |point| if point.is_nan() { position(triangle[0]) } else { point } - position(0),
+            )
+        };
+        let offsets: Vec<Vec3A> =
+            points.iter().zip(&cluster.triangles).flat_map(offsets_of).collect();
+        let reach = offsets.iter().fold(Vec3A::ONE, |most, offset| most.max(offset.abs()));
+        let step = reach.max_element() / f32::from(i16::MAX);
+        let pack = |&offset: &Vec3A| {
+            (offset / step + Vec3A::splat(0.5).copysign(offset)).to_array().map(|at| at as i16)
+        };
+        Self { step, offsets: offsets.iter().map(pack).collect() }
+    }
+
+    /// Each with its triangle, given where the cluster's first vertex is.
+    pub fn unpack(&self, first_vertex: Vec3A) -> impl Iterator<Item = (u32, Vec3A)> {
+        let unpack = move |(index, offset): (u32, &[i16; 3])| {
+            (index / 2, first_vertex + Vec3A::from(offset.map(f32::from)) * self.step)
+        };
+        (0..).zip(&self.offsets).map(unpack)
     }
 }

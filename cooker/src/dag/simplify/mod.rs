@@ -17,14 +17,8 @@ use queue::Queue;
 pub(super) use samples::Query;
 use samples::Samples;
 
-pub(super) fn knob(index: usize, default: f32) -> f32 {
-    static KNOBS: std::sync::LazyLock<Vec<Option<f32>>> = std::sync::LazyLock::new(|| {
-        (0..32).map(|k| std::env::var(format!("K{k}")).ok().and_then(|v| v.parse().ok())).collect()
-    });
-    KNOBS[index].unwrap_or(default)
-}
-
-/// A collapse's greatest distance is typically this many times its quadric's root mean square.
+/// A collapse may miss a sample by this many times its quadric's root mean square. Less favours the
+/// greatest distance over the mean, and takes longer.
 const PEAK_PER_RMS: f64 = 2.0;
 /// Where nothing else decides, short edges go first, which keeps flat faces well shaped.
 const ERROR_PER_LENGTH: f64 = 2e-4;
@@ -36,6 +30,16 @@ const HUB_VALENCE: u32 = 24;
 const MAX_REFUSALS: u8 = 5;
 /// The cosine of the most that a triangle may turn.
 const LEAST_TURN_COSINE: f32 = 0.2;
+
+/// Errors up to this share of the inherited one are free, since no bound can be below that.
+const FREE_SHARE_OF_INHERITED: f32 = 0.5;
+/// Keeps a vertex near the middle of its edge along directions in which its quadric is flat.
+const DAMPING: f64 = 1e-3;
+/// A ring is smooth if all its triangles face within this cosine of their mean.
+const SMOOTH_COSINE: f32 = 0.8;
+/// How often a vertex is drawn towards a sample, and what share of the allowance that aims for.
+const ADJUSTMENTS: usize = 2;
+const ADJUSTED_SHARE: f32 = 0.9;
 
 /// What to simplify, and how far.
 pub(super) struct Task<'a> {
@@ -63,6 +67,8 @@ pub(super) struct LoosePieces<'a> {
     pub spare_triangles: &'a [u32],
     /// What dropping a piece costs; no collapse may cost more.
     pub most_error: f32,
+    /// False for cards, whose pictures would lose their corners.
+    pub moves_vertices: bool,
 }
 
 pub(super) struct Simplified {
@@ -125,6 +131,7 @@ struct Simplifier<'a> {
     most_error: f32,
     shape_error: f32,
     look_error: f32,
+    moves_vertices: bool,
     lets_rough_parts_fold: bool,
     /// Whether the last collapse that was measured left a sample too far from its own triangles.
     missed_a_sample: bool,
@@ -146,13 +153,14 @@ impl<'a> Simplifier<'a> {
             source_distance: task.source_distance,
             piece_of_point: task.loose.map_or(&[], |loose| loose.piece_of_point),
             spare_triangles: task.loose.map_or(Vec::new(), |loose| loose.spare_triangles.to_vec()),
+            moves_vertices: task.loose.is_none_or(|loose| loose.moves_vertices),
             most_error: task.loose.map_or(f32::MAX, |loose| loose.most_error),
             vertices: vec![blank; mesh.points.len()],
             looks: Looks::new(task.patch, &mesh, task.attributes),
             samples: Samples::new(mesh.triangles.len(), task.samples.iter().copied()),
             queue: Queue::new(3 * mesh.triangles.len()),
             collapses: 0,
-            allowance: task.inherited_error * knob(1, 0.5),
+            allowance: task.inherited_error * FREE_SHARE_OF_INHERITED,
             shape_error: 0.0,
             look_error: 0.0,
             lets_rough_parts_fold: false,
@@ -215,8 +223,7 @@ impl<'a> Simplifier<'a> {
                 let [from, to] = ends.map(|end| self.mesh.positions[end].as_dvec3());
                 let across =
                     Linear::through(from, 0.0, (to - from).cross(normal).normalize_or_zero());
-                let weight = from.distance_squared(to)
-                    * if is_border { f64::from(knob(2, 1.0)) } else { 0.25 };
+                let weight = from.distance_squared(to) * if is_border { 1.0 } else { 0.25 };
                 for end in ends {
                     if is_border {
                         self.vertices[end].shape += Quadric::squared(&across, weight);
@@ -293,14 +300,16 @@ impl<'a> Simplifier<'a> {
                 (mover, keeper, to, cost) = (keeper, mover, from, at_mover);
             }
             let middle = (from + onto) / 2.0;
-            let best = round_to_lattice(both.minimum_near(middle, f64::from(knob(3, 1e-3))));
+            let best = round_to_lattice(both.minimum_near(middle, DAMPING));
             let at_best = both.at(best);
-            if at_best < cost && best.distance_squared(middle) <= 2.0 * length_squared {
+            if self.moves_vertices
+                && at_best < cost
+                && best.distance_squared(middle) <= 2.0 * length_squared
+            {
                 (to, cost) = (best, at_best);
             }
         }
-        let peak = f64::from(knob(0, PEAK_PER_RMS as f32));
-        let to_peak = peak * peak / area;
+        let to_peak = PEAK_PER_RMS * PEAK_PER_RMS / area;
         let mut look_error = 0.0;
         if let Some(look) = look {
             cost = shape.at(to);
@@ -361,11 +370,11 @@ impl<'a> Simplifier<'a> {
     /// far enough, which often saves the collapse.
     fn measure_and_adjust(&mut self, proposal: &mut Proposal) -> Option<f32> {
         let mut error = self.measure(proposal)?;
-        for _ in 0..knob(8, 2.0) as usize {
+        for _ in 0..ADJUSTMENTS {
             if error <= self.allowance
-                || error > knob(9, 2.0) * self.allowance
+                || error > 2.0 * self.allowance
                 || self.stays(proposal.keeper)
-                || !self.missed_a_sample
+                || !(self.missed_a_sample && self.moves_vertices)
             {
                 break;
             }
@@ -376,7 +385,7 @@ impl<'a> Simplifier<'a> {
                 break;
             }
             let gap = sample - (to * weight + b * of_b + c * of_c);
-            let shift = gap * ((1.0 - knob(10, 0.9) * self.allowance / error) / weight);
+            let shift = gap * ((1.0 - ADJUSTED_SHARE * self.allowance / error) / weight);
             let adjusted =
                 Proposal { to: round_to_lattice((to + shift).as_dvec3()).as_vec3(), ..*proposal };
             match self.measure(&adjusted) {
@@ -418,7 +427,7 @@ impl<'a> Simplifier<'a> {
         let vanishes = self.new_triangles.is_empty();
         if vanishes {
             self.new_triangles =
-                samples::triangles_near(mesh, to, |vertices| vertices.contains(&mover));
+                samples::triangles_near(mesh, mesh.at(mover), |vertices| vertices.contains(&mover));
             self.new_corners
                 .extend(self.new_triangles.iter().map(|&triangle| mesh.corners(triangle)));
             // No group simplifies to nothing.
@@ -451,8 +460,7 @@ impl<'a> Simplifier<'a> {
         self.new_corners.extend(self.ring.iter().map(|blade| self.mesh.corners(blade.triangle)));
         let from_old = self.probes.farthest_from(&self.new_corners);
         // The old triangles may have strayed too, and a hole closes by many small steps.
-        let suspicious =
-            from_old > self.allowance * if on_border { knob(11, 0.1) } else { knob(12, 0.5) };
+        let suspicious = from_old > self.allowance * if on_border { 0.1 } else { 0.5 };
         match self.source_distance.filter(|_| suspicious && from_old <= self.allowance) {
             Some(distance) => distance(self.probes.farthest().0, self.allowance).max(from_old),
             None => from_old,
@@ -466,6 +474,7 @@ impl<'a> Simplifier<'a> {
                 let third = blade.next ^ blade.previous ^ keeper;
                 self.locked[third as usize]
                     && !fan.iter().any(|b| b.touches(third) && !b.touches(keeper))
+                    && !self.mesh.fan(keeper).any(|b| b.touches(third) && !b.touches(blade.center))
             })
     }
 
@@ -498,7 +507,7 @@ impl<'a> Simplifier<'a> {
         let was_smooth = flattest > 0.6;
         let refused =
             if was_smooth { turns || folds } else { turns && !self.lets_rough_parts_fold };
-        (!refused).then_some(flattest.min(sharpest) > knob(5, 0.8))
+        (!refused).then_some(flattest.min(sharpest) > SMOOTH_COSINE)
     }
 
     /// Makes the collapse that was measured last.
