@@ -1,4 +1,11 @@
 //! Cooks scans, sculpts, CAD and trees into .vgeo virtual geometry.
+//!
+//! | To | Call |
+//! | --- | --- |
+//! | keep a cache folder up to date, as from a build script | [`batch::build`] |
+//! | read a model file into a [`Scene`] | [`import::load`] |
+//! | cook a scene in memory, with progress and cancellation through a [`Monitor`] | [`cook()`] |
+//! | summarize, check or export a cooked file | [`audit`] |
 
 pub mod audit;
 pub mod batch;

@@ -20,8 +20,6 @@ const FIRST_TIER_BYTES: usize = 4 * 1024;
 const TIER_GROWTH: usize = 4;
 /// Meshes that are not wanted together should not load much for each other.
 const SHARED_PAGE_BYTES: usize = 32 * 1024;
-/// Far less than a camera's thousand: a scattered page would depend on many others.
-const REACH_AN_ERROR: f64 = 100.0;
 
 pub struct Layout {
     pub pages: Vec<Vec<PageMember>>,
@@ -99,8 +97,7 @@ fn tiers(mesh: &SortedMesh) -> Vec<Tier> {
         }
         let item = |&id: &u32| {
             let group = &mesh.groups[id as usize];
-            let reach = f64::from(group.lod_error) * REACH_AN_ERROR;
-            Item::new(id as usize, group, reach, bytes(id) as f64)
+            Item::new(id, &group.lod_sphere, group.lod_error, bytes(id) as f64)
         };
         tiers.push(runs(&mut level.iter().map(item).collect::<Vec<_>>()));
         room = capacity.saturating_sub(level_bytes);

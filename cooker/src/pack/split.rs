@@ -6,7 +6,11 @@
 
 use glam::DVec3;
 use rayon::prelude::*;
-use vgeo_format::GroupRecord;
+use vgeo_format::Sphere;
+
+/// At 1080p and one pixel, a group is open within about a thousand times its error. Less keeps sets
+/// compact, so that pages have few dependencies and nodes can be culled.
+const REACH_AN_ERROR: f64 = 400.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Item {
@@ -20,9 +24,10 @@ pub struct Item {
 }
 
 impl Item {
-    pub fn new(id: usize, group: &GroupRecord, reach: f64, weight: f64) -> Self {
-        let center = glam::Vec3::from(group.lod_sphere.center).as_dvec3();
-        Self { id: id as u32, center, radius: group.lod_sphere.radius.into(), reach, weight }
+    pub fn new(id: u32, sphere: &Sphere, lod_error: f32, weight: f64) -> Self {
+        let center = glam::Vec3::from(sphere.center).as_dvec3();
+        let reach = f64::from(lod_error) * REACH_AN_ERROR;
+        Self { id, center, radius: sphere.radius.into(), reach, weight }
     }
 
     /// Three axes of space, and one of error. Ids follow the error.

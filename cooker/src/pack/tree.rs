@@ -5,9 +5,6 @@ use glam::Vec3;
 use rayon::prelude::*;
 use vgeo_format::{GroupRecord, MAX_NODE_CHILDREN, ROOT_ERROR, Sphere, TreeNode};
 
-/// At 1080p and one pixel, a group is open within about a thousand times its error. Less is used,
-/// so that nodes stay compact enough for frustum and occlusion culling too.
-const REACH_AN_ERROR: f64 = 400.0;
 /// Opening a node costs about as much as testing this many children.
 const OPENING_COST: f64 = 8.0;
 /// An inner node's error and sphere are widened by this, so that no rounding on a GPU prunes a node
@@ -29,12 +26,12 @@ pub fn build(groups: &[GroupRecord]) -> Tree {
     if groups.is_empty() {
         return Tree { nodes: Vec::new(), depth: 0 };
     }
-    let top_error = groups.iter().find(|group| group.lod_error < ROOT_ERROR);
-    let top_error = top_error.map_or(0.0, |group| f64::from(group.lod_error));
-    let item = |(id, group): (usize, &GroupRecord)| {
-        Item::new(id, group, f64::from(group.lod_error).min(top_error) * REACH_AN_ERROR, 1.0)
+    let mut errors = groups.iter().map(|group| group.lod_error);
+    let top_error = errors.find(|&error| error < ROOT_ERROR).unwrap_or(0.0);
+    let item = |(id, g): (u32, &GroupRecord)| {
+        Item::new(id, &g.lod_sphere, g.lod_error.min(top_error), 1.0)
     };
-    let mut items: Vec<Item> = groups.iter().enumerate().map(item).collect();
+    let mut items: Vec<Item> = (0..).zip(groups).map(item).collect();
     // The least depth that leaves the heuristic a third of the room to choose with.
     let mut capacity = MAX_NODE_CHILDREN;
     while groups.len() > MAX_NODE_CHILDREN && 2 * capacity < 3 * groups.len() {
@@ -125,4 +122,66 @@ fn flatten(root: &Branch) -> Tree {
         tree.depth = depth;
     }
     tree
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A square of 128² leaf groups, and a quarter as many at each level above.
+    fn terrain() -> Vec<GroupRecord> {
+        let level = |level: u32| {
+            let (side, size) = (128 >> level, (1 << level) as f32);
+            (0..side * side).map(move |cell| {
+                let min = Vec3::new((cell % side) as f32, 0.0, (cell / side) as f32) * size;
+                GroupRecord {
+                    lod_sphere: Sphere { center: (min + size / 2.0).into(), radius: size },
+                    min: min.into(),
+                    max: (min + size).into(),
+                    lod_error: if side == 1 { ROOT_ERROR } else { size / 300.0 },
+                    ..bytemuck::Zeroable::zeroed()
+                }
+            })
+        };
+        (0..8).rev().flat_map(level).collect()
+    }
+
+    /// The groups that a traversal opens, and the nodes that it tests.
+    fn traverse(tree: &Tree, is_open: impl Fn(&Sphere, f32) -> bool) -> (Vec<u32>, usize) {
+        let (mut stack, mut groups, mut tested) = (vec![0], Vec::new(), 0);
+        while let Some(node) = stack.pop().map(|index: u32| tree.nodes[index as usize]) {
+            tested += 1;
+            assert!(node.child_count() as usize <= MAX_NODE_CHILDREN);
+            if is_open(&node.lod_sphere, node.lod_error) {
+                groups.extend((node.child_count() == 0).then_some(node.first()));
+                stack.extend(node.first()..node.first() + node.child_count());
+            }
+        }
+        groups.sort_unstable();
+        (groups, tested)
+    }
+
+    #[test]
+    fn a_traversal_finds_every_open_group_with_few_tests() {
+        let groups = terrain();
+        let tree = build(&groups);
+        assert_eq!(tree.depth, 3);
+        for height in [1.0, 10.0, 100.0, 1000.0] {
+            let eye = Vec3::new(40.0, height, 70.0);
+            let is_open = |sphere: &Sphere, error: f32| {
+                error * 1000.0 > eye.distance(sphere.center.into()) - sphere.radius
+            };
+            let open = (0..).zip(&groups).filter(|(_, g)| is_open(&g.lod_sphere, g.lod_error));
+            let (found, tested) = traverse(&tree, is_open);
+            assert_eq!(found, open.map(|(id, _)| id).collect::<Vec<u32>>());
+            assert!(tested <= 5 * found.len() + 128, "{tested} tests for {}", found.len());
+        }
+    }
+
+    #[test]
+    fn identical_groups_still_get_a_shallow_tree() {
+        let tree = build(&vec![terrain()[1]; 680]);
+        assert_eq!(tree.depth, 2);
+        assert_eq!(traverse(&tree, |_, _| true).0, (0..680).collect::<Vec<_>>());
+    }
 }

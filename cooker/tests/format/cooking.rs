@@ -100,6 +100,22 @@ fn a_mesh_with_no_area_is_left_out_with_a_warning() {
 }
 
 #[test]
+fn roots_that_would_pin_too_much_are_refused_with_the_figures() {
+    let mut random = vgeo_testdata::Random::new(1);
+    let positions = (0..3 * 72_000).map(|_| random.direction());
+    let mut confetti = Mesh { name: "confetti".into(), ..Default::default() };
+    for (corner, position) in positions.enumerate() {
+        let first = confetti.positions.get(corner - corner % 3).copied();
+        confetti.positions.push(first.map_or(position, |first| first + position * 0.002));
+    }
+    confetti.triangles = (0..72_000).map(|t| [3 * t, 3 * t + 1, 3 * t + 2]).collect();
+    let settings = Settings { lock_borders: true, ..Default::default() };
+    let error = cook_to_vec(confetti.into(), &settings, &()).map(|file| file.len()).unwrap_err();
+    assert!(matches!(error, CookError::TooManyRootPages { pages: 17.., .. }), "{error}");
+    assert!(error.to_string().contains("\"confetti\" does not reduce"));
+}
+
+#[test]
 fn a_full_output_is_an_io_error() {
     let output = std::io::Cursor::new([0; 300]);
     let result = cook(mesh(vgeo_testdata::plane(1)).into(), &Settings::default(), &(), output);

@@ -16,7 +16,7 @@ pub fn cooked(scene: impl Into<Scene>) -> Reader {
 
 /// A closed mesh with several levels and pages.
 pub static SCULPT: LazyLock<Reader> =
-    LazyLock::new(|| cooked(mesh(vgeo_testdata::sculpt(36_000, 1))));
+    LazyLock::new(|| cooked(mesh(vgeo_testdata::sculpt(100_000, 1))));
 
 pub fn small_sculpt() -> Scene {
     mesh(vgeo_testdata::sculpt(5_000, 2)).into()

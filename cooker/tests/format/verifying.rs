@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use vgeo_cook::audit::verify;
 use vgeo_cook::format::{Cluster, EncodedPage, PageId, PageRecord, Reader, Tables, Writer};
 use vgeo_cook::glam::Vec3;
+use vgeo_cook::{Settings, import};
 
 static SMALL: LazyLock<Reader> = LazyLock::new(|| cooked(small_sculpt()));
 
@@ -76,6 +77,17 @@ fn a_crack_of_one_lattice_step_is_found() {
         }
     };
     assert_finds(verify(&forged(shift, |_| {}), None).problems, "crack");
+}
+
+#[test]
+fn an_interior_of_non_manifold_parts_has_no_false_cracks() {
+    let Some(corpus) = std::env::var_os("VGEO_CORPUS") else {
+        return eprintln!("skipped: VGEO_CORPUS is not set");
+    };
+    let path = std::path::Path::new(&corpus).join("scenes/dream-apartment.glb");
+    let settings = Settings { textures: false, ..Default::default() };
+    let imported = import::load(&path, &settings, &import::Access::new([corpus]), &()).unwrap();
+    assert_eq!(verify(&cooked(imported.scene), None).problems, [""; 0]);
 }
 
 #[test]

@@ -6,7 +6,7 @@
 use super::hierarchy::Cell;
 use glam::IVec3;
 use rayon::prelude::*;
-use vgeo_format::{Cluster, GroupRecord};
+use vgeo_format::{Cluster, GroupRecord, MeshRecord, Reader};
 
 /// The directed edges of some triangles that no opposite edge cancels, sorted. Each is a hash of its
 /// two ends, with the direction in the lowest bit.
@@ -14,18 +14,7 @@ pub struct Border(Vec<u64>);
 
 impl Border {
     pub fn of(clusters: &[Cluster]) -> Self {
-        let mut edges = Vec::new();
-        for cluster in clusters {
-            let ends: Vec<u64> = cluster.positions.iter().map(|&point| hash(point)).collect();
-            for triangle in &cluster.triangles {
-                let [a, b, c] = triangle.map(|v| ends[usize::from(v)]);
-                let sides = [(a, b), (b, c), (c, a)].into_iter().filter(|(from, to)| from != to);
-                edges.extend(
-                    sides.map(|(from, to)| from.wrapping_add(to) << 1 | u64::from(from < to)),
-                );
-            }
-        }
-        Self::cancel(edges)
+        Self::cancel(edges(clusters))
     }
 
     fn cancel(mut edges: Vec<u64>) -> Self {
@@ -39,17 +28,30 @@ impl Border {
         Self(left)
     }
 
-    fn sum(parts: &[&Self]) -> Self {
-        Self::cancel(parts.iter().flat_map(|part| &part.0).copied().collect())
+    fn sum(cells: &[&Cell]) -> Self {
+        Self::cancel(cells.iter().flat_map(|cell| &cell.border.0).copied().collect())
     }
 
-    fn has(&self, edge: u64) -> bool {
-        self.0.binary_search(&edge).is_ok()
+    /// The edges that it has more often than `other`.
+    fn beyond(&self, other: &Self) -> Vec<u64> {
+        let runs = self.0.chunk_by(|a, b| a == b);
+        let theirs = |edge: u64| other.0[other.0.partition_point(|&e| e < edge)..].iter();
+        let is_more = |run: &&[u64]| theirs(run[0]).nth(run.len() - 1) != Some(&run[0]);
+        runs.filter(is_more).map(|run| run[0]).collect()
     }
+}
 
-    fn without(&self, other: &Self) -> Vec<u64> {
-        self.0.iter().copied().filter(|&edge| !other.has(edge)).collect()
+fn edges(clusters: &[Cluster]) -> Vec<u64> {
+    let mut edges = Vec::new();
+    for cluster in clusters {
+        let ends: Vec<u64> = cluster.positions.iter().map(|&point| hash(point)).collect();
+        for triangle in &cluster.triangles {
+            let [a, b, c] = triangle.map(|v| ends[usize::from(v)]);
+            let sides = [(a, b), (b, c), (c, a)].into_iter().filter(|(from, to)| from != to);
+            edges.extend(sides.map(|(from, to)| from.wrapping_add(to) << 1 | u64::from(from < to)));
+        }
     }
+    edges
 }
 
 /// SplitMix64's finalizer over the three coordinates.
@@ -63,22 +65,51 @@ fn hash(point: IVec3) -> u64 {
 }
 
 /// The groups whose replacement lacks an edge that is open in neither the leaves nor a replacement.
-pub fn find(groups: &[GroupRecord], root_groups: usize, cells: &[Cell]) -> Vec<usize> {
+pub fn find(reader: &Reader, mesh: &MeshRecord, cells: &[Cell]) -> Vec<usize> {
+    let groups = reader.tables().groups_of(mesh);
     let mut own = vec![Vec::new(); groups.len()];
     let mut replacing = own.clone();
     let mut leaves = Vec::new();
     for cell in cells {
-        own[cell.group.0 as usize].push(&cell.border);
-        cell.finer.map_or(&mut leaves, |finer| &mut replacing[finer.0 as usize]).push(&cell.border);
+        own[cell.group.0 as usize].push(cell);
+        cell.finer.map_or(&mut leaves, |finer| &mut replacing[finer.0 as usize]).push(cell);
     }
-    let changes = (root_groups..groups.len()).into_par_iter().map(|id| {
+    let changes = (mesh.root_groups as usize..groups.len()).into_par_iter().map(|id| {
         let (before, after) = (Border::sum(&own[id]), Border::sum(&replacing[id]));
-        (before.without(&after), after.without(&before))
+        ((id, before.beyond(&after)), after.beyond(&before))
     });
-    let (lost, gained): (Vec<_>, Vec<_>) = changes.unzip();
-    let mut open = Border::sum(&leaves);
-    open.0.extend(gained.into_iter().flatten());
-    open.0.par_sort_unstable();
-    let cracked = (root_groups..).zip(lost).filter(|(_, lost)| lost.iter().any(|&e| !open.has(e)));
-    cracked.map(|(id, _)| id).collect()
+    let (mut lost, gained): (Vec<_>, Vec<_>) = changes.unzip();
+    let mut open = Border::sum(&leaves).0;
+    open.extend(gained.into_iter().flatten());
+    excuse(&mut lost, open);
+
+    // An open edge that moves onto a shared one cancels it, though both are there. It is rare
+    // enough to read the clusters again.
+    let overlaid = lost.par_iter().flat_map_iter(|(id, lost)| {
+        let present = edges(&read_clusters(reader, groups, &replacing[*id]));
+        lost.iter().filter(move |edge| present.contains(edge)).flat_map(|&edge| [edge, edge ^ 1])
+    });
+    let overlaid = overlaid.collect();
+    excuse(&mut lost, overlaid);
+    lost.into_iter().map(|(id, _)| id).collect()
+}
+
+/// Strikes `harmless` edges from each group's list, and drops the groups that have none left.
+fn excuse(lost: &mut Vec<(usize, Vec<u64>)>, mut harmless: Vec<u64>) {
+    harmless.par_sort_unstable();
+    lost.par_iter_mut().for_each(|(_, edges)| edges.retain(|e| harmless.binary_search(e).is_err()));
+    lost.retain(|(_, edges)| !edges.is_empty());
+}
+
+/// A page that can no longer be read excuses nothing.
+fn read_clusters(reader: &Reader, groups: &[GroupRecord], cells: &[&Cell]) -> Vec<Cluster> {
+    let mut clusters = Vec::new();
+    for cell in cells {
+        let group = &groups[cell.group.0 as usize];
+        if let Ok(page) = reader.read_page(group.page) {
+            let shapes = group.clusters().map(|index| page.shape(index));
+            clusters.extend(shapes.filter(|cluster| cluster.finer_group == cell.finer));
+        }
+    }
+    clusters
 }

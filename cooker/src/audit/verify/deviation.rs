@@ -17,7 +17,7 @@ use vgeo_format::{Cluster, FormatError, GroupRecord, MeshRecord, PageId, Reader}
 /// Samples for each source triangle of a small mesh, and of a huge one.
 const SAMPLES_A_TRIANGLE: [usize; 2] = [64, 4];
 /// Between those sizes a mesh gets this many samples.
-const SAMPLES: usize = 1 << 24;
+const SAMPLES: usize = 1 << 22;
 /// The samples of a root-mean-square distance.
 const MEAN_SAMPLES: usize = 20_000;
 /// An aggregate error is itself an estimate from samples.

@@ -43,7 +43,7 @@ pub fn check(reader: &Reader) -> (Vec<String>, bool) {
     }
     if is_readable {
         let meshes = cells.into_par_iter().enumerate();
-        problems.par_extend(meshes.flat_map_iter(|(mesh, cells)| check_mesh(tables, mesh, &cells)));
+        problems.par_extend(meshes.flat_map_iter(|(mesh, cells)| check_mesh(reader, mesh, &cells)));
     }
     (problems, is_readable)
 }
@@ -122,7 +122,8 @@ fn record_fault(record: &ClusterRecord, cluster: &Cluster) -> Option<&'static st
     })
 }
 
-fn check_mesh(tables: &Tables, index: usize, cells: &[Cell]) -> Vec<String> {
+fn check_mesh(reader: &Reader, index: usize, cells: &[Cell]) -> Vec<String> {
+    let tables = reader.tables();
     let mesh = &tables.meshes[index];
     let groups = tables.groups_of(mesh);
     let mut faults = Vec::new();
@@ -148,7 +149,7 @@ fn check_mesh(tables: &Tables, index: usize, cells: &[Cell]) -> Vec<String> {
     }
     let pruned = outside_tree(tables, index).into_iter();
     faults.extend(pruned.map(|id| (id, "is not enclosed by the tree nodes above it")));
-    let cracked = cracks::find(groups, mesh.root_groups as usize, cells).into_iter();
+    let cracked = cracks::find(reader, mesh, cells).into_iter();
     faults
         .extend(cracked.map(|id| (id, "loses an edge that a neighbour shares, which is a crack")));
     faults.into_iter().map(|(id, fault)| describe(tables, index, id, fault)).collect()

@@ -34,7 +34,8 @@ impl Surface {
     }
 
     pub fn triangle(&self, index: usize) -> Triangle {
-        self.triangles[index].map(|v| self.positions[v as usize])
+        let [a, b, c] = self.triangles[index];
+        [self.positions[a as usize], self.positions[b as usize], self.positions[c as usize]]
     }
 
     /// The distance from `point` if that exceeds `enough`; else that of any triangle within `enough`.
