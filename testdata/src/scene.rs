@@ -67,7 +67,7 @@ pub fn save_forest(folder: &Path, trees: usize, triangles: usize, seed: u64) -> 
     }
     scene.finish(json!({
         "camera": { "eye": [2.5, 1.7, 2.5], "target": [4, 4, -30] },
-        "meshes": [{ "shape": "box", "position": [0, -0.5, 0], "scale": [4000, 1, 4000], "color": [0.12, 0.1, 0.05] }],
+        "meshes": [lawn([0.12, 0.1, 0.05])],
     }))
 }
 
@@ -80,6 +80,11 @@ pub fn save_world(folder: &Path, assets: usize, triangles: usize, seed: u64) -> 
         scene.place(model, cell * 3.0, 0.0, 1.0);
     }
     scene.finish(json!({ "camera": { "eye": [1.5, 2, 1.5], "target": [3, 0, -8] } }))
+}
+
+/// Ground to the horizon, as an ordinary mesh just below height 0.
+pub(crate) fn lawn(color: [f32; 3]) -> Value {
+    json!({ "shape": "plane", "position": [0, -0.05, 0], "scale": 4000, "color": color, "casts_shadow": false })
 }
 
 /// The first `count` points of a square lattice on the ground that has a point at the origin.

@@ -112,16 +112,16 @@ impl Figure {
             [shoulder, Vec3::from_slice(&joints), Vec3::from_slice(&joints[3..])]
         };
         let feather = |index: usize| {
-            let (row, along) = ((index / 15) as f32, (index % 15) as f32 / 14.0);
-            let root = wing_bone(along) + Vec3::Z * 0.012 * row;
-            let heading = Vec2::from_angle(-1.45 + 2.15 * along.powf(1.3) + 0.04 * row);
+            let (row, along) = ((index / 24) as f32, (index % 24) as f32 / 23.0);
+            let root = wing_bone(along) + Vec3::Z * 0.013 * row;
+            let heading = Vec2::from_angle(-1.35 + 1.95 * along.powf(1.15) + 0.04 * row);
             (root, root + heading.extend(0.0) * (0.46 + 0.2 * along) * (1.0 - 0.34 * row))
         };
         Self {
             pose,
             arms: [arm(vec3(-0.19, 1.6, 0.0), right), arm(vec3(0.17, 1.62, 0.0), left)],
             head_from_figure: Quat::from_rotation_y(gaze) * Quat::from_rotation_z(0.06),
-            feathers: (0..45).map(feather).collect(),
+            feathers: (0..72).map(feather).collect(),
         }
     }
 
@@ -184,18 +184,18 @@ impl Figure {
         let mirrored = vec3(point.x.abs() - 0.06, point.y - 1.48, point.z + 0.12);
         let mut local = Quat::from_rotation_y(-0.5) * mirrored;
         local.z -= 0.16 * local.x * local.x;
-        let far = (local.z.abs() - 0.07).max((local.xy() - Vec2::new(0.5, 0.35)).length() - 1.15);
+        let far = (local.z.abs() - 0.075).max((local.xy() - Vec2::new(0.5, 0.35)).length() - 1.15);
         if far > 0.05 {
             return far;
         }
         let bone = |step: usize| {
             let [from, to] = [step, step + 1].map(|end| end as f32 / 5.0);
-            limb(local, wing_bone(from), wing_bone(to), [from, to].map(|end| 0.055 - 0.03 * end))
+            limb(local, wing_bone(from), wing_bone(to), [from, to].map(|end| 0.06 - 0.03 * end))
         };
         // The rows of feathers overlap alike on both faces, and are squashed flat.
         let squashed = |point: Vec3| vec3(point.x, point.y, point.z.abs() * 2.2);
         let feather = |&(root, tip): &(Vec3, Vec3)| {
-            limb(squashed(local), squashed(root), squashed(tip), [0.03, 0.04]) / 1.6
+            limb(squashed(local), squashed(root), squashed(tip), [0.052, 0.024]) / 1.6
         };
         let feathers = self.feathers.iter().map(feather).fold(f32::MAX, f32::min);
         blend((0..5).map(bone).fold(f32::MAX, f32::min), feathers, 0.02)

@@ -53,6 +53,10 @@ impl Gpu {
         Ok(Self { adapter, device, queue, failure })
     }
 
+    pub fn is_software(&self) -> bool {
+        self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+    }
+
     /// Fails once the device has reported an error.
     pub fn check(&self) -> Result<()> {
         match self.failure.get() {

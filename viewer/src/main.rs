@@ -21,6 +21,14 @@ use vgeo_cook::batch::Console;
 use crate::cli::Arguments;
 
 fn main() -> ExitCode {
+    // Outside a desktop session, Mesa's device-select layer prints errors as it looks for Wayland.
+    if std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+        #[allow(unsafe_code)]
+        // SAFETY: no other thread has started.
+        unsafe {
+            std::env::set_var("NODEVICE_SELECT", "1");
+        }
+    }
     let arguments = Arguments::parse();
     arguments.check().unwrap_or_else(|usage| usage.exit());
     match run(&arguments) {

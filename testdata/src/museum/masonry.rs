@@ -39,25 +39,34 @@ impl Mason {
         min: [f32; 3],
         max: [f32; 3],
         color: Vec3,
-        bend: impl Fn(Vec3) -> Vec3 + Sync,
+        bend: impl Fn(Vec3) -> Vec3,
     ) {
         let (min, max) = (Vec3::from(min), Vec3::from(max));
         let chamfer = ((max - min).min_element() / 4.0).min(0.015);
         let inner = 1.0 - 2.0 / self.cells as f32;
-        let block = closed_cube(self.cells, |point| {
-            let core =
-                (point / inner).clamp(Vec3::NEG_ONE, Vec3::ONE) * ((max - min) / 2.0 - chamfer);
-            let core = min.midpoint(max) + core;
-            let wear = 1.0 + 0.25 * fractal(core * 6.0, 4, 7);
-            bend(core + point.trunc().normalize() * chamfer * wear)
-        });
-        self.add(block, color);
+        let mut block = closed_cube(self.cells, |point| point);
+        let carve = |point: &Vec3| {
+            let core = (*point / inner).clamp(Vec3::NEG_ONE, Vec3::ONE);
+            let core = min.midpoint(max) + core * ((max - min) / 2.0 - chamfer);
+            let outward = point.trunc().normalize();
+            let at = core + outward * chamfer * (1.0 + 0.1 * fractal(core * 6.0, 4, 7));
+            // Normals from the triangles would carry the chamfer's slope across the faces.
+            let (x, y) = outward.any_orthonormal_pair();
+            let [x, y] = [x, y].map(|axis| bend(at + axis * 0.01) - bend(at));
+            (bend(at), x.cross(y).normalize_or(outward))
+        };
+        (block.positions, block.normals) = block.positions.iter().map(carve).unzip();
+        self.paint(block, color);
     }
 
     fn add(&mut self, stone: Mesh, color: Vec3) {
+        self.paint(stone.with_normals(), color);
+    }
+
+    fn paint(&mut self, stone: Mesh, color: Vec3) {
         let tint = color * self.random.range(0.92, 1.04);
         let paint = |point: Vec3| tint * (1.0 + 0.05 * fractal(point * vec3(2.0, 0.8, 2.0), 5, 9));
-        self.mesh.append(&stone.with_normals().with_colors(paint));
+        self.mesh.append(&stone.with_colors(paint));
     }
 }
 
@@ -138,7 +147,7 @@ pub fn bay(triangles: usize) -> Mesh {
         });
     }
     let back = -GALLERY_DEPTH;
-    mason.block([-half, 0.0, back - 0.4], [half, TOP + 2.3, back], vec3(0.66, 0.3, 0.22));
+    mason.block([-half, 0.0, back - 0.4], [half, TOP + 2.3, back], vec3(0.6, 0.3, 0.24));
     mason.block([-half, 0.0, back], [half, 1.2, back + 0.08], LIMESTONE * 0.9);
     mason.block([half - 0.3, 0.0, back], [half + 0.3, TOP, back + 0.16], LIMESTONE);
     mason.mesh

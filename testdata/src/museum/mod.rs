@@ -9,7 +9,7 @@ use glam::{Vec3, vec3};
 use serde_json::{Value, json};
 
 use self::masonry::{BAY, PEDESTAL_HEIGHT};
-use crate::scene::SceneFolder;
+use crate::scene::{SceneFolder, lawn};
 use crate::{Material, Mesh, Model, Pose, Random, broadleaf, pine, statue};
 
 const SIDE_BAYS: usize = 12;
@@ -32,14 +32,23 @@ pub fn save_museum(folder: &Path, scale: f64) -> io::Result<u64> {
 
     let lamps: Vec<Vec3> =
         bays().map(|(at, turn)| at - facing(turn) * 2.6 + Vec3::Y * 4.6).collect();
-    let globe = |at: &Vec3| json!({ "shape": "sphere", "position": at.to_array(), "scale": 0.3, "emissive": [9, 5.5, 2.5] });
-    let lawn = json!({ "shape": "box", "position": [0, -0.55, 0], "scale": [4000, 1, 4000], "color": [0.1, 0.13, 0.05] });
+    let globe = |at: &Vec3| {
+        let rod = (*at + Vec3::Y * 1.1).to_array();
+        [
+            json!({ "shape": "sphere", "position": at.to_array(), "scale": 0.3, "emissive": [9, 5.5, 2.5] }),
+            json!({ "shape": "box", "position": rod, "scale": [0.03, 2.0, 0.03], "color": [0.03, 0.03, 0.03] }),
+        ]
+    };
+    let mut meshes: Vec<Value> =
+        lamps.iter().flat_map(globe).chain([lawn([0.1, 0.13, 0.05])]).collect();
+    // The sun never reaches the lamps.
+    meshes.iter_mut().for_each(|mesh| mesh["casts_shadow"] = false.into());
     let lamp = |at: &Vec3| json!({ "position": at.to_array(), "color": [1, 0.6, 0.3], "intensity": 4, "range": 7 });
     let floodlight = |x: f32| json!({ "position": [x, 0.3, -3], "target": [0, 8, -9], "angle": 50, "color": [1, 0.8, 0.6], "intensity": 25, "range": 20 });
     scene.finish(json!({
-        "camera": { "eye": [2.0, 2.4, 11.5], "target": [-2.0, 5.0, -9], "fov": 48 },
-        "sun": { "azimuth": 62, "elevation": 30 },
-        "meshes": lamps.iter().map(globe).chain([lawn]).collect::<Value>(),
+        "camera": { "eye": [1.6, 2.3, 8.0], "target": [-2.6, 5.0, -9], "fov": 50 },
+        "sun": { "azimuth": 42, "elevation": 36 },
+        "meshes": meshes,
         "lights": lamps.iter().map(lamp).chain([-3.0, 3.0].map(floodlight)).collect::<Value>(),
     }))
 }
@@ -66,7 +75,7 @@ fn stone(mesh: Mesh) -> Model {
 }
 
 fn place_statues(scene: &mut SceneFolder, detail: impl Fn(f64, usize) -> usize) -> io::Result<()> {
-    let marble = Material { roughness: 0.4, ..Material::matte("marble", [0.82, 0.79, 0.73]) };
+    let marble = Material { roughness: 0.4, ..Material::matte("marble", [0.72, 0.69, 0.63]) };
     let bronze = Material {
         metallic: 1.0,
         roughness: 0.36,
@@ -107,6 +116,11 @@ fn place_masonry(scene: &mut SceneFolder, detail: impl Fn(f64, usize) -> usize) 
         scene.place(bay, at, turn, 1.0);
         scene.place(column, at + facing(turn + 90.0) * BAY / 2.0, 0.0, 1.0);
     }
+    // Two bays cross in each corner, to close its walls and roof.
+    for side in [-1.0, 1.0] {
+        scene.place(bay, vec3(side * (HALF_WIDTH + BAY / 2.0), 0.0, END), 0.0, 1.0);
+        scene.place(bay, vec3(side * HALF_WIDTH, 0.0, END - BAY / 2.0), -90.0 * side, 1.0);
+    }
     scene.place(column, vec3(-HALF_WIDTH, 0.0, END + SIDE_BAYS as f32 * BAY), 0.0, 1.0);
     for (x, z) in (0..END_BAYS + 2).flat_map(|x| (0..=SIDE_BAYS).map(move |z| (x, z))) {
         let at = vec3((x as f32 - 0.5) * BAY - HALF_WIDTH, 0.0, (z as f32 - 0.5) * BAY + END);
@@ -121,7 +135,7 @@ fn place_trees(scene: &mut SceneFolder, detail: impl Fn(f64, usize) -> usize) ->
     let broadleaf = scene.add("broadleaf", &broadleaf(detail(4e5, 30_000), 1))?;
     let mut random = Random::new(2);
     for index in 0..TREES {
-        let behind = 9.0 + (index % 3) as f32 * 7.0 + random.range(0.0, 3.0);
+        let behind = 11.5 + (index % 3) as f32 * 6.0 + random.range(0.0, 3.0);
         let (half, end, near) = (HALF_WIDTH + behind, END - behind, END + SIDE_BAYS as f32 * BAY);
         let along = (index as f32 / TREES as f32 * 2.0 - 1.0) * (half + near - end);
         let at = vec3(along.clamp(-half, half), -0.1, end + (along.abs() - half).max(0.0));

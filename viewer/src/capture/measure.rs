@@ -8,17 +8,20 @@ use glam::DQuat;
 use image::RgbImage;
 use vgeo::asset::AssetEvent;
 use vgeo::shade::DebugView;
+use vgeo::wgpu::SubmissionIndex;
 
 use super::statistics::{Samples, Statistics};
 use crate::camera::Pose;
 use crate::cli::Arguments;
+use crate::gpu::Gpu;
 use crate::render::{Effort, Settings, Viewer};
 
 /// With fewer, the GPU idles between frames and lowers its clock.
 const FRAMES_IN_FLIGHT: usize = 3;
 /// Counters and feedback describe the frame before.
 const LEAST_FRAMES_TO_SETTLE: u32 = 3;
-const FRAMES_TO_MEASURE_CROSSOVER: u32 = 60;
+/// A GPU that has idled through a long cook takes about half a second to raise its clock.
+const WARM_UP: Duration = Duration::from_secs(1);
 /// Settling has failed when both of these pass with no gain in resident bytes.
 const PATIENCE: (Duration, u32) = (Duration::from_secs(60), 200);
 
@@ -45,6 +48,30 @@ pub fn settle(viewer: &mut Viewer, settings: &Settings) -> Result<u32> {
     Ok(frames)
 }
 
+/// Keeps the GPU busy, during which the runtime also measures its raster crossover.
+fn warm_up(viewer: &mut Viewer, settings: &Settings) -> Result<()> {
+    let (start, mut in_flight) = (Instant::now(), InFlight::default());
+    while start.elapsed() < WARM_UP {
+        in_flight.push(viewer.draw(settings, Effort::Draft)?, &viewer.gpu)?;
+        viewer.take_times();
+    }
+    Ok(())
+}
+
+#[derive(Default)]
+struct InFlight(VecDeque<Option<SubmissionIndex>>);
+
+impl InFlight {
+    /// Waits for the oldest frame, once there are enough behind it.
+    fn push(&mut self, submission: Option<SubmissionIndex>, gpu: &Gpu) -> Result<()> {
+        self.0.push_back(submission);
+        if self.0.len() == FRAMES_IN_FLIGHT {
+            gpu.wait(self.0.pop_front().flatten())?;
+        }
+        Ok(())
+    }
+}
+
 /// The pixels whose centres virtual geometry covers.
 pub fn mask(viewer: &mut Viewer, settings: &Settings) -> Result<Vec<bool>> {
     let settings = Settings { debug: Some(DebugView::Mask), bounds: false, ..*settings };
@@ -59,13 +86,9 @@ pub fn capture(
     arguments: &Arguments,
 ) -> Result<(RgbImage, Statistics)> {
     let frames_to_settle = settle(viewer, settings)?;
-    for _ in 0..FRAMES_TO_MEASURE_CROSSOVER {
-        let is_measured =
-            settings.view.crossover_px.is_none() && settings.view.raster == vgeo::Raster::Auto;
-        if is_measured && viewer.stage.vgeo.is_measuring_crossover() {
-            viewer.draw(settings, Effort::Draft)?;
-            viewer.gpu.wait(None)?;
-        }
+    // Shots are wanted for their pictures, and a second for each would add up.
+    if arguments.shots.is_none() && !viewer.gpu.is_software() {
+        warm_up(viewer, settings)?;
     }
     let mut samples = Samples::after_settling(viewer, settings, frames_to_settle);
     if settings.is_deferred() {
@@ -76,7 +99,7 @@ pub fn capture(
     viewer.gpu.wait(None)?;
 
     samples.start(viewer);
-    let mut in_flight = VecDeque::new();
+    let mut in_flight = InFlight::default();
     let mut current = *settings;
     for frame in 1..=arguments.frames {
         let start = Instant::now();
@@ -84,11 +107,9 @@ pub fn capture(
             current.pose = swung(&settings.pose, frame);
         }
         viewer.stage.bob(arguments.move_instances, frame)?;
-        in_flight.push_back(viewer.draw(&current, Effort::Picture)?);
+        let submission = viewer.draw(&current, Effort::Picture)?;
         samples.add_frame(viewer, start.elapsed());
-        if in_flight.len() == FRAMES_IN_FLIGHT {
-            viewer.gpu.wait(in_flight.pop_front().flatten())?;
-        }
+        in_flight.push(submission, &viewer.gpu)?;
     }
     viewer.gpu.wait(None)?;
     samples.stop(viewer);

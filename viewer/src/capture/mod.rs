@@ -37,8 +37,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
     let mut settings = arguments.settings(&stage, arguments.size.unwrap_or(DEFAULT_SIZE));
     // A measured crossover differs between runs, and with it a few pixels.
-    let is_software = gpu.adapter.get_info().device_type == wgpu::DeviceType::Cpu;
-    if shots.is_some() || arguments.fidelity.is_some() || is_software {
+    if shots.is_some() || arguments.fidelity.is_some() || gpu.is_software() {
         settings.view.crossover_px.get_or_insert(stage.vgeo.crossover_px());
     }
     if let Some(fraction) = arguments.wall {

@@ -183,7 +183,9 @@ fn shade(pixel: vec2<i32>, own_depth: f32) -> vec3<f32> {
 
 fn background(pixel: vec2<i32>) -> vec3<f32> {
     let direction = normalize(pixel_ray(vec2<f32>(pixel)));
-    return sky(direction) + sky_light.sun * 20.0 * smoothstep(0.9999, 0.99995, dot(direction, frame.to_sun));
+    let cloud = sky_light.sun * 0.2 + sky_light.ambient[1];
+    let clouded = mix(sky(direction), cloud, cirrus(direction));
+    return clouded + sky_light.sun * 20.0 * smoothstep(0.9999, 0.99995, dot(direction, frame.to_sun));
 }
 
 @compute @workgroup_size(TILE, TILE)

@@ -78,12 +78,10 @@ pub fn passes(device: &wgpu::Device) -> [Box<dyn Pass>; 3] {
                 &["frame", "mesh depth", "depth", "motion"],
             ),
         }),
-        Box::new(Shadows(painter(
-            "for_sun",
-            CompareFunction::Greater,
-            &[],
-            &["cascades", "meshes"],
-        ))),
+        Box::new(Shadows {
+            painter: painter("for_sun", CompareFunction::Greater, &[], &["cascades", "meshes"]),
+            drawn_for: Vec::new(),
+        }),
     ]
 }
 
@@ -213,7 +211,11 @@ impl Pass for Surfaces {
 }
 
 /// Writes `mesh shadows`, laid out like `shadows`.
-struct Shadows(Painter);
+struct Shadows {
+    painter: Painter,
+    /// The meshes never move, so their maps hold until a cascade does.
+    drawn_for: Vec<vgeo::Camera>,
+}
 
 impl Pass for Shadows {
     fn name(&self) -> &'static str {
@@ -224,16 +226,17 @@ impl Pass for Shadows {
         let any = !frame.stage.shadow_casting_meshes().is_empty();
         let side = if any { 2 * cascades::side(frame.size()) } else { 1 };
         frame.resources.declare_texture("mesh shadows", UVec2::splat(side), DEPTH_FORMAT);
-        any
+        any && self.drawn_for != super::shadows::cameras(frame)
     }
 
     fn execute(&mut self, frame: &mut Frame, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
-        let mut pass = self.0.begin(frame, encoder, &[], "mesh shadows");
-        for (index, camera) in super::shadows::cameras(frame).iter().enumerate() {
+        self.drawn_for = super::shadows::cameras(frame);
+        let mut pass = self.painter.begin(frame, encoder, &[], "mesh shadows");
+        for (index, camera) in self.drawn_for.iter().enumerate() {
             let (corner, side) =
                 (cascades::origin(index, camera.size.x).as_vec2(), camera.size.x as f32);
             pass.set_viewport(corner.x, corner.y, side, side, 0.0, 1.0);
-            self.0.draw(
+            self.painter.draw(
                 &mut pass,
                 frame.stage.shadow_casting_meshes(),
                 (index * MAX_MESHES) as u32,

@@ -11,6 +11,8 @@ const SLICES = 2u;
 const STEPS = 5u;
 // Of the picture's height, so that assets of any size look alike.
 const RADIUS = 0.22;
+// The side of an occluder that the camera sees is mostly brighter than the side that a crease sees.
+const BOUNCE = 0.55;
 
 // The sectors of a slice's half circle, weighted by cosine, that lie before an angle to the normal.
 fn sectors_before(angle: f32) -> u32 {
@@ -64,7 +66,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
                 let fresh = f32(countOneBits(sectors & ~hidden));
                 hidden |= sectors;
                 if fresh > 0.0 {
-                    let light = min(textureLoad(previous_light, other, 0).rgb, vec3(2.0));
+                    let light = min(textureLoad(previous_light, other, 0).rgb, vec3(2.0)) * BOUNCE;
                     sum += fresh * vec4(light * f32(frame.age > 0u), 1.0);
                 }
             }

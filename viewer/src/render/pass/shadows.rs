@@ -11,7 +11,7 @@ use crate::camera::{Bounds, clip_from_relative};
 use crate::render::{Frame, Pass};
 
 /// Filtering blurs a shadow by more than a texel, so it can bear more error than the picture.
-const ERROR_BIAS: f32 = 1.5;
+const ERROR_BIAS: f32 = 2.5;
 
 /// As in `cascades.wgsl`.
 #[repr(C)]

@@ -3,8 +3,8 @@
 @group(0) @binding(1) var table: texture_storage_2d<rgba16float, write>;
 
 // Stands in for the second and later orders of scattering, as light from all sides.
-const MULTIPLE_SCATTERING = 0.07;
-const GROUND_ALBEDO = vec3(0.2, 0.18, 0.15);
+const MULTIPLE_SCATTERING = 0.11;
+const GROUND_ALBEDO = vec3(0.11, 0.11, 0.115);
 
 @compute @workgroup_size(TILE, TILE)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {

@@ -35,5 +35,5 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     // Staying within the neighbours' range leaves no halo.
     let sharp = clamp(centre + (centre - mean) * frame.sharpness * 2.0, low, high);
     let exposed = sharp / max(1.0 - brightest(sharp), 1e-3);
-    textureStore(output, pixel, vec4(srgb(filmic(exposed * 0.8)) + (dither(pixel) - 0.5) / 255.0, 1.0));
+    textureStore(output, pixel, vec4(srgb(filmic(exposed * 0.7)) + (dither(pixel) - 0.5) / 255.0, 1.0));
 }
