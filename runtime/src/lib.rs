@@ -1,4 +1,43 @@
 //! Virtual geometry for any wgpu application.
+//!
+//! A [`Renderer`] maps the `.vgeo` files that `vgeo-cook` writes, streams their pages into a fixed
+//! budget, and culls and rasterizes on the GPU. It borrows the host's device, records into the
+//! host's encoder, and needs no optional feature.
+//!
+//! ```no_run
+//! use vgeo::glam::{DAffine3, DVec3, UVec2};
+//! use vgeo::shade::{Lighting, Targets};
+//! use vgeo::{Camera, Renderer};
+//! # fn host(
+//! #     device: &wgpu::Device,
+//! #     queue: &wgpu::Queue,
+//! #     encoder: &mut wgpu::CommandEncoder,
+//! #     [color, depth]: [wgpu::TextureView; 2],
+//! # ) -> Result<(), Box<dyn std::error::Error>> {
+//!
+//! // Once.
+//! let mut vgeo = Renderer::new(device, queue, &Default::default());
+//! let statue = vgeo.assets_mut().open_cooked("cache", "statue.glb")?;
+//! vgeo.place(statue, DAffine3::IDENTITY)?;
+//! let mut view = vgeo.create_view(&Default::default());
+//!
+//! // Each frame.
+//! let camera = Camera::look_at(DVec3::splat(3.0), DVec3::ZERO, 1.0, 0.1, UVec2::new(1920, 1080));
+//! let targets = Targets::new(&color, &depth);
+//! vgeo.prepare(encoder);
+//! vgeo.draw_lit(encoder, &mut view, &camera, &targets, &Lighting::default())?;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! | To | See |
+//! | --- | --- |
+//! | open, reload and unload files, or get a cut as a plain mesh | [`asset::Assets`] |
+//! | set memory budgets | [`stream::StreamingDescriptor`] |
+//! | place, move and hide instances | [`Renderer::place`], [`InstanceOptions`] |
+//! | choose the threshold and the rasterizer | [`ViewSettings`] |
+//! | fill a G-buffer or a shadow map, use a shader of your own, or pick | [`shade`] |
+//! | request a faster device | [`wanted_features`], [`wanted_limits`] |
 
 pub mod asset;
 mod camera;
