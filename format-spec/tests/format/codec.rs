@@ -16,8 +16,10 @@ fn round_trip(cluster: &Cluster) -> Page {
     EncodedPage::new(&[cluster]).unwrap().decode().unwrap()
 }
 
+type Corner = ([i32; 3], Option<[u8; 4]>);
+
 /// The triangles by the positions and colours of their corners, in no particular order or rotation.
-fn faces(cluster: &Cluster) -> Vec<[([i32; 3], Option<[u8; 4]>); 3]> {
+fn faces(cluster: &Cluster) -> Vec<[Corner; 3]> {
     let corner =
         |v: u8| (cluster.positions[v as usize].into(), cluster.colors.get(v as usize).copied());
     let least = |&[a, b, c]: &[u8; 3]| {

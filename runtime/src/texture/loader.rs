@@ -22,14 +22,15 @@ pub struct Upload {
 }
 
 type Delivery = (Arc<Job>, Result<Upload, String>);
+/// The mutex is never locked; it lets a renderer be shared between threads.
+type Channels = (mpsc::Sender<Arc<Job>>, Mutex<mpsc::Receiver<Delivery>>);
 
 /// Works through jobs in order. Its thread starts with the first job and ends when this is dropped.
 pub struct Loader {
     device: wgpu::Device,
     format: TileFormat,
     uploads_per_frame: usize,
-    /// The mutex is never locked; it lets a renderer be shared between threads.
-    channels: Option<(mpsc::Sender<Arc<Job>>, Mutex<mpsc::Receiver<Delivery>>)>,
+    channels: Option<Channels>,
 }
 
 impl Loader {
