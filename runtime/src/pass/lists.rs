@@ -26,8 +26,10 @@ pub(crate) const COUNTER_BYTES: u64 = size_of::<RawCounters>() as u64;
 const ITEM_BYTES: u64 = 8;
 /// A visibility id has 25 bits for the slot.
 const MOST_SLOTS: u64 = 1 << 25;
-/// Three for nodes, two for clusters and one for tiles.
-const QUEUES: u64 = 6;
+/// About this many clusters are tested for each that is drawn.
+const CANDIDATES: u32 = 3;
+/// Their lengths over the capacity: three for nodes, two for clusters and one for tiles.
+const QUEUES: u64 = 3 + 2 * CANDIDATES as u64 + 1;
 
 /// What a view's lists must hold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -104,7 +106,8 @@ impl ListLayout {
             *extent = [turns[round % 2], turns[round % 2], capacity, 0];
         }
         extents[LIST_NODES][1] = take(capacity);
-        extents[LIST_CLUSTERS] = [take(capacity), take(capacity), capacity, 0];
+        let candidates = CANDIDATES * capacity;
+        extents[LIST_CLUSTERS] = [take(candidates), take(candidates), candidates, 0];
         let tiles = take(capacity);
         extents[LIST_TILES] = [tiles, tiles, capacity, 0];
         Self { extents, items }
@@ -152,9 +155,12 @@ impl RawCounters {
     pub fn needed_capacity(&self, root_clusters: u64) -> u64 {
         let pairs =
             (0..BINS).step_by(2).map(|bin| self.both_phases(bin) + self.both_phases(bin + 1));
-        let queues = self.0[..2].iter().flat_map(|set| &set[LIST_NODES..=LIST_CLUSTERS]);
+        let queues = self.0[..2].iter().flat_map(|set| {
+            let candidates = set[LIST_CLUSTERS].div_ceil(CANDIDATES);
+            set[LIST_NODES..LIST_CLUSTERS].iter().copied().chain([candidates])
+        });
         let bins = pairs.map(|clusters| clusters.saturating_sub(root_clusters));
-        bins.chain(queues.map(|&length| length.into())).fold(0, u64::max)
+        bins.chain(queues.map(u64::from)).fold(0, u64::max)
     }
 
     pub fn tiles(&self) -> u32 {

@@ -253,7 +253,9 @@ impl View {
         }
         let most = demand.most_capacity(binding_bytes);
         let most = most.min(self.settings.max_capacity.unwrap_or(u32::MAX)).max(1);
-        let for_pixels = (pixels(size) / 4).max(LEAST_DEFAULT) as u32;
+        // Shadow maps are large, and drawn coarser.
+        let pixels_a_cluster = if self.kind == ViewKind::Color { 4 } else { 8 };
+        let for_pixels = (pixels(size) / pixels_a_cluster).max(LEAST_DEFAULT) as u32;
         let least = self.settings.initial_capacity.unwrap_or(for_pixels).max(1);
         let capacity = self.capacity.get_or_insert(Capacity { clusters: least, tau_scale: 1.0 });
         capacity.clusters = capacity.clusters.max(least).min(most);

@@ -57,7 +57,7 @@ pub struct ViewSettings {
     /// `tau` draws the very cut that the main view shows.
     pub lod_camera: Option<Camera>,
     /// The clusters above the roots that the work lists hold at first; by default a quarter of the
-    /// view's pixels. They grow as frames need it.
+    /// view's pixels, or an eighth in a shadow view. They grow as frames need it.
     pub initial_capacity: Option<u32>,
     /// Where that growth stops, if before the device's limit. Past it the threshold rises.
     pub max_capacity: Option<u32>,
