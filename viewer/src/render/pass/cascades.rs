@@ -1,11 +1,11 @@
 //! Fits the sun's shadow maps to the view.
 //!
-//! Each map covers the sphere around a slice of the frustum and moves in whole texels, so that
-//! shadows hold still while the camera turns and travels (Valient, "Stable rendering of cascaded
-//! shadow maps", ShaderX6, 2008).
+//! Each map's texels are sized for the sphere around a slice of the frustum, and it moves in whole
+//! texels, so that shadows hold still while the camera turns and travels (Valient, "Stable rendering
+//! of cascaded shadow maps", ShaderX6, 2008). Only the part that the view can see is drawn.
 
 use glam::camera::rh::proj::directx::orthographic;
-use glam::{DAffine3, DVec3, UVec2};
+use glam::{DAffine3, DVec2, DVec3, UVec2};
 
 use crate::camera::{Bounds, Pose};
 
@@ -13,8 +13,12 @@ pub const WGSL: &str = include_str!("cascades.wgsl");
 pub const COUNT: usize = 4;
 /// The depth at which a slice ends, over that of the next.
 const SLICE_RATIO: f64 = 0.4;
+/// A map's size changes in steps of this share of its side, so that its view is seldom resized.
+const SIZE_STEP: f64 = 1.0 / 16.0;
+/// The share of a map's side that is drawn around what the view sees, for filtering and blending.
+const MARGIN: f64 = 1.0 / 32.0;
 
-/// Texels along the side of each map: 2,048 at 1080p.
+/// The most texels along the side of a map: 2,048 at 1080p.
 pub fn side(picture: UVec2) -> u32 {
     (picture.y * 3 / 2).next_power_of_two().clamp(256, 2048)
 }
@@ -42,28 +46,56 @@ pub fn fit(pose: &Pose, picture: UVec2, to_sun: DVec3, scene: Bounds) -> Vec<vge
         let slice = ((end - middle).powi(2) + end * end * spread).sqrt();
         // Sizes come in steps, so that a texel keeps its place while the slices drift.
         let slice = ((slice.log2() * 4.0).ceil() / 4.0).exp2();
+        let is_last = remaining == 0 || slice >= radius;
+        let seen = frustum(pose, picture, if is_last { gap + radius } else { end });
         if slice >= radius {
-            cameras.push(around(scene.centre(), radius * 1.05, to_sun, side(picture), scene));
+            cameras.push(around(scene.centre(), radius * 1.05, seen, to_sun, side(picture), scene));
             break;
         }
-        cameras.push(around(pose.eye + forward * middle, slice, to_sun, side(picture), scene));
+        let centre = pose.eye + forward * middle;
+        cameras.push(around(centre, slice, seen, to_sun, side(picture), scene));
         start = end;
     }
     cameras
 }
 
-fn around(centre: DVec3, radius: f64, to_sun: DVec3, side: u32, scene: Bounds) -> vgeo::Camera {
+/// The corners of the pyramid that the view sees up to a depth.
+fn frustum(pose: &Pose, picture: UVec2, depth: f64) -> [DVec3; 5] {
+    let DVec2 { x, y } = pose.slopes(picture);
+    let corner = |x, y| pose.eye + pose.axes() * DVec3::new(x, y, -1.0) * depth;
+    [pose.eye, corner(x, y), corner(-x, y), corner(x, -y), corner(-x, -y)]
+}
+
+fn around(
+    centre: DVec3,
+    radius: f64,
+    seen: [DVec3; 5],
+    to_sun: DVec3,
+    side: u32,
+    scene: Bounds,
+) -> vgeo::Camera {
     let axes = Pose { eye: to_sun, target: DVec3::ZERO, fov: 0.0 }.axes();
-    let texel = 2.0 * radius / f64::from(side);
-    let centre = (axes.transpose() * centre / texel).round() * texel;
+    let (side, centre) = (f64::from(side), axes.transpose() * centre);
+    let texel = 2.0 * radius / side;
+
+    let in_texels = seen.map(|point| (axes.transpose() * point).truncate() / texel);
+    let middle = (centre.truncate() / texel).round();
+    let (least, most) = (middle - side / 2.0, middle + side / 2.0);
+    let low = in_texels.into_iter().fold(DVec2::MAX, DVec2::min) - MARGIN * side;
+    let high = in_texels.into_iter().fold(DVec2::MIN, DVec2::max) + MARGIN * side;
+    let (low, high) = (low.floor().clamp(least, most), high.clamp(least, most));
+    let step = SIZE_STEP * side;
+    let size = ((high - low) / step).ceil().max(DVec2::ONE) * step;
+
     // Anything between the sphere and the sun may cast a shadow into it.
     let top = scene.centre().dot(to_sun) + scene.radius() * 1.05;
     let depth = (top - centre.z + radius).clamp(radius, scene.radius() * 2.1) as f32;
-    let half = radius as f32;
+    let half = (size * texel / 2.0).as_vec2();
+    let position = ((low.min(most - size) + size / 2.0) * texel).extend(top);
     vgeo::Camera::new(
-        DAffine3::from_mat3_translation(axes, axes * centre.with_z(top)),
-        orthographic(-half, half, -half, half, depth, 0.0),
-        UVec2::splat(side),
+        DAffine3::from_mat3_translation(axes, axes * position),
+        orthographic(-half.x, half.x, -half.y, half.y, depth, 0.0),
+        size.as_uvec2(),
     )
 }
 
@@ -85,9 +117,28 @@ mod tests {
             let cameras = fit(&pose, PICTURE, to_sun, SCENE);
             assert_eq!(cameras.len(), COUNT);
             let clip = clip_from_relative(&cameras[0], DVec3::ZERO);
-            (clip.project_point3(glam::Vec3::new(0.3, 1.0, -2.0)).truncate() * 1024.0).fract_gl()
+            let point = clip.project_point3(glam::Vec3::new(0.3, 1.0, -2.0)).truncate();
+            (point * cameras[0].size.as_vec2() / 2.0).fract_gl()
         });
         assert!(places.iter().all(|place| place.distance(places[0]) < 0.02), "{places:?}");
+    }
+
+    #[test]
+    fn the_maps_are_cropped_to_what_the_view_sees_and_no_further() {
+        let to_sun = DVec3::new(1.0, 2.0, 3.0).normalize();
+        for turn in 0..24 {
+            let (eye, (sin, cos)) = (DVec3::Y * 2.0, (f64::from(turn) * 0.27).sin_cos());
+            let pose = Pose { eye, target: eye + DVec3::new(sin, -0.2, cos) * 5.0, fov: 60.0 };
+            let cameras = fit(&pose, PICTURE, to_sun, SCENE);
+            assert!(cameras[0].size.element_product() < side(PICTURE).pow(2));
+            for point in (1..100).flat_map(|depth| frustum(&pose, PICTURE, f64::from(depth))) {
+                let holds = |camera| {
+                    let clip = clip_from_relative(camera, point).project_point3(glam::Vec3::ZERO);
+                    clip.truncate().abs().max_element() < 1.0
+                };
+                assert!(cameras.iter().any(holds), "no map holds {point}");
+            }
+        }
     }
 
     #[test]

@@ -100,11 +100,12 @@ fn sun_visibility(surface: Surface, noise: f32) -> f32 {
         let lifted = surface.position + lift * cascades.texel[cascade] + surface.normal * pixel;
         let clip = (cascades.clip_from_world[cascade] * vec4(lifted, 1.0)).xyz;
         // The dithered margin blends one cascade into the next.
-        let margin = select(0.1 * noise, 0.0, cascade + 1u == cascades.count) + 6.0 / side;
-        if any(abs(clip.xy) > vec2(1.0 - margin)) {
+        let margin = select(0.03 * side * noise, 0.0, cascade + 1u == cascades.count) + 3.0;
+        let half = 0.5 * vec2(cascades.width[cascade], cascades.height[cascade]);
+        if any(abs(clip.xy) * half > half - margin) {
             continue;
         }
-        let centre = (clip.xy * vec2(0.5, -0.5) + 0.5 + vec2(f32(cascade & 1u), f32(cascade >> 1u))) * side;
+        let centre = (clip.xy * vec2(1.0, -1.0) + 1.0) * half + vec2(f32(cascade & 1u), f32(cascade >> 1u)) * side;
         var visible = 0.0;
         for (var tap = 0u; tap < SHADOW_TAPS; tap++) {
             let angle = f32(tap) * 2.399963 + noise * 2.0 * PI;

@@ -233,9 +233,9 @@ impl Pass for Shadows {
         self.drawn_for = super::shadows::cameras(frame);
         let mut pass = self.painter.begin(frame, encoder, &[], "mesh shadows");
         for (index, camera) in self.drawn_for.iter().enumerate() {
-            let (corner, side) =
-                (cascades::origin(index, camera.size.x).as_vec2(), camera.size.x as f32);
-            pass.set_viewport(corner.x, corner.y, side, side, 0.0, 1.0);
+            let corner = cascades::origin(index, cascades::side(frame.size())).as_vec2();
+            let size = camera.size.as_vec2();
+            pass.set_viewport(corner.x, corner.y, size.x, size.y, 0.0, 1.0);
             self.painter.draw(
                 &mut pass,
                 frame.stage.shadow_casting_meshes(),

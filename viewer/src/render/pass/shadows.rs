@@ -19,6 +19,8 @@ const ERROR_BIAS: f32 = 2.5;
 struct CascadesUniform {
     clip_from_world: [Mat4; cascades::COUNT],
     texel: [f32; cascades::COUNT],
+    width: [f32; cascades::COUNT],
+    height: [f32; cascades::COUNT],
     count: u32,
     side: u32,
     meshes: u32,
@@ -47,7 +49,8 @@ impl Pass for Shadows {
             CascadesUniform { count: cameras.len() as u32, side, meshes, ..Default::default() };
         for (index, camera) in cameras.iter().enumerate() {
             uniform.clip_from_world[index] = clip_from_relative(camera, frame.settings.pose.eye);
-            uniform.texel[index] = 2.0 / camera.clip_from_view.x_axis.x / side as f32;
+            [uniform.width[index], uniform.height[index]] = camera.size.as_vec2().to_array();
+            uniform.texel[index] = 2.0 / camera.clip_from_view.x_axis.x / uniform.width[index];
         }
         frame.resources.upload("cascades", &[uniform], BufferUsages::UNIFORM);
         frame.resources.declare_texture("shadows", UVec2::splat(2 * side), TextureFormat::R32Float);
@@ -64,11 +67,12 @@ impl Pass for Shadows {
     }
 
     fn execute(&mut self, frame: &mut Frame, encoder: &mut CommandEncoder) -> Result<()> {
+        let side = cascades::side(frame.size());
         for (index, camera) in cameras(frame).iter().enumerate() {
             let Some(view) = frame.shadow_views.get_mut(index) else { break };
             view.settings = frame.settings.view;
             view.settings.tau *= ERROR_BIAS;
-            let origin = cascades::origin(index, camera.size.x);
+            let origin = cascades::origin(index, side);
             let target =
                 DepthTarget { origin, ..DepthTarget::cleared(frame.resources.texture("shadows")) };
             frame.stage.vgeo.rasterize(encoder, view, camera)?;
