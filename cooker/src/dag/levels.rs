@@ -31,6 +31,8 @@ const REFERENCE_RATIO: usize = 7;
 const ERROR_PER_SLACK: f32 = 4.0;
 /// Measuring against this many triangles is cheap enough to go on with.
 const SMALL_REFERENCE: usize = 16_384;
+/// A level with fewer groups cuts their proofs up. It is fixed, since it shows in the bytes.
+const TASKS_A_LEVEL: usize = 48;
 
 /// A group, in lattice steps.
 pub(super) struct Formed {
@@ -106,6 +108,7 @@ impl Builder<'_> {
             snap_error: self.snap_error,
             masked: &self.masked,
             kept_share: if gently { 0.75 } else { 0.5 },
+            tasks: TASKS_A_LEVEL.div_ceil(grouping.members.len()),
         };
         let mut frontier: Vec<_> = frontier.into_iter().map(Some).collect();
         let take = |members: &Vec<u32>| {

@@ -70,6 +70,8 @@ pub(super) struct Level<'a> {
     pub masked: &'a [bool],
     /// The share of the triangles to keep.
     pub kept_share: f64,
+    /// How many tasks may share the measuring of one group.
+    pub tasks: usize,
     /// How far the leaves are from the source.
     pub snap_error: f32,
 }
@@ -229,8 +231,8 @@ impl Attempt {
         let clusters = clusters_of(&patch, level);
         let candidate = Candidate::new(&clusters, group.origin);
         let expected = group.inherited.deviation.max(shape_error);
-        let comparison =
-            candidate.compare(original, group.inherited.deviation.max(shape_error * 0.9));
+        let at_least = group.inherited.deviation.max(shape_error * 0.9);
+        let comparison = candidate.compare(original, at_least, level.tasks);
         Some(Self { clusters, candidate, comparison, expected, look_error })
     }
 }
@@ -276,7 +278,7 @@ pub(super) fn with_bound(members: &[Loose], locks: &[u128], level: &Level) -> Op
     };
     let mut clusters: Vec<_> = clusters.into_iter().zip(charges).map(legacy_of).collect();
     for index in 1..level.references.len() {
-        let charges = candidate.take_over(&original(index, group.origin), bound);
+        let charges = candidate.take_over(&original(index, group.origin), bound, level.tasks);
         clusters
             .iter_mut()
             .zip(charges)

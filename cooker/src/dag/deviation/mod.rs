@@ -3,6 +3,7 @@
 mod cover;
 mod piece;
 mod prism;
+mod proof;
 mod reference;
 mod surface;
 mod witnesses;
@@ -16,7 +17,9 @@ use cover::{Covered, Prover};
 use glam::{IVec3, Vec3A};
 use piece::Piece;
 use prism::{Flood, Overlap};
+use proof::Proof;
 use reference::Fragment;
+use std::ops::Range;
 use surface::{Adjacency, NONE, Surface};
 use witnesses::Witnesses;
 
@@ -24,6 +27,9 @@ use witnesses::Witnesses;
 const LEAST_BOUND_PER_EDGE: f32 = 1.6e-4;
 /// The rounding of positions, as a share of the farthest from the group's origin.
 const ROUNDING: f32 = 8.0 * f32::EPSILON;
+
+/// A task of its own is worth it for this many triangles of an original.
+const TRIANGLES_A_TASK: usize = 2048;
 
 /// The clusters that would replace a group's.
 pub(super) struct Candidate {
@@ -64,6 +70,10 @@ impl Original {
         self.surface.nearest(point, 0, near_enough).0
     }
 
+    fn tasks(&self, most: usize) -> usize {
+        (self.surface.triangles.len() / TRIANGLES_A_TASK).clamp(1, most)
+    }
+
     /// A group answers for nothing where other groups' triangles were always as near.
     pub fn is_empty(&self) -> bool {
         self.surface.triangles.is_empty()
@@ -87,43 +97,70 @@ impl Candidate {
         Self { surface, cluster_of, least_bound, rounding: ROUNDING * reach.length() }
     }
 
-    /// Bounds both directions, with a result no less than `at_least`.
-    pub fn compare(&self, original: &Original, at_least: f32) -> Comparison {
-        let mut witnesses = Witnesses::new(self.surface.triangles.len());
-        let mut outward =
-            Prover::new(&original.surface, at_least.max(self.least_bound + self.rounding));
-        let overlaps = with_wide_instructions(
-            #[inline(always)]
-            || self.reach(original, &mut outward, &mut witnesses),
+    /// Bounds both directions, with a result no less than `at_least`, in up to `tasks` tasks.
+    pub fn compare(&self, original: &Original, at_least: f32, tasks: usize) -> Comparison {
+        let start = self.no_proof(at_least.max(self.least_bound + self.rounding));
+        let (outward, overlaps) = start.extended(
+            (&original.surface, self.surface.sections.len(), original.tasks(tasks)),
+            |sections, prover, witnesses| {
+                with_wide_instructions(
+                    #[inline(always)]
+                    || self.reach(original, sections, prover, witnesses),
+                )
+            },
+            |first, second| first.iter_mut().zip(second).for_each(|(a, b)| *a = a.or(b)),
         );
-        let mut inward = Prover::new(&self.surface, outward.limit);
-        let charges = self.share_out(original, &overlaps, &mut inward, &mut witnesses);
-        let peaks = [outward.peaks, inward.peaks].concat();
+        let (both, charges) = self.share_all_out(original, &overlaps, outward, tasks);
         Comparison {
-            bound: inward.limit + self.rounding,
-            peaks,
+            bound: both.limit + self.rounding,
+            peaks: both.peaks,
             charges,
-            witnesses: witnesses.points,
+            witnesses: both.witnesses.points,
         }
     }
 
     /// What each cluster answers for, of an original that is only kept up and not measured against.
-    pub fn take_over(&self, original: &Original, expected: f32) -> Vec<Charge> {
-        let mut witnesses = Witnesses::new(self.surface.triangles.len());
-        self.share_out(original, &[], &mut Prover::new(&self.surface, expected), &mut witnesses)
+    pub fn take_over(&self, original: &Original, expected: f32, tasks: usize) -> Vec<Charge> {
+        self.share_all_out(original, &[], self.no_proof(expected), tasks).1
     }
 
-    /// Proves each triangle near the original, and notes what lies over it.
+    fn no_proof(&self, limit: f32) -> Proof {
+        Proof { limit, peaks: Vec::new(), witnesses: Witnesses::new(self.surface.triangles.len()) }
+    }
+
+    fn share_all_out(
+        &self,
+        original: &Original,
+        overlaps: &[Overlap],
+        proof: Proof,
+        tasks: usize,
+    ) -> (Proof, Vec<Charge>) {
+        let (proof, charges) = proof.extended(
+            (&self.surface, original.surface.sections.len(), original.tasks(tasks)),
+            |sections, prover, witnesses| {
+                self.share_out(original, sections, overlaps, prover, witnesses)
+            },
+            |first, second| first.iter_mut().zip(second).for_each(|(a, b)| a.append(b)),
+        );
+        // Copies, since shrinking in place would leave the heap full of holes.
+        (proof, charges.iter().map(Charge::clone).collect())
+    }
+
+    /// Proves each triangle of some sections near the original, and notes what lies over it.
     #[inline(always)]
     fn reach(
         &self,
         original: &Original,
+        sections: Range<usize>,
         prover: &mut Prover,
         witnesses: &mut Witnesses,
     ) -> Vec<Overlap> {
         let mut flood = Flood::new(&original.surface);
         // Going from neighbour to neighbour, each search starts where a near one ended.
-        let (mut reached, mut pending) = (vec![false; self.surface.triangles.len()], Vec::new());
+        let (mut reached, mut pending) = (vec![true; self.surface.triangles.len()], Vec::new());
+        for section in &self.surface.sections[sections] {
+            reached[section.triangles.clone()].fill(false);
+        }
         for first in 0..reached.len() {
             if !std::mem::replace(&mut reached[first], true) {
                 let [a, b, c] = self.surface.corners(first);
@@ -154,10 +191,12 @@ impl Candidate {
         flood.overlaps
     }
 
-    /// Proves all that the group answers for near some cluster, and hands it to that one.
+    /// Proves all that the group answers for in some sections near some cluster, and hands it to
+    /// that one.
     fn share_out(
         &self,
         original: &Original,
+        sections: Range<usize>,
         overlaps: &[Overlap],
         prover: &mut Prover,
         witnesses: &mut Witnesses,
@@ -167,8 +206,10 @@ impl Candidate {
         // With no overlap, a search starts where one for a triangle with a common vertex ended.
         let mut ended_at = vec![NONE; source.positions.len()];
         let (mut latest, mut parts, mut pieces) = (0, Vec::new(), Vec::new());
-        let mut fragments = original.charge.fragments.iter().peekable();
-        for (&(cluster, whole), section) in original.charge.whole.iter().zip(&source.sections) {
+        let entries = &original.charge.whole[sections.clone()];
+        let is_earlier = |fragment: &&Fragment| fragment.cluster < entries[0].0;
+        let mut fragments = original.charge.fragments.iter().skip_while(is_earlier).peekable();
+        for (&(cluster, whole), section) in entries.iter().zip(&source.sections[sections]) {
             let overlap_of = |index: u8| {
                 overlaps
                     .get(section.triangles.start + usize::from(index))
@@ -242,8 +283,7 @@ impl Candidate {
                 },
             );
         }
-        // Copies, since shrinking in place would leave the heap full of holes.
-        charges.iter().map(Charge::clone).collect()
+        charges
     }
 }
 

@@ -96,6 +96,12 @@ impl Overlap {
         (self.0 & 1 == 1).then_some(self.0 as usize >> 1)
     }
 
+    /// The one that says more.
+    #[inline]
+    pub fn or(self, other: Self) -> Self {
+        if self == Self::NONE || other.0 & 1 > self.0 & 1 { other } else { self }
+    }
+
     #[inline]
     pub fn partly_over(self) -> Option<u32> {
         (self != Self::NONE).then_some(self.0 >> 1)

@@ -94,6 +94,12 @@ impl Charge {
         }
     }
 
+    /// Adds a charge for later clusters of the reference.
+    pub(super) fn append(&mut self, mut later: Self) {
+        self.whole.append(&mut later.whole);
+        self.fragments.append(&mut later.fragments);
+    }
+
     /// Joins charges, sorted, with an entry in `whole` for every cluster that has fragments.
     /// Triangles whose fragments have all come together are whole again.
     pub fn join<'a>(charges: impl Iterator<Item = &'a Self>) -> Self {

@@ -3,8 +3,9 @@
 use crate::dag::intern::Interner;
 use crate::dag::triangle::{Frame, box_distance_squared};
 use glam::{IVec3, Mat4, Vec3A, Vec4};
-use std::cell::OnceCell;
 use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use vgeo_format::{Cluster, MAX_CLUSTER_VERTICES};
 
 /// No triangle.
@@ -39,8 +40,8 @@ pub(in crate::dag) struct Surface {
     pub(super) slack: Vec<f32>,
     pub(super) sections: Vec<Section>,
     /// Made for all triangles once it has been worked out for half as many, one at a time.
-    cells: OnceCell<Vec<Cell>>,
-    cells_missed: std::cell::Cell<usize>,
+    cells: OnceLock<Vec<Cell>>,
+    cells_missed: AtomicUsize,
 }
 
 impl Surface {
@@ -58,7 +59,9 @@ impl Surface {
             slack: Vec::with_capacity(triangles),
             ..Self::default()
         };
-        let mut open_edges = Vec::with_capacity(clusters.iter().map(|c| c.1.open.len()).sum());
+        let open_edges = clusters.iter().map(|c| c.1.open.len()).sum();
+        // For each box, four times the triangle plus the corner of an edge that has no partner yet.
+        let (mut boxes, mut waiting) = (Interner::new(open_edges), Vec::new());
         for (cluster, adjacency, slack) in clusters {
             let (first_vertex, first) = (surface.positions.len(), surface.triangles.len());
             surface.positions.extend(cluster.positions.iter().map(|&p| (p - origin).as_vec3a()));
@@ -68,38 +71,32 @@ impl Surface {
             let across =
                 |t: u8| if t == Adjacency::OPEN { NONE } else { first as u32 + u32::from(t) };
             surface.neighbours.extend(adjacency.neighbours.iter().map(|edges| edges.map(across)));
-            open_edges.extend(adjacency.open.iter().map(|&(t, k)| {
-                let ends =
-                    [k, (k + 1) % 3].map(|k| cluster.triangles[usize::from(t)][usize::from(k)]);
-                let [a, b] = ends.map(|v| cluster.positions[usize::from(v)]);
-                ([a.min(b), a.max(b)], first + usize::from(t), usize::from(k))
-            }));
+            for &(triangle, k) in &adjacency.open {
+                let (triangle, k) = (usize::from(triangle), usize::from(k));
+                let [a, b] = [k, (k + 1) % 3].map(|k| cluster.triangles[triangle][k]);
+                let [a, b] = [a, b].map(|vertex| cluster.positions[usize::from(vertex)]);
+                let (id, is_new) = boxes.insert([a.min(b), a.max(b)]);
+                waiting.extend(is_new.then_some(NONE));
+                surface.stitch(first + triangle, k, &mut waiting[id as usize]);
+            }
             surface.slack.resize(surface.triangles.len(), slack);
             let own = surface.positions[first_vertex..].iter();
             let (min, max) =
                 own.fold((Vec3A::MAX, Vec3A::MIN), |(min, max), &p| (min.min(p), max.max(p)));
             surface.sections.push(Section { triangles: first..surface.triangles.len(), min, max });
         }
-        surface.stitch(open_edges);
         surface
     }
 
-    /// Pairs up edges with the same box and the same ends.
-    fn stitch(&mut self, open_edges: Vec<([IVec3; 2], usize, usize)>) {
-        let mut boxes = Interner::new(open_edges.len());
-        let mut waiting: Vec<Option<(usize, usize)>> = vec![None; open_edges.len()];
-        for (corners, triangle, k) in open_edges {
-            let slot = &mut waiting[boxes.insert(corners).0 as usize];
-            let start = self.corners(triangle)[k];
-            match slot.take() {
-                Some((other, j))
-                    if [j, (j + 1) % 3].iter().any(|&j| self.corners(other)[j] == start) =>
-                {
-                    self.neighbours[triangle][k] = other as u32;
-                    self.neighbours[other][j] = triangle as u32;
-                }
-                _ => *slot = Some((triangle, k)),
-            }
+    /// Pairs an edge with the one that waits in its box, if they have the same ends.
+    #[inline]
+    fn stitch(&mut self, triangle: usize, k: usize, waiting: &mut u32) {
+        let edge = std::mem::replace(waiting, (4 * triangle + k) as u32);
+        let (other, j, start) = (edge as usize / 4, edge as usize % 4, self.corners(triangle)[k]);
+        if edge != NONE && [j, (j + 1) % 3].iter().any(|&j| self.corners(other)[j] == start) {
+            self.neighbours[triangle][k] = other as u32;
+            self.neighbours[other][j] = triangle as u32;
+            *waiting = NONE;
         }
     }
 
@@ -119,8 +116,8 @@ impl Surface {
 
     #[inline(never)]
     pub(super) fn make_cell(&self, triangle: usize) -> Cell {
-        if self.cells_missed.replace(self.cells_missed.get() + 1) == self.triangles.len() / 2
-            && self.triangles.len() <= MOST_PREPARED_CELLS
+        if self.triangles.len() <= MOST_PREPARED_CELLS
+            && self.cells_missed.fetch_add(1, Relaxed) == self.triangles.len() / 2
         {
             self.prepare_cells();
         }

@@ -5,6 +5,7 @@ use super::cover::lane_of_greatest;
 use glam::{IVec3, Vec3A, Vec4};
 use vgeo_format::Cluster;
 
+#[derive(Clone)]
 pub(super) struct Witnesses {
     /// NaN until one is found.
     pub points: Vec<[Vec3A; 2]>,
@@ -15,6 +16,17 @@ pub(super) struct Witnesses {
 impl Witnesses {
     pub fn new(triangles: usize) -> Self {
         Self { points: vec![[Vec3A::NAN; 2]; triangles], extremes: vec![[f32::MIN; 2]; triangles] }
+    }
+
+    /// Keeps the farther of each pair.
+    pub fn merge(&mut self, other: &Self) {
+        let own = self.points.as_flattened_mut().iter_mut().zip(self.extremes.as_flattened_mut());
+        let theirs = other.points.as_flattened().iter().zip(other.extremes.as_flattened());
+        for ((point, extreme), farther) in own.zip(theirs) {
+            if farther.1 > extreme {
+                (*point, *extreme) = (*farther.0, *farther.1);
+            }
+        }
     }
 
     /// Looks at four points with these heights above a triangle.
