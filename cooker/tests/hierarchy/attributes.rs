@@ -2,6 +2,7 @@
 
 use crate::{Drawn, build, mesh_of};
 use glam::{Vec2, Vec3, Vec4};
+use std::collections::HashMap;
 use vgeo_cook::Mesh;
 use vgeo_cook::format::Cluster;
 use vgeo_testdata::{Random, plane, sphere};
@@ -61,6 +62,24 @@ fn both_uv_sets_and_the_tangents_follow_moved_vertices() {
             );
         }
         assert!(cluster.tangents[vertex].abs_diff_eq(mesh.tangents[0], 1e-3));
+    }
+}
+
+#[test]
+fn uvs_and_colours_neither_slide_nor_tear_at_creases() {
+    let mut mesh = mesh_of(vgeo_testdata::terrain(8_000, 1).flat_shaded());
+    let uv_at = |p: Vec3| Vec2::new(p.x, p.z) / 100.0;
+    mesh.uvs[0] = mesh.positions.iter().copied().map(uv_at).collect();
+    mesh.colors = mesh.positions.iter().map(|p| [(p.x * 2.5) as u8, 0, 0, 255]).collect();
+    let dag = build(&mesh);
+    for budget in [4000, 1000, 250] {
+        let (drawn, mut looks) = (Drawn::within(&dag, budget), HashMap::new());
+        for (cluster, vertex, position) in vertices(&drawn) {
+            let look @ (uv, _) = (cluster.uvs[0][vertex], cluster.colors[vertex]);
+            let slide = uv.distance(uv_at(position)) * 100.0;
+            assert!(slide <= drawn.error as f32, "{slide} at an error of {}", drawn.error);
+            assert_eq!(*looks.entry(cluster.positions[vertex]).or_insert(look), look);
+        }
     }
 }
 

@@ -6,7 +6,7 @@
 //! Attributes", with the attributes already solved for.
 //!
 //! Wedges merge only across a collapsed triangle, and take their UVs from inside their own
-//! triangles. So a collapse may cross any seam, and no triangle ever samples a foreign chart.
+//! chart. So a collapse may cross any seam, and no triangle ever samples a foreign chart.
 
 use super::mesh::{Blade, END, Mesh};
 use super::quadric::{Linear, Quadric};
@@ -258,9 +258,10 @@ impl Looks {
         }
     }
 
-    /// Gives each wedge the attributes of the nearest point of its own triangles.
+    /// Gives each wedge the attributes of the nearest point of its own triangles. UVs and colours
+    /// come from all of its chart, or they would slide and tear at each crease.
     fn resample(&mut self, mesh: &Mesh, change: &Change, pairs: &Pairs) {
-        let mut nearest: Vec<(u32, f32, Wedge)> = Vec::new();
+        let mut samples: Vec<Resampled> = Vec::new();
         for blade in change.ring {
             let own = mesh.wedge(blade, 0);
             let joined = pairs.iter().find(|pair| pair.0 == own).map(|pair| pair.1);
@@ -269,22 +270,47 @@ impl Looks {
             }
             let (wedge, frame) = (joined.unwrap_or(own), Frame::new(mesh.corners(blade.triangle)));
             let distance = frame.distance_squared(change.to);
-            let known = nearest.iter().position(|entry| entry.0 == wedge);
-            if known.is_none_or(|known| distance < nearest[known].1) {
-                let corners = mesh.triangles[blade.triangle as usize].wedges;
-                let entry =
-                    (wedge, distance, self.blend(corners, frame.nearest_weights(change.to)));
-                match known {
-                    Some(known) => nearest[known] = entry,
-                    None => nearest.push(entry),
+            let corners = mesh.triangles[blade.triangle as usize].wedges;
+            let value = || self.blend(corners, frame.nearest_weights(change.to));
+            match samples.iter_mut().find(|sample| sample.wedge == wedge) {
+                Some(known) if distance < known.distance => {
+                    (known.distance, known.value) = (distance, value());
+                }
+                Some(_) => {}
+                None => {
+                    let chart = self.chart_of(mesh, change, pairs, blade);
+                    samples.push(Resampled { wedge, chart, distance, value: value() });
                 }
             }
         }
-        for (wedge, _, mut value) in nearest {
+        for &Resampled { wedge, mut value, .. } in &samples {
             value.tangent[3] = self.wedges[wedge as usize].tangent[3];
             self.wedges[wedge as usize] = value;
             self.filter_color(wedge, change.to);
         }
+        for sample in &samples {
+            let alike = samples.iter().filter(|other| other.chart == sample.chart);
+            let nearest = alike.min_by(|a, b| a.distance.total_cmp(&b.distance));
+            let stays = change.keeps_wedges && sample.chart.0 == change.keeper;
+            let from = nearest.filter(|_| !stays).map_or(sample.chart.1, |other| other.wedge);
+            let Wedge { uvs, color, .. } = self.wedges[from as usize];
+            let wedge = &mut self.wedges[sample.wedge as usize];
+            (wedge.uvs, wedge.color) = (uvs, color);
+        }
+    }
+
+    /// A vertex and a wedge of it that stand for all those of a collapse that no seam will part from
+    /// the blade's.
+    fn chart_of(&self, mesh: &Mesh, change: &Change, pairs: &Pairs, blade: &Blade) -> (u32, u32) {
+        let own = mesh.wedge(blade, 0);
+        let pairs_of_own = || pairs.iter().filter(|_| blade.center == change.mover);
+        let joined = pairs_of_own().find(|pair| pair.0 == own);
+        let joined = joined.or_else(|| pairs_of_own().find(|pair| !self.is_seam(pair.0, own)));
+        let (vertex, wedge) = joined.map_or((blade.center, own), |pair| (change.keeper, pair.1));
+        let kept = pairs.iter().filter(|_| vertex == change.keeper).map(|pair| pair.1);
+        let around = change.ring.iter().filter(|blade| blade.center == vertex);
+        let mut wedges = kept.chain(around.map(|blade| mesh.wedge(blade, 0)));
+        (vertex, wedges.find(|&other| !self.is_seam(other, wedge)).unwrap_or(wedge))
     }
 
     fn blend(&self, wedges: [u32; 3], weights: [f32; 3]) -> Wedge {
@@ -358,6 +384,14 @@ impl Looks {
             }
         }
     }
+}
+
+/// A wedge's attributes at the nearest point of its triangles.
+struct Resampled {
+    wedge: u32,
+    chart: (u32, u32),
+    distance: f32,
+    value: Wedge,
 }
 
 /// A collapse that is about to be made.
