@@ -467,14 +467,20 @@ impl<'a> Simplifier<'a> {
         }
     }
 
-    /// Whether a collapse would take the last triangle off an edge between locked vertices.
+    /// Whether a collapse would take the last triangle off one side of an edge between locked
+    /// vertices.
     fn loses_an_edge(&self, fan: &[Blade], keeper: u32) -> bool {
         self.locked[keeper as usize]
             && fan.iter().filter(|blade| blade.touches(keeper)).any(|blade| {
                 let third = blade.next ^ blade.previous ^ keeper;
+                let takes_its_place =
+                    |b: &Blade| third == if blade.next == keeper { b.next } else { b.previous };
                 self.locked[third as usize]
-                    && !fan.iter().any(|b| b.touches(third) && !b.touches(keeper))
-                    && !self.mesh.fan(keeper).any(|b| b.touches(third) && !b.touches(blade.center))
+                    && !fan.iter().any(|b| takes_its_place(b) && !b.touches(keeper))
+                    && !self
+                        .mesh
+                        .fan(keeper)
+                        .any(|b| takes_its_place(&b) && !b.touches(blade.center))
             })
     }
 
