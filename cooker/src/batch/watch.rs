@@ -98,6 +98,10 @@ impl Changes {
                         self.trees.remove(path);
                         self.folders.remove(path);
                     }
+                    // A stream of screenshots or renders must not hold a build off.
+                    if event.paths.iter().any(|path| is_referable(path)) {
+                        last_change.get_or_insert_with(Instant::now);
+                    }
                     event.need_rescan() || event.paths.iter().any(|path| self.matters(path))
                 }
                 Ok(Err(_events_were_lost)) => true,
@@ -110,16 +114,18 @@ impl Changes {
 
     fn matters(&self, path: &Path) -> bool {
         let is_input = self.inputs.iter().any(|input| path.starts_with(input));
-        let extension = path.extension().unwrap_or_default();
-        // A source may be missing such a file. A log in a watched folder must not start a build.
-        let is_referable = image::ImageFormat::from_extension(extension).is_some()
-            || ["bin", "mtl", "ktx2"].iter().any(|known| extension.eq_ignore_ascii_case(known));
         self.dependencies.contains(path)
             || path.ends_with(config::FILE_NAME)
-            || is_referable
             || is_input && import::kind(path) != Kind::NotAModel
             || is_input && path.is_dir() && !path.starts_with(&self.output)
     }
+}
+
+/// A source may be missing such a file. A log in a watched folder must not start a build.
+fn is_referable(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    image::ImageFormat::from_extension(extension).is_some()
+        || ["bin", "mtl", "ktx2"].iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 fn cannot_watch(cause: notify::Error) -> Error {
