@@ -94,9 +94,12 @@ fn each_of_the_seventeen_views_shows_what_its_name_says() {
 
     stage.view.settings.tau = 1.0;
     stage.settle(&camera);
-    for (debug, labels) in
-        [(Level, &["2", "4", "6"][..]), (Detail, &["0.1%", "1%"]), (Error, &["1/2", "threshold"])]
-    {
+    let pixel = 2.4 * 2.0 / (camera.clip_from_view.y_axis.y * SIZE.y as f32);
+    let ball = vgeo::format::Reader::new(BALL.bytes.to_vec()).unwrap();
+    let coarsest = ball.tables().groups.iter().find(|group| group.lod_error <= pixel).unwrap();
+    let level = label(Level, show(&mut stage, &camera, Level).unwrap()[centre]);
+    assert!(level.parse::<u16>().unwrap().abs_diff(coarsest.level + 1) <= 1, "level {level}");
+    for (debug, labels) in [(Detail, ["0.1%", "1%"]), (Error, ["1/2", "threshold"])] {
         let found = label(debug, show(&mut stage, &camera, debug).unwrap()[centre]);
         assert!(labels.contains(&found), "{debug}: {found}");
     }

@@ -227,7 +227,8 @@ fn a_faulty_shader_is_an_error_with_its_own_line_and_the_last_good_one_stays() {
     let instance = stage.add(&BOX.bytes, DAffine3::IDENTITY);
     let shader = probe(&mut stage, None, BLANK).unwrap();
     set_shader(&mut stage, instance, shader, Vec4::ZERO);
-    let (layout, group) = full_bindings(1);
+    // This device's pool is a texture, which leaves one buffer more than is promised.
+    let (layout, group) = full_bindings(2);
     let body = |text| {
         format!(
             "@group(1) @binding(0) var<uniform> tint: vec4f;\nfn material(in: Fragment) -> Surface {{\n{text}; var out = Surface(); out.metallic = x.x; return out; }}"
