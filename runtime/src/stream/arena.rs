@@ -52,7 +52,7 @@ impl Arena {
     }
 
     pub fn write(&self, byte_offset: u64, bytes: &[u8]) {
-        self.storage.writer().write(byte_offset, bytes);
+        self.storage.write(byte_offset, bytes);
     }
 
     pub fn used_bytes(&self) -> u64 {

@@ -4,12 +4,16 @@
 //! resize needs a copy in an encoder, which runs after the queue's writes, or late, or never. So
 //! the old resource goes on receiving every write, which makes the copy right whenever it runs, and
 //! each frame repeats the copy until one is known to have run.
+//!
+//! wgpu zeroes a resource in the first submission that reads it, and that wipes what another thread
+//! writes during the call of `Queue::submit`. So a texture's layers are written to at once, which has
+//! them zeroed, and for a buffer, other threads only fill the staging memory.
 
 use super::PoolKind;
 use super::scheduler::GRANULE_BYTES;
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 use std::task::{Context, Poll, Waker};
 
 /// The shape that `pool_texture.wgsl` reads: a granule is a row.
@@ -31,6 +35,7 @@ enum Resource {
 
 pub(super) struct Storage {
     device: wgpu::Device,
+    queue: wgpu::Queue,
     label: &'static str,
     current: Resource,
     /// Earlier resources, oldest first, and whether each has been copied into the next. An encoder
@@ -47,6 +52,8 @@ pub(super) struct Writer(Arc<RwLock<Option<Targets>>>);
 struct Targets {
     queue: wgpu::Queue,
     resources: Vec<Resource>,
+    /// Each joins the queue when it is dropped.
+    staged: Mutex<Vec<wgpu::QueueWriteBufferView>>,
 }
 
 /// The greatest size up to `bytes` that this kind of storage can have exactly.
@@ -71,10 +78,12 @@ impl Storage {
         kind: PoolKind,
         bytes: u64,
     ) -> Self {
-        let current = Resource::new(device, label, kind, bytes);
-        let targets = Targets { queue: queue.clone(), resources: vec![current.clone()] };
+        let current = Resource::new(device, queue, label, kind, bytes);
+        let (resources, staged) = (vec![current.clone()], Mutex::default());
+        let targets = Targets { queue: queue.clone(), resources, staged };
         let writer = Writer(Arc::new(RwLock::new(Some(targets))));
-        Self { device: device.clone(), label, current, retired: Vec::new(), writer, generation: 0 }
+        let (device, queue) = (device.clone(), queue.clone());
+        Self { device, queue, label, current, retired: Vec::new(), writer, generation: 0 }
     }
 
     pub fn kind(&self) -> PoolKind {
@@ -104,12 +113,18 @@ impl Storage {
         &self.writer
     }
 
+    /// Writes on the thread that records the frames.
+    pub fn write(&self, offset: u64, bytes: &[u8]) {
+        self.writer.write(offset, bytes);
+        self.writer.flush();
+    }
+
     /// Keeps the content that fits, provided that [`Self::carry_over`] follows in this frame.
     pub fn resize(&mut self, bytes: u64) -> Result<(), OutOfMemory> {
         let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
         // A texture that could not be made cannot be viewed either.
         let consequences = self.device.push_error_scope(wgpu::ErrorFilter::Validation);
-        let resized = Resource::new(&self.device, self.label, self.kind(), bytes);
+        let resized = Resource::new(&self.device, &self.queue, self.label, self.kind(), bytes);
         if [consequences, scope].map(caught_error).contains(&true) {
             return Err(OutOfMemory);
         }
@@ -119,8 +134,10 @@ impl Storage {
         Ok(())
     }
 
-    /// Records the copies of unfinished resizes, and frees what finished ones left.
+    /// Queues what other threads have written, records the copies of unfinished resizes, and frees
+    /// what finished ones left.
     pub fn carry_over(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        self.writer.flush();
         let finished = |(_, copied): &&(Resource, Arc<AtomicBool>)| {
             Arc::strong_count(copied) == 1 && copied.load(Ordering::Relaxed)
         };
@@ -153,15 +170,30 @@ fn caught_error(scope: wgpu::ErrorScopeGuard) -> bool {
 }
 
 impl Writer {
-    /// A write to a texture must cover whole rows of one layer.
+    /// It holds from the next [`Storage::carry_over`]. A write to a texture must cover whole rows of
+    /// one layer.
     pub fn write(&self, offset: u64, bytes: &[u8]) {
         let targets = self.0.read().unwrap_or_else(PoisonError::into_inner);
-        let Some(Targets { queue, resources }) = &*targets else { return };
+        let Some(Targets { queue, resources, staged }) = &*targets else { return };
         for resource in resources {
             let fitting = resource.bytes().saturating_sub(offset).min(bytes.len() as u64);
-            if fitting > 0 {
-                resource.write(queue, offset, &bytes[..fitting as usize]);
+            let Some(size) = wgpu::BufferSize::new(fitting) else { continue };
+            let bytes = &bytes[..fitting as usize];
+            match resource {
+                Resource::Texture(texture, _) => write_rows(queue, texture, offset, bytes),
+                Resource::Buffer(buffer) => {
+                    if let Some(mut view) = queue.write_buffer_with(buffer, offset, size) {
+                        view.copy_from_slice(bytes);
+                        staged.lock().unwrap_or_else(PoisonError::into_inner).push(view);
+                    }
+                }
             }
+        }
+    }
+
+    fn flush(&self) {
+        if let Some(targets) = &*self.0.read().unwrap_or_else(PoisonError::into_inner) {
+            targets.staged.lock().unwrap_or_else(PoisonError::into_inner).clear();
         }
     }
 
@@ -173,7 +205,13 @@ impl Writer {
 }
 
 impl Resource {
-    fn new(device: &wgpu::Device, label: &str, kind: PoolKind, bytes: u64) -> Self {
+    fn new(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        label: &str,
+        kind: PoolKind,
+        bytes: u64,
+    ) -> Self {
         if kind == PoolKind::Buffer {
             use wgpu::BufferUsages as Usages;
             return Self::Buffer(device.create_buffer(&wgpu::BufferDescriptor {
@@ -204,6 +242,9 @@ impl Resource {
             dimension: Some(wgpu::TextureViewDimension::D2Array),
             ..Default::default()
         });
+        for layer in (0..bytes).step_by(LAYER_BYTES as usize) {
+            write_rows(queue, &texture, layer, &[0; GRANULE_BYTES as usize]);
+        }
         Self::Texture(texture, view)
     }
 
@@ -214,25 +255,6 @@ impl Resource {
                 u64::from(texture.height() * texture.depth_or_array_layers()) * GRANULE_BYTES
             }
         }
-    }
-
-    fn write(&self, queue: &wgpu::Queue, offset: u64, bytes: &[u8]) {
-        let texture = match self {
-            Self::Buffer(buffer) => return queue.write_buffer(buffer, offset, bytes),
-            Self::Texture(texture, _) => texture,
-        };
-        let row = (offset / GRANULE_BYTES) as u32;
-        let origin = wgpu::Origin3d { x: 0, y: row % LAYER_ROWS, z: row / LAYER_ROWS };
-        let height = (bytes.len() as u64 / GRANULE_BYTES) as u32;
-        queue.write_texture(
-            wgpu::TexelCopyTextureInfo { origin, ..texture.as_image_copy() },
-            bytes,
-            wgpu::TexelCopyBufferLayout {
-                bytes_per_row: Some(GRANULE_BYTES as u32),
-                ..Default::default()
-            },
-            wgpu::Extent3d { width: ROW_TEXELS, height, depth_or_array_layers: 1 },
-        );
     }
 
     fn copy_into(&self, other: &Self, encoder: &mut wgpu::CommandEncoder) {
@@ -246,6 +268,82 @@ impl Resource {
                 encoder.copy_texture_to_texture(from, to, smaller.size());
             }
             _ => unreachable!("a resize keeps the kind"),
+        }
+    }
+}
+
+fn write_rows(queue: &wgpu::Queue, texture: &wgpu::Texture, offset: u64, bytes: &[u8]) {
+    let row = (offset / GRANULE_BYTES) as u32;
+    let origin = wgpu::Origin3d { x: 0, y: row % LAYER_ROWS, z: row / LAYER_ROWS };
+    let height = (bytes.len() as u64 / GRANULE_BYTES) as u32;
+    queue.write_texture(
+        wgpu::TexelCopyTextureInfo { origin, ..texture.as_image_copy() },
+        bytes,
+        wgpu::TexelCopyBufferLayout {
+            bytes_per_row: Some(GRANULE_BYTES as u32),
+            ..Default::default()
+        },
+        wgpu::Extent3d { width: ROW_TEXELS, height, depth_or_array_layers: 1 },
+    );
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::time::Duration;
+
+    /// The first granule, after a submission that reads all of the storage has raced with its write.
+    fn race(device: &wgpu::Device, queue: &wgpu::Queue, kind: PoolKind, delay: Duration) -> u8 {
+        let mut storage = Storage::new(device, queue, "raced", kind, 4 * GRANULE_BYTES);
+        let other = Resource::new(device, queue, "other", kind, 4 * GRANULE_BYTES);
+        let reads = Vec::from_iter((0..50).map(|_| {
+            let mut encoder = device.create_command_encoder(&Default::default());
+            storage.current.copy_into(&other, &mut encoder);
+            encoder.finish()
+        }));
+        let (writer, start) = (storage.writer().clone(), std::sync::Barrier::new(2));
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                start.wait();
+                std::thread::sleep(delay);
+                writer.write(0, &[7; GRANULE_BYTES as usize]);
+            });
+            start.wait();
+            queue.submit(reads);
+        });
+
+        let read = device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size: GRANULE_BYTES,
+            usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
+            mapped_at_creation: false,
+        });
+        let mut encoder = device.create_command_encoder(&Default::default());
+        storage.carry_over(&mut encoder);
+        match &storage.current {
+            Resource::Buffer(buffer) => encoder.copy_buffer_to_buffer(buffer, 0, &read, 0, 16),
+            Resource::Texture(texture, _) => encoder.copy_texture_to_buffer(
+                texture.as_image_copy(),
+                wgpu::TexelCopyBufferInfo { buffer: &read, layout: Default::default() },
+                Default::default(),
+            ),
+        }
+        encoder.map_buffer_on_submit(&read, wgpu::MapMode::Read, .., drop);
+        queue.submit([encoder.finish()]);
+        device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+        read.get_mapped_range(..).unwrap()[0]
+    }
+
+    #[test]
+    fn a_write_during_the_first_submission_is_not_zeroed() {
+        let adapter =
+            pollster::block_on(wgpu::Instance::default().request_adapter(&Default::default()));
+        let (device, queue) =
+            pollster::block_on(adapter.unwrap().request_device(&Default::default())).unwrap();
+        for kind in [PoolKind::Buffer, PoolKind::Texture] {
+            for delay in (0..100).map(|step| Duration::from_micros(5 * step)) {
+                assert_eq!(race(&device, &queue, kind, delay), 7, "{kind:?} after {delay:?}");
+            }
         }
     }
 }
