@@ -25,6 +25,9 @@ struct Args {
     /// Model files.
     #[arg(required = true)]
     sources: Vec<PathBuf>,
+    /// Leaves clusterlod out of `speed`.
+    #[arg(long)]
+    no_peer: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -44,9 +47,9 @@ enum Measure {
 }
 
 fn main() -> Result<()> {
-    let Args { measure, sources } = Args::parse();
+    let Args { measure, sources, no_peer } = Args::parse();
     match measure {
-        Measure::Speed => sources.iter().try_for_each(|source| speed::compare(source)),
+        Measure::Speed => sources.iter().try_for_each(|source| speed::compare(source, !no_peer)),
         Measure::Fidelity => fidelity::compare_distances(&sources),
         Measure::Coverage => {
             sources.iter().try_for_each(|source| fidelity::compare_coverage(source))

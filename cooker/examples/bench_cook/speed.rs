@@ -13,7 +13,7 @@ use vgeo_cook::format::{PageId, Reader};
 /// The memory that a cook may take whatever its size.
 const FIXED_BYTES: f64 = (100 << 20) as f64;
 
-pub fn compare(source: &Path) -> Result<()> {
+pub fn compare(source: &Path, with_peer: bool) -> Result<()> {
     let (cook, cook_bytes) = run_alone("cook-alone", source)?;
     let [seconds, triangles, disk, pool] = cook[..] else {
         return Err("the cook printed no figures".into());
@@ -34,6 +34,9 @@ pub fn compare(source: &Path) -> Result<()> {
         disk / triangles,
         pool / triangles
     );
+    if !with_peer {
+        return Ok(());
+    }
     let (peer, peer_bytes) = run_alone("peer-alone", source)?;
     println!(
         "  clusterlod, 1 thread, building alone: {:.2} s, peak memory {:.0} MiB; vgeo takes {:.2} of its time",
