@@ -18,12 +18,13 @@ use vgeo_format::Cluster;
 /// Enough for the root mean square to be within a few percent.
 const SAMPLES_PER_GROUP: usize = 512;
 const CALIBRATION_ROUNDS: usize = 4;
+const MOST_OWED: f32 = 0.25;
 /// Drawn closer than this at one level, groups would leave gaps between them.
 const LEAST_SPREAD: f32 = 0.94;
 /// Once a collapse would move a piece by this share of the way to its neighbour, it is dropped instead.
 const ERROR_PER_SPACING: f32 = 0.7;
 /// A change of a piece's outline shows less than a crack would, but it shows.
-const VISIBLE_SHARE_OF_SHAPE_ERROR: f32 = 0.5;
+const VISIBLE_SHARE: f32 = 0.5;
 
 /// A point of the source, and the area that it stands for.
 pub(super) type Sample = (IVec3, f32);
@@ -63,30 +64,35 @@ pub(super) fn thin_out(members: &[Loose], locks: &[u128], level: &Level) -> Opti
     }
 
     let before = group.patch.corners_from(origin);
-    let growth = calibrate(&group, &before, &thinning, &mut thinned, is_masked);
-    thinning.grow(growth, origin, &mut thinned.points);
+    let owed = |member: &Loose| member.legacy.coverage_owed * member.cluster.triangles.len() as f32;
+    let owed = members.iter().map(owed).sum::<f32>() / before.len() as f32;
+    let owed = grow_to_cover(&group, &before, owed, &thinning, &mut thinned, is_masked);
 
     let clusters = clusters_of(&thinned, level);
-    let (from_source, to_finer, legacies) = measure(members, &before, &clusters, origin);
+    let (from_source, to_finer, mut legacies) = measure(members, &before, &clusters, origin);
+    legacies.iter_mut().for_each(|legacy| legacy.coverage_owed = owed);
     let strayed = Vec2::new(group.inherited.strayed, to_finer).length();
-    let look =
-        simplified.map_or(0.0, |s| s.look_error.max(s.shape_error) * VISIBLE_SHARE_OF_SHAPE_ERROR);
-    let mut errors = group.errors(from_source.max(strayed).max(1.0), look, level);
+    let (shape, look) = simplified.map_or((0.0, 0.0), |s| (s.shape_error, s.look_error));
+    let mut errors = group.errors(from_source.max(strayed).max(1.0), look * VISIBLE_SHARE, level);
+    // It is the worst of one level, and `strayed` already adds the levels up.
+    errors.lod = errors.lod.max(shape * VISIBLE_SHARE);
     errors.strayed = strayed;
     Some(Replacement { clusters: clusters.into_iter().zip(legacies).collect(), errors })
 }
 
-/// The growth with which the survivors cover what the group did.
+/// Grows the survivors to cover what the group did, and the share `owed` more. Returns the share that
+/// they still owe, so that the levels' misses do not add up.
 ///
 /// Masked cards must match twice: through their holes, which their size decides, and in outline,
 /// which is kept by drawing them together.
-fn calibrate(
+fn grow_to_cover(
     group: &Welded,
     before: &[[Vec3A; 3]],
+    owed: f32,
     thinning: &Thinning,
     thinned: &mut Patch,
     is_masked: impl Fn(u32) -> bool,
-) -> Growth {
+) -> f32 {
     let masks = |patch: &Patch| {
         (0..patch.triangles.len()).map(|t| is_masked(patch.material_of(t))).collect::<Vec<_>>()
     };
@@ -97,11 +103,11 @@ fn calibrate(
             if masked.contains(&true) { views.covered_area(corners, &[]) } else { through_holes };
         Vec2::new(through_holes, outline).max(Vec2::splat(f32::MIN_POSITIVE))
     };
-    let wanted = covered(before, &masks(&group.patch));
-    let mut growth = Growth { area: 1.0, spread: 1.0 };
+    let wanted = covered(before, &masks(&group.patch)) * (1.0 + owed);
+    let (mut growth, mut ratios) = (Growth { area: 1.0, spread: 1.0 }, Vec2::ONE);
     for _ in 0..CALIBRATION_ROUNDS {
         thinning.grow(growth, group.origin, &mut thinned.points);
-        let ratios = wanted / covered(&thinned.corners_from(group.origin), &masked);
+        ratios = wanted / covered(&thinned.corners_from(group.origin), &masked);
         let spread = (growth.spread * ratios.y / ratios.x).clamp(LEAST_SPREAD, 1.0);
         // Overlap makes the coverage grow more slowly than the area.
         let ratio = (ratios.x * ratios.y * growth.spread / spread).sqrt();
@@ -111,7 +117,7 @@ fn calibrate(
             break;
         }
     }
-    growth
+    (ratios.x - 1.0).clamp(-MOST_OWED, MOST_OWED)
 }
 
 /// How many triangles each piece can lose: a needle keeps one, a card with a mask two, so that all
