@@ -21,6 +21,9 @@ const ERROR_GROWTH: f32 = 1.002;
 const OUTLIER: f32 = 1.35;
 /// The first levels are most of the work, and the next level's error overtakes a lesser outlier.
 const EARLY_OUTLIER: f32 = 2.2;
+/// Past this, a triangle has most likely lost the source beside it to another group's, as on the
+/// two sides of a twig that has gone flat.
+const ORPHANED: f32 = 1.8;
 const RETRIES: usize = 2;
 
 /// How far a cluster is from the leaves, in lattice steps.
@@ -43,6 +46,8 @@ pub(super) struct Legacy {
     pub witnesses: PackedWitnesses,
     /// In a canopy, points of the source that are nearest to it.
     pub samples: Vec<canopy::Sample>,
+    /// In a canopy, the share by which it should cover more.
+    pub coverage_owed: f32,
 }
 
 /// A cluster that is in no group yet.
@@ -240,15 +245,21 @@ impl Attempt {
 /// Simplifies a group under a proven bound. `None` if it hardly reduces.
 pub(super) fn with_bound(members: &[Loose], locks: &[u128], level: &Level) -> Option<Replacement> {
     let mut group = Welded::new(members, locks);
-    let original = |index: usize, origin: IVec3| {
+    let origin = group.origin;
+    let original = |index: usize, proven: &[(&Cluster, f32)]| {
         let charge = Charge::join(members.iter().map(|member| &member.legacy.charges[index]));
-        Original::new(&level.references[index], charge, origin)
+        Original::new(&level.references[index], charge, proven, origin)
     };
-    let (measured, samples) = (original(0, group.origin), group.samples(members));
+    let (mut measured, samples) = (original(0, &[]), group.samples(members));
     if measured.is_empty() {
         return None;
     }
     let mut best = Attempt::new(&group, &samples, &measured, level)?;
+    if best.comparison.bound > ORPHANED * best.expected {
+        let proven = members.iter().map(|member| (&*member.cluster, member.errors.deviation));
+        measured = original(0, &proven.collect::<Vec<_>>());
+        best.comparison = best.candidate.compare(&measured, best.expected, level.tasks);
+    }
     // Every coarser level would inherit an outlier, so pin the places that raised the bound.
     let mut peaks = best.comparison.peaks.clone();
     let outlier = if members[0].level < 2 { EARLY_OUTLIER } else { OUTLIER };
@@ -274,11 +285,11 @@ pub(super) fn with_bound(members: &[Loose], locks: &[u128], level: &Level) -> Op
         let own;
         (own, witnesses) = witnesses.split_at(cluster.triangles.len());
         let witnesses = PackedWitnesses::new(&cluster, own, group.origin);
-        (cluster, Legacy { charges: vec![charge], witnesses, samples: Vec::new() })
+        (cluster, Legacy { charges: vec![charge], witnesses, ..Legacy::default() })
     };
     let mut clusters: Vec<_> = clusters.into_iter().zip(charges).map(legacy_of).collect();
     for index in 1..level.references.len() {
-        let charges = candidate.take_over(&original(index, group.origin), bound, level.tasks);
+        let charges = candidate.take_over(&original(index, &[]), bound, level.tasks);
         clusters
             .iter_mut()
             .zip(charges)

@@ -59,10 +59,19 @@ pub(super) struct Comparison {
 }
 
 impl Original {
-    pub fn new(reference: &Reference, charge: Charge, origin: IVec3) -> Self {
-        let clusters = charge.whole.iter().map(|entry| &reference.clusters[entry.0 as usize]);
-        let surface = Surface::new(clusters.map(|c| (&*c.cluster, &c.adjacency, c.slack)), origin);
-        Self { surface, charge }
+    /// `proven` are further clusters, each with its bound. A candidate may be near those instead,
+    /// and does not answer for them.
+    pub fn new(
+        reference: &Reference,
+        charge: Charge,
+        proven: &[(&vgeo_format::Cluster, f32)],
+        origin: IVec3,
+    ) -> Self {
+        let charged = charge.whole.iter().map(|entry| &reference.clusters[entry.0 as usize]);
+        let adjacencies: Vec<_> = proven.iter().map(|own| Adjacency::of(own.0)).collect();
+        let proven = proven.iter().zip(&adjacencies).map(|(own, edges)| (own.0, edges, own.1));
+        let clusters = charged.map(|c| (&*c.cluster, &c.adjacency, c.slack)).chain(proven);
+        Self { surface: Surface::new(clusters, origin), charge }
     }
 
     /// The distance from a point, or any distance that is near enough.
@@ -136,7 +145,7 @@ impl Candidate {
         tasks: usize,
     ) -> (Proof, Vec<Charge>) {
         let (proof, charges) = proof.extended(
-            (&self.surface, original.surface.sections.len(), original.tasks(tasks)),
+            (&self.surface, original.charge.whole.len(), original.tasks(tasks)),
             |sections, prover, witnesses| {
                 self.share_out(original, sections, overlaps, prover, witnesses)
             },
