@@ -168,8 +168,7 @@ impl Bvh {
         };
         gpu.queue.write_buffer(&self.buffers.uniform, 0, bytemuck::bytes_of(&uniform));
         gpu.queue.write_buffer(&self.buffers.updates, 0, bytemuck::cast_slice(&rows.updates));
-        rows.updates.clear();
-        rows.updates.shrink_to(2 * self.moved_instances.min(1 << 16) as usize);
+        rows.clear_updates();
         self.record(gpu, encoder, assets, sort);
     }
 

@@ -100,6 +100,8 @@ pub(crate) struct Rows {
     slots: Vec<Slot>,
     free: Vec<u32>,
     pub updates: Vec<InstanceRow>,
+    /// A bit for each row that may have an update. It stays in the cache, and `slots` does not.
+    may_be_waiting: Vec<u64>,
     /// About how many batches have been stretched since the rows were sorted.
     pub disorder: f64,
     /// About how wide a batch was then.
@@ -135,6 +137,7 @@ impl Rows {
         self.disorder += if self.free.is_empty() { 2.0 / f64::from(BATCH_INSTANCES) } else { 1.0 };
         let row = self.free.pop().unwrap_or_else(|| {
             self.slots.push(Slot { owner, update: NONE, serial: 0 });
+            self.may_be_waiting.resize(self.slots.len().div_ceil(64), 0);
             self.len() - 1
         });
         let slot = &mut self.slots[row as usize];
@@ -183,6 +186,13 @@ impl Rows {
         }
     }
 
+    /// Forgets the updates, once they have been uploaded.
+    pub fn clear_updates(&mut self) {
+        let usual = self.updates.len().min(1 << 16);
+        self.updates.drain(..).for_each(|row| self.may_be_waiting[row.target as usize / 64] = 0);
+        self.updates.shrink_to(2 * usual);
+    }
+
     /// The size of the box around [`Self::cells`], and its lowest cell.
     pub fn extent(&self) -> (IVec3, Vec3) {
         // A cell is rounded towards zero, so a translation may lie a cell to either side of it.
@@ -193,7 +203,10 @@ impl Rows {
     fn queue(&mut self, row: u32, mut content: InstanceRow) {
         content.target = row;
         let slot = &mut self.slots[row as usize];
-        match self.updates.get_mut(slot.update as usize).filter(|waiting| waiting.target == row) {
+        let (word, bit) = (&mut self.may_be_waiting[row as usize / 64], 1 << (row % 64));
+        let may_be_waiting = std::mem::replace(word, *word | bit) & bit != 0;
+        let waiting = may_be_waiting.then(|| self.updates.get_mut(slot.update as usize));
+        match waiting.flatten().filter(|waiting| waiting.target == row) {
             Some(waiting) => {
                 content.flags |= waiting.flags & NEW;
                 *waiting = content;

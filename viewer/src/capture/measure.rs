@@ -98,6 +98,7 @@ pub fn capture(
     }
     viewer.gpu.wait(None)?;
 
+    let moving = viewer.stage.spread_instances(arguments.move_instances);
     samples.start(viewer);
     let mut in_flight = InFlight::default();
     let mut current = *settings;
@@ -106,7 +107,7 @@ pub fn capture(
         if arguments.move_camera {
             current.pose = swung(&settings.pose, frame);
         }
-        viewer.stage.bob(arguments.move_instances, frame)?;
+        viewer.stage.bob(&moving, frame)?;
         let submission = viewer.draw(&current, Effort::Picture)?;
         samples.add_frame(viewer, start.elapsed());
         in_flight.push(submission, &viewer.gpu)?;

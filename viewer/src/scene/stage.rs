@@ -181,14 +181,19 @@ impl Stage {
         &self.meshes[..self.meshes.partition_point(MeshEntry::casts_shadow)]
     }
 
-    /// Moves `count` instances, spread over the scene, up and down by 0.05 units.
-    pub fn bob(&mut self, count: usize, frame: u32) -> Result<()> {
-        let lift = (f64::from(frame) * 0.2).sin() * 0.05;
+    /// So many instances from all over the scene, each with its place.
+    pub fn spread_instances(&self, count: usize) -> Vec<(InstanceId, DAffine3)> {
         let stride = (self.placements.len() / count.max(1)).max(1);
-        for placed in self.placements.iter().step_by(stride).take(count) {
-            let mut transform = placed.transform * self.upright;
+        let chosen = self.placements.iter().step_by(stride).take(count);
+        chosen.map(|placed| (placed.instance, placed.transform * self.upright)).collect()
+    }
+
+    /// Moves instances up and down about their places.
+    pub fn bob(&mut self, instances: &[(InstanceId, DAffine3)], frame: u32) -> Result<()> {
+        let lift = (f64::from(frame) * 0.2).sin() * 0.05;
+        for &(instance, mut transform) in instances {
             transform.translation.y += lift;
-            self.vgeo.set_transform(placed.instance, transform)?;
+            self.vgeo.set_transform(instance, transform)?;
             self.revision += 1;
         }
         Ok(())
