@@ -5,12 +5,14 @@
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use glam::{DAffine3, DVec3, UVec2};
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
 use vgeo::asset::AssetId;
 use vgeo::format::MaterialRecord;
 use vgeo::shade::{DepthTarget, GBuffer, Lighting, ShadeError, ShaderDescriptor, Targets};
 use vgeo::{
     Camera, FrameTimes, InstanceId, InstanceOptions, Renderer, RendererDescriptor, View,
-    ViewDescriptor, ViewKind,
+    ViewDescriptor, ViewKind, ViewSettings,
 };
 use vgeo_cook::{Image, ImageData, Material, Mesh, Node, Scene};
 use wgpu::{CommandEncoder, TextureFormat, TextureUsages, TextureView};
@@ -29,6 +31,10 @@ struct Args {
 }
 
 const FRAMES: usize = 30;
+/// With fewer, the GPU idles between frames and lowers its clock.
+const FRAMES_IN_FLIGHT: usize = 3;
+/// How long it takes to raise it again.
+const WARM_UP: Duration = Duration::from_millis(700);
 
 struct Bench {
     device: wgpu::Device,
@@ -86,16 +92,23 @@ impl Bench {
         mut shade: impl FnMut(&mut Renderer, &mut CommandEncoder, &mut View) -> Result<(), ShadeError>,
     ) -> Result<()> {
         let mut frames: Vec<FrameTimes> = Vec::new();
+        let (mut in_flight, mut settled_at) = (VecDeque::new(), Instant::now());
         for frame in 0.. {
             let mut encoder = self.device.create_command_encoder(&Default::default());
             self.vgeo.prepare(&mut encoder);
             self.vgeo.rasterize(&mut encoder, &mut self.view, camera)?;
             shade(&mut self.vgeo, &mut encoder, &mut self.view)?;
-            self.queue.submit([encoder.finish()]);
-            self.device.poll(wgpu::PollType::wait_indefinitely())?;
+            in_flight.push_back(self.queue.submit([encoder.finish()]));
+            if in_flight.len() == FRAMES_IN_FLIGHT {
+                let submission_index = in_flight.pop_front();
+                self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None })?;
+            }
             frames.extend(self.vgeo.take_timings());
             let is_calibrating = frame < 60 && self.vgeo.is_measuring_crossover();
             if frame < 4 || is_calibrating || !self.vgeo.assets().is_settled() {
+                settled_at = Instant::now();
+            }
+            if settled_at.elapsed() < WARM_UP {
                 frames.clear();
             } else if frames.len() >= FRAMES {
                 break;
@@ -161,10 +174,9 @@ impl Bench {
     /// Four cascades around slices of the view that end at 2, 8, 32 and 128 units.
     fn report_shadows(
         &mut self,
-        name: &str,
         camera: &Camera,
         side: u32,
-        format: TextureFormat,
+        (format, tau): (TextureFormat, f32),
     ) -> Result<()> {
         let mut cascades = [0, 1, 2, 3].map(|at| {
             let reach = 2.0 * 4.0_f32.powi(at);
@@ -178,7 +190,7 @@ impl Bench {
             let descriptor = ViewDescriptor {
                 label: format!("cascade {at}"),
                 kind: ViewKind::Shadow,
-                ..Default::default()
+                settings: ViewSettings { tau, ..Default::default() },
             };
             let size = UVec2::splat(side);
             (
@@ -187,7 +199,8 @@ impl Bench {
                 self.target(size, format),
             )
         });
-        self.report(name, camera, |vgeo, encoder, view| {
+        let name = format!("grid, four cascades at {tau} px, {format:?}");
+        self.report(&name, camera, |vgeo, encoder, view| {
             cascades.iter_mut().try_for_each(|(cascade, light, map)| {
                 vgeo.rasterize(encoder, cascade, light)?;
                 vgeo.write_shadow(encoder, cascade, &DepthTarget::cleared(&*map), view)
@@ -262,7 +275,7 @@ fn grainy_image(side: u32, seed: u32) -> Image {
 fn report_cooking(side: u32) -> Result<()> {
     let (mut materials, images) = (vec![Material::default()], vec![grainy_image(side, 0)]);
     materials[0].record.textures[0].texture = 0;
-    let start = std::time::Instant::now();
+    let start = Instant::now();
     vgeo_cook::texture::cook(&mut materials, images, &Default::default(), &())?;
     let (seconds, threads) = (start.elapsed().as_secs_f64(), std::thread::available_parallelism()?);
     println!("cooking a {side}×{side} texture with its mips: {seconds:.2} s on {threads} threads");
@@ -308,13 +321,9 @@ fn main() -> Result<()> {
         [Rgba8UnormSrgb, Depth32Float],
     )?;
     bench.report_gbuffer(&camera)?;
-    bench.report_shadows("grid, four cascades, R32Float", &camera, 2048 / shrink, R32Float)?;
-    bench.report_shadows(
-        "grid, four cascades, Depth32Float",
-        &camera,
-        2048 / shrink,
-        Depth32Float,
-    )?;
+    for maps in [(R32Float, 1.0), (R32Float, 2.5), (Depth32Float, 2.5)] {
+        bench.report_shadows(&camera, 2048 / shrink, maps)?;
+    }
 
     let wgsl = "fn material(in: Fragment) -> Surface { return asset_surface(in); }";
     let create = |_| bench.vgeo.create_shader(&ShaderDescriptor { wgsl, ..Default::default() });
