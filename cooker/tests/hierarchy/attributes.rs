@@ -84,6 +84,24 @@ fn uvs_and_colours_neither_slide_nor_tear_at_creases() {
 }
 
 #[test]
+fn the_rims_of_a_shaft_of_slivers_do_not_bend_its_normals() {
+    let dag = build(&mesh_of(vgeo_testdata::machine_part(40_000, 1)));
+    let drawn = Drawn::new(&dag, |group| group.lod_error <= 0.008);
+    let (mut bent, mut all) = (0.0, 0.0);
+    for cluster in &drawn.clusters {
+        for triangle in cluster.triangles.iter().map(|triangle| triangle.map(usize::from)) {
+            let [a, b, c] = triangle.map(|vertex| cluster.positions[vertex].as_vec3() * dag.step);
+            let face = (b - a).cross(c - a);
+            if face.y.abs() < 0.05 * face.length() {
+                let tilt: f32 = triangle.iter().map(|&v| cluster.normals[v].y.abs() / 3.0).sum();
+                (bent, all) = (bent + tilt * face.length(), all + face.length());
+            }
+        }
+    }
+    assert!(bent < 0.011 * all, "upright faces tilt by {}", bent / all);
+}
+
+#[test]
 fn no_triangle_samples_a_foreign_chart() {
     // Each chart has a unit square of UV space to itself, two units from the next.
     let mut mesh = mesh_of(sphere(8_000).flat_shaded());

@@ -349,9 +349,14 @@ impl Looks {
             let length = |blade: &Blade| mesh.at(blade.center).distance(mesh.at(blade.next));
             let mean_length = fan.iter().map(length).sum::<f32>() / fan.len() as f32;
             let angle = error / (EDGES_PER_RADIAN as f32 * mean_length.max(1.0));
+            let normal = |blade: &Blade| self.wedges[mesh.wedge(blade, 0) as usize].normal;
+            let smooth = Vec3A::from(fan.iter().map(normal).sum::<Vec3>()).normalize_or_zero();
+            // Slivers that run away from the crease, as along a shaft, make a wide face.
             let is_narrow = |blade: &Blade| {
                 let corners @ [a, b, c] = mesh.corners(blade.triangle);
+                let drop = (mesh.at(blade.next) - mesh.at(blade.center)).dot(smooth).abs();
                 area(corners) <= 2.0 * error * a.distance(b).max(b.distance(c))
+                    && drop <= 4.0 * error
             };
             let least_cosine = if fan.iter().all(is_narrow) {
                 FOLD
@@ -368,14 +373,16 @@ impl Looks {
                         && wedge.normal.dot(theirs.normal) >= least_cosine
                         && Vec4::from(wedge.tangent).distance_squared(theirs.tangent.into()) < 0.5
                 };
+                // By area, so that a chamfer does not bend the large face beside it.
+                let weighted = wedge.normal * area(mesh.corners(blade.triangle)).max(1e-3);
                 let itself = kept.iter().position(|entry| entry.0 == own);
                 match itself.or_else(|| kept.iter().position(|entry| alike(entry.0))) {
                     Some(index) => {
-                        kept[index].1 += wedge.normal;
+                        kept[index].1 += weighted;
                         mesh.triangles[blade.triangle as usize].wedges[blade.corner as usize] =
                             kept[index].0;
                     }
-                    None => kept.push((own, wedge.normal)),
+                    None => kept.push((own, weighted)),
                 }
             }
             for &(wedge, sum) in &kept {
