@@ -100,7 +100,7 @@ impl Bench {
             shade(&mut self.vgeo, &mut encoder, &mut self.view)?;
             in_flight.push_back(self.queue.submit([encoder.finish()]));
             if in_flight.len() == FRAMES_IN_FLIGHT {
-                let submission_index = in_flight.pop_front();
+                let submission_index = in_flight.pop_front().flatten();
                 self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None })?;
             }
             frames.extend(self.vgeo.take_timings());

@@ -34,7 +34,7 @@ impl Views {
         Self { projections: VIEWS.map(projection) }
     }
 
-    /// Summed over the views. A triangle that `masked` marks is taken to be half holes.
+    /// Summed over the views. A triangle that `masked` marks is taken to be five eighths holes.
     ///
     /// Only the share that overlap hides is sampled. It multiplies the triangles' exact projected
     /// area, so that needles far thinner than a pixel add no noise.
@@ -47,11 +47,11 @@ impl Views {
                 triangles.iter().zip(masked.iter().chain(std::iter::repeat(&false)))
             {
                 let [a, b, c] = triangle.map(|p| Vec2::new(p.dot(x), p.dot(y)) + offset);
-                area += (b - a).perp_dot(c - a).abs() * if masked { 0.25 } else { 0.5 };
+                area += (b - a).perp_dot(c - a).abs() * if masked { 0.5 * 0.375 } else { 0.5 };
                 for_each_span([a, b, c], |row, mut span| {
                     if masked {
                         noise = noise.wrapping_mul(0x5851_f42d_4c95_7f2d).rotate_left(29) ^ 0x9e37;
-                        span &= noise;
+                        span &= noise & (noise.rotate_left(21) | noise.rotate_left(43));
                     }
                     drawn += span.count_ones();
                     rows[row] |= span;

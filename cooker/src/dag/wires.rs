@@ -59,14 +59,14 @@ pub(super) fn restore_coverage(
         let free = || gradients.iter().enumerate().filter(|&(point, _)| !locked[point]);
         let slope: f32 = free().map(|(_, gradient)| gradient.length()).sum();
         let squares: f32 = free().map(|(_, gradient)| gradient.length_squared()).sum();
-        if slope <= 0.0 || shortfall < LEAST_LOSS {
+        if slope <= 0.0 || shortfall.abs() < LEAST_LOSS {
             return;
         }
         // Each vertex moves by its gradient: long edges part, and tips stay where they are.
         let (rate, typical) = (wanted / squares, squares / slope);
         let shift = room.min(rate * typical);
         for (point, gradient) in free() {
-            let step = (*gradient * (shift / typical)).clamp_length_max(1.5 * shift);
+            let step = (*gradient * (shift / typical)).clamp_length_max(1.5 * shift.abs());
             after.points[point] = lattice_point(after.points[point], step);
         }
         room -= shift;

@@ -22,7 +22,7 @@ const MOST_OWED: f32 = 0.25;
 /// Drawn closer than this at one level, groups would leave gaps between them.
 const LEAST_SPREAD: f32 = 0.94;
 /// Once a collapse would move a piece by this share of the way to its neighbour, it is dropped instead.
-const ERROR_PER_SPACING: f32 = 0.7;
+const ERROR_PER_SPACING: f32 = 0.5;
 /// A change of a piece's outline shows less than a crack would, but it shows.
 const VISIBLE_SHARE: f32 = 0.5;
 

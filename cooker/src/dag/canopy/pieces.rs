@@ -135,12 +135,13 @@ impl<'a> Thinning<'a> {
         pairs
     }
 
-    /// Drops the smaller of each pair, cheapest first, until few enough triangles are left.
+    /// Drops the smaller of each pair, cheapest for its triangles first, until few enough triangles are left.
     pub fn drop_down_to(&mut self, target_triangles: usize) {
         let mut pairs = self.pairs();
         pairs.sort_by_cached_key(|&(kept, gone)| {
             let (kept, gone) = (&self.pieces[kept], &self.pieces[gone]);
-            (gone.owed_area.sqrt() * (gone.center.distance(kept.center) + gone.length)).to_bits()
+            let size = (gone.owed_area / gone.triangles as f32).sqrt();
+            (size * (gone.center.distance(kept.center) + gone.length)).to_bits()
         });
         let mut triangles = self.patch.triangles.len();
         for (kept, gone) in pairs {
