@@ -5,7 +5,7 @@ use std::io::{Cursor, Seek, Write};
 use vgeo_format::{ContentHash, Tables, TextureSlot, Writer};
 
 /// Part of every cache key. It changes whenever the same source and settings may give other bytes.
-pub const BUILDER_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+3");
+pub const BUILDER_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+4");
 
 /// What [`cook`] wrote.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

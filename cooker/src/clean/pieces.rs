@@ -12,6 +12,8 @@ const MOST_PIECE_TRIANGLES: u32 = 1536;
 const MOST_PIECE_SPAN: f32 = 0.2;
 /// Fewer pieces of a material are crumbs or parts, not a canopy.
 const LEAST_PIECES: usize = 64;
+/// So are pieces whose area lies in no more than about this many, as in furniture.
+const LEAST_EQUAL_PIECES: f64 = 48.0;
 /// So are pieces with less than this share of the mesh's area.
 const LEAST_AREA_SHARE: f32 = 0.05;
 /// Volume over area and span. A cube has 0.1, a brick 0.07, and a twig under 0.01.
@@ -202,13 +204,17 @@ fn canopy_materials(mesh: &CleanMesh, pieces: &[&Piece], others: &[u32]) -> Vec<
             && around.loose_area >= LEAST_DOMINANCE * around.other_area
     };
     let verdicts: Vec<bool> = pieces.par_iter().map(stands_in_a_canopy).collect();
-    let mut votes: BTreeMap<u32, (usize, [f64; 2])> = BTreeMap::new();
+    let mut votes: BTreeMap<u32, (usize, [f64; 2], f64)> = BTreeMap::new();
     for (piece, verdict) in pieces.iter().zip(verdicts) {
-        let (count, areas) = votes.entry(piece.material).or_default();
+        let (count, areas, squares) = votes.entry(piece.material).or_default();
         *count += 1;
         areas[usize::from(verdict)] += f64::from(piece.area);
+        *squares += f64::from(piece.area).powi(2);
     }
-    votes.retain(|_, (count, [against, for_it])| *count >= LEAST_PIECES && for_it > against);
+    votes.retain(|_, &mut (count, [against, for_it], squares)| {
+        let equal_pieces = (against + for_it).powi(2) / squares;
+        count >= LEAST_PIECES && equal_pieces >= LEAST_EQUAL_PIECES && for_it > against
+    });
     let canopy_area: f64 = votes.values().map(|vote| vote.1[0] + vote.1[1]).sum();
     let is_enough = canopy_area >= f64::from(LEAST_AREA_SHARE) * (total_area + other_area);
     votes.into_keys().filter(|_| is_enough).collect()

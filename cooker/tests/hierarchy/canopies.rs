@@ -68,7 +68,7 @@ fn a_masked_card_keeps_all_of_its_picture() {
 }
 
 #[test]
-fn crumbs_bolts_bricks_and_shingles_are_no_canopy() {
+fn crumbs_furniture_bolts_bricks_and_shingles_are_no_canopy() {
     let random = &mut Random::new(3);
     let scattered = |piece: vgeo_testdata::Mesh, places: Vec<Vec3>| -> vgeo_testdata::Mesh {
         places
@@ -87,7 +87,10 @@ fn crumbs_bolts_bricks_and_shingles_are_no_canopy() {
         |size: f32| bare(plane(1)).transformed(Affine3A::from_scale(Vec3::splat(size / 2.0)));
 
     let crumbs = scattered(card(0.01), (0..200).map(|_| random.direction() * 1.5).collect());
-    assert!(!is_thinned([sculpt(2_000, 1), crumbs].into_iter().collect()));
+    assert!(!is_thinned([sculpt(2_000, 1), crumbs.clone()].into_iter().collect()));
+    let leg = bare(cuboid(Vec3::new(0.02, 0.6, 0.02), 1));
+    let legs = scattered(leg, (0..8).map(|_| random.direction()).collect());
+    assert!(!is_thinned([legs, crumbs].into_iter().collect()));
     let plate = bare(cuboid(Vec3::new(42.0, 42.0, 0.2), 1));
     let pins = scattered(bare(cuboid(Vec3::new(0.05, 0.05, 1.0), 1)), grid(1.0));
     assert!(!is_thinned([plate, pins].into_iter().collect()));
