@@ -204,18 +204,40 @@ fn canopy_materials(mesh: &CleanMesh, pieces: &[&Piece], others: &[u32]) -> Vec<
             && around.loose_area >= LEAST_DOMINANCE * around.other_area
     };
     let verdicts: Vec<bool> = pieces.par_iter().map(stands_in_a_canopy).collect();
-    let mut votes: BTreeMap<u32, (usize, [f64; 2], f64)> = BTreeMap::new();
+    let mut votes: BTreeMap<u32, Vote> = BTreeMap::new();
     for (piece, verdict) in pieces.iter().zip(verdicts) {
-        let (count, areas, squares) = votes.entry(piece.material).or_default();
-        *count += 1;
-        areas[usize::from(verdict)] += f64::from(piece.area);
-        *squares += f64::from(piece.area).powi(2);
+        votes.entry(piece.material).or_default().add(piece.area.into(), verdict);
     }
-    votes.retain(|_, &mut (count, [against, for_it], squares)| {
-        let equal_pieces = (against + for_it).powi(2) / squares;
-        count >= LEAST_PIECES && equal_pieces >= LEAST_EQUAL_PIECES && for_it > against
-    });
-    let canopy_area: f64 = votes.values().map(|vote| vote.1[0] + vote.1[1]).sum();
+    votes.retain(|_, vote| vote.is_for_a_canopy());
+    let canopy_area: f64 = votes.values().map(Vote::area).sum();
     let is_enough = canopy_area >= f64::from(LEAST_AREA_SHARE) * (total_area + other_area);
     votes.into_keys().filter(|_| is_enough).collect()
+}
+
+/// What one material's loose pieces say, by their area.
+#[derive(Default)]
+struct Vote {
+    pieces: usize,
+    for_it: f64,
+    against: f64,
+    squared_areas: f64,
+}
+
+impl Vote {
+    fn add(&mut self, area: f64, is_for_it: bool) {
+        self.pieces += 1;
+        *if is_for_it { &mut self.for_it } else { &mut self.against } += area;
+        self.squared_areas += area.powi(2);
+    }
+
+    fn area(&self) -> f64 {
+        self.against + self.for_it
+    }
+
+    fn is_for_a_canopy(&self) -> bool {
+        let equal_pieces = self.area().powi(2) / self.squared_areas;
+        self.pieces >= LEAST_PIECES
+            && equal_pieces >= LEAST_EQUAL_PIECES
+            && self.for_it > self.against
+    }
 }

@@ -18,6 +18,7 @@ use vgeo_format::Cluster;
 /// Enough for the root mean square to be within a few percent.
 const SAMPLES_PER_GROUP: usize = 512;
 const CALIBRATION_ROUNDS: usize = 4;
+/// The most coverage, as a share, that one level is asked to make up or give back.
 const MOST_OWED: f32 = 0.25;
 /// Drawn closer than this at one level, groups would leave gaps between them.
 const LEAST_SPREAD: f32 = 0.94;
@@ -108,14 +109,14 @@ fn grow_to_cover(
     for _ in 0..CALIBRATION_ROUNDS {
         thinning.grow(growth, group.origin, &mut thinned.points);
         ratios = wanted / covered(&thinned.corners_from(group.origin), &masked);
+        if ratios.abs_diff_eq(Vec2::ONE, 0.015) {
+            break;
+        }
         let spread = (growth.spread * ratios.y / ratios.x).clamp(LEAST_SPREAD, 1.0);
         // Overlap makes the coverage grow more slowly than the area.
         let ratio = (ratios.x * ratios.y * growth.spread / spread).sqrt();
         growth =
             Growth { area: (growth.area * ratio * ratio.sqrt().sqrt()).clamp(0.4, 2.0), spread };
-        if ratios.abs_diff_eq(Vec2::ONE, 0.015) {
-            break;
-        }
     }
     (ratios.x - 1.0).clamp(-MOST_OWED, MOST_OWED)
 }

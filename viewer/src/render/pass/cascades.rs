@@ -46,14 +46,17 @@ pub fn fit(pose: &Pose, picture: UVec2, to_sun: DVec3, scene: Bounds) -> Vec<vge
         let slice = ((end - middle).powi(2) + end * end * spread).sqrt();
         // Sizes come in steps, so that a texel keeps its place while the slices drift.
         let slice = ((slice.log2() * 4.0).ceil() / 4.0).exp2();
-        let is_last = remaining == 0 || slice >= radius;
+        let holds_scene = slice >= radius;
+        let (centre, reach) = match holds_scene {
+            true => (scene.centre(), radius * 1.05),
+            false => (pose.eye + forward * middle, slice),
+        };
+        let is_last = holds_scene || remaining == 0;
         let seen = frustum(pose, picture, if is_last { gap + radius } else { end });
-        if slice >= radius {
-            cameras.push(around(scene.centre(), radius * 1.05, seen, to_sun, side(picture), scene));
+        cameras.push(around(centre, reach, seen, to_sun, side(picture), scene));
+        if is_last {
             break;
         }
-        let centre = pose.eye + forward * middle;
-        cameras.push(around(centre, slice, seen, to_sun, side(picture), scene));
         start = end;
     }
     cameras
