@@ -9,6 +9,7 @@
 
 pub mod audit;
 pub mod batch;
+mod build_error;
 mod clean;
 mod cook;
 pub mod dag;

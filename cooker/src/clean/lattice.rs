@@ -1,6 +1,6 @@
 //! The power-of-two lattice that a mesh's positions lie on.
 
-use crate::dag::BuildError;
+use crate::build_error::BuildError;
 use crate::{Mesh, Settings};
 use glam::{DVec3, IVec3, Vec3};
 use rayon::prelude::*;

@@ -6,7 +6,7 @@
 use super::fans::{self, Fans};
 use super::lattice::{Lattice, StepChoice};
 use super::weld::{first_equal, hash_point};
-use crate::dag::BuildError;
+use crate::build_error::BuildError;
 use crate::{Mesh, Node, Settings};
 use glam::{DAffine3, DVec3, I64Vec3, IVec3, Vec3};
 use rayon::prelude::*;

@@ -1,7 +1,7 @@
 //! Refuses meshes whose arrays disagree, so that later stages can index freely.
 
 use crate::Mesh;
-use crate::dag::BuildError;
+use crate::build_error::BuildError;
 use rayon::prelude::*;
 
 /// A corner is addressed by 32 bits.

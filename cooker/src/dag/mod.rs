@@ -3,7 +3,6 @@
 mod canopy;
 mod coverage;
 mod deviation;
-mod error;
 mod families;
 mod group;
 mod intern;
@@ -20,7 +19,7 @@ mod split;
 mod triangle;
 mod wires;
 
-pub use error::BuildError;
+pub use crate::build_error::BuildError;
 pub use output::{Dag, Group};
 pub(crate) use scatter::Scatter;
 
