@@ -1,0 +1,3 @@
+//! Links the shaders.
+
+fn main() {}
