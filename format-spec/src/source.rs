@@ -1,10 +1,10 @@
 //! Where a file's bytes come from.
 
+use crate::mapping::{Mapping, cut_short};
 use std::borrow::Cow;
-use std::fs::File;
 use std::io;
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, PoisonError, RwLock};
 
 /// Random access to the bytes of one `.vgeo` file. Implement it to serve files from an archive.
 ///
@@ -19,22 +19,52 @@ pub trait PageSource: Send + Sync + 'static {
 
 /// A memory-mapped file, the default source.
 ///
-/// Replace such a file by renaming another over it, as the cooker does. If it is truncated in place
-/// while mapped, the operating system ends the process at the next read.
+/// If the file is overwritten in place, reads fail or yield bytes that fail their checksums. They
+/// succeed again once the file at that path has its old content back.
 #[derive(Debug)]
-pub struct MappedFile(memmap2::Mmap);
+pub struct MappedFile {
+    /// A path and not a handle, of which a process has fewer than it may have assets.
+    path: PathBuf,
+    size: u64,
+    mapping: RwLock<Mapping>,
+}
 
 impl MappedFile {
     /// Maps the file without reading it.
-    #[allow(unsafe_code)]
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
-        let metadata = std::fs::metadata(&path)?;
-        // Opening a pipe would block, and mapping a folder fails with "no such device".
-        if !metadata.is_file() {
-            return Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file"));
+        let mapping = Mapping::open(&path)?;
+        let (path, size) = (std::path::absolute(path)?, mapping.len() as u64);
+        Ok(Self { path, size, mapping: RwLock::new(mapping) })
+    }
+
+    /// A copy, so that the bytes that are decoded are those whose checksum was taken.
+    fn copy(&self, offset: u64, length: usize) -> io::Result<Option<Vec<u8>>> {
+        let mapping = self.mapping.read().unwrap_or_else(PoisonError::into_inner);
+        let bytes = slice(&mapping, offset, length)?.into_owned();
+        Ok(mapping.check().is_ok().then_some(bytes))
+    }
+
+    fn map_again(&self) -> io::Result<()> {
+        let fresh = Mapping::open(&self.path)?;
+        if fresh.len() as u64 != self.size {
+            return Err(cut_short());
         }
-        // SAFETY: the map is read-only, and cooked files are never written once they have their name.
-        unsafe { memmap2::Mmap::map(&File::open(path)?) }.map(Self)
+        *self.mapping.write().unwrap_or_else(PoisonError::into_inner) = fresh;
+        Ok(())
+    }
+}
+
+impl PageSource for MappedFile {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read(&self, offset: u64, length: usize) -> io::Result<Cow<'_, [u8]>> {
+        if let Some(bytes) = self.copy(offset, length)? {
+            return Ok(bytes.into());
+        }
+        self.map_again()?;
+        self.copy(offset, length)?.map(Cow::Owned).ok_or_else(cut_short)
     }
 }
 
@@ -60,7 +90,6 @@ macro_rules! sources_in_memory {
 }
 
 sources_in_memory! {
-    MappedFile: |file| &file.0[..];
     Vec<u8>: |bytes| bytes;
     Arc<[u8]>: |bytes| bytes;
     &'static [u8]: |bytes| bytes;

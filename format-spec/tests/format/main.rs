@@ -5,5 +5,7 @@ mod cut;
 mod fixture;
 mod hostile;
 mod manifest;
+#[cfg(unix)]
+mod mapping;
 mod mutation;
 mod reader;
