@@ -5,7 +5,10 @@ use std::io::{Cursor, Seek, Write};
 use vgeo_format::{ContentHash, Tables, TextureSlot, Writer};
 
 /// Part of every cache key. It changes whenever the same source and settings may give other bytes.
-pub const BUILDER_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+4");
+pub const BUILDER_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+5");
+
+/// A file's head comes first and is known last. Past this size, the rest waits in a temporary file.
+const SPOOLED_BYTES: usize = 64 << 20;
 
 /// What [`cook`] wrote.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,7 +75,7 @@ fn cook_into(
     let scene = with_defaults(scene);
     check(&scene, settings).map_err(CookError::InvalidScene)?;
     let Scene { meshes, nodes, mut materials, images } = scene;
-    let mut writer = Writer::new(output)?;
+    let mut writer = Writer::with_spool(output, tempfile::spooled_tempfile(SPOOLED_BYTES));
     let mut tables = Tables::default();
 
     // Textures are written and freed before the hierarchies need the memory.

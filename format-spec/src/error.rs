@@ -1,6 +1,6 @@
 //! Why a file cannot be read or written.
 
-use crate::{FORMAT_VERSION, PageId};
+use crate::{FORMAT_VERSION, PageId, Tag};
 
 /// Why a file cannot be read or written. The messages read well after the file's name and a colon.
 #[derive(Debug, thiserror::Error)]
@@ -14,14 +14,19 @@ pub enum FormatError {
     Foreign,
     /// The file has another version of the format.
     #[error(
-        "format version {found} is {} than version {FORMAT_VERSION}, which this program reads; \
-         cook it again with a matching vgeo-cook",
+        "format version {found} is {} than versions 1 to {FORMAT_VERSION}, which this program \
+         reads; cook it again with a matching vgeo-cook",
         if *found > FORMAT_VERSION { "newer" } else { "older" }
     )]
     Version {
         /// The file's version.
         found: u32,
     },
+    /// The file cannot be drawn without a section that this crate does not know.
+    #[error(
+        "its section {0:?} is newer than this program; cook it again with a matching vgeo-cook"
+    )]
+    UnknownSection(Tag),
     /// The file ends early.
     #[error("truncated: it has {found} of {expected} bytes; cook it again")]
     Truncated {
@@ -33,6 +38,9 @@ pub enum FormatError {
     /// The header and tables do not have the content hash.
     #[error("the tables fail their checksum; cook it again")]
     TableChecksum,
+    /// Bytes outside the tables and pages are damaged.
+    #[error("its data fails its checksum; cook it again")]
+    DataChecksum,
     /// A page's stored bytes are damaged.
     #[error("page {} fails its checksum; cook it again", .0.0)]
     PageChecksum(PageId),

@@ -2,7 +2,8 @@
 //!
 //! A file holds a scene whose meshes are hierarchies of clusters. [`Reader`] validates its
 //! [`Tables`] and decodes each [`Page`] to the layout that the GPU reads; [`cut`] chooses the
-//! clusters to draw. `SPEC.md`, in this crate's folder, defines every byte.
+//! clusters to draw. To read without blocking, use [`Opening`] and [`Index`], which do no I/O.
+//! `SPEC.md`, in this crate's folder, defines every byte.
 //!
 //! ```no_run
 //! use vgeo_format::Reader;
@@ -20,35 +21,36 @@ compile_error!("records are read as they lie in the file, which is little-endian
 
 mod cluster;
 mod codec;
+mod container;
 pub mod cut;
 mod error;
 mod frame;
 mod hash;
-mod header;
+mod index;
 mod manifest;
 mod mapping;
 mod material;
+mod opening;
 mod page;
 mod reader;
 mod records;
-mod sections;
 mod source;
 mod tables;
-mod validate;
 mod writer;
 
 pub use cluster::*;
 pub use codec::{EncodedPage, MAX_STORED_PAGE_BYTES};
+pub use container::{Blob, FORMAT_VERSION, MAGIC, Need, Region, Regions, SectionWriter, Tag};
 pub use error::FormatError;
 pub use hash::ContentHash;
-pub use header::{FORMAT_VERSION, MAGIC};
+pub use index::{Index, MAX_BANDS};
 pub use manifest::{Manifest, ManifestEntry, ManifestError};
 pub use mapping::Mapping;
 pub use material::*;
+pub use opening::{Opening, Progress};
 pub use page::Page;
 pub use reader::Reader;
 pub use records::*;
 pub use source::{MappedFile, PageSource};
 pub use tables::*;
-pub use validate::PageMember;
-pub use writer::Writer;
+pub use writer::{Spool, Writer};

@@ -1,4 +1,4 @@
-//! The hierarchy's records. The GPU reads them as they lie in the file.
+//! The hierarchy's records.
 
 use bytemuck::{Pod, Zeroable};
 

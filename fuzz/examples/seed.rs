@@ -1,5 +1,6 @@
 //! Writes a first corpus for the `reader` and `page` targets. Run it in this folder.
 
+#[allow(dead_code)]
 #[path = "../../format-spec/tests/format/fixture.rs"]
 mod fixture;
 
@@ -8,7 +9,7 @@ use vgeo_format::{Cluster, EncodedPage};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     fs::create_dir_all("corpus/reader")?;
-    fs::write("corpus/reader/fixture", fixture::file())?;
+    fs::write("corpus/reader/fixture", fixture::banded_file())?;
     fs::create_dir_all("corpus/page")?;
     for (cells, scale) in [(1, 1), (3, 1 << 20), (8, 9)] {
         let mut cluster: Cluster = fixture::patch(0, cells, Some(1));

@@ -44,3 +44,8 @@ pub use shapes::{cuboid, plane, sphere};
 pub use statue::{Pose, statue};
 pub use terrain::{terrain, terrain_tile};
 pub use write::{save_glb, save_ply, write_glb, write_ply};
+
+/// The folder of files that vgeo 0.1.0 cooked and drew. Its README describes them.
+pub fn version1_folder() -> std::path::PathBuf {
+    std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("version1")
+}

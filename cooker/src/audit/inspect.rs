@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use vgeo_format::cut::scale_bound;
-use vgeo_format::{ContentHash, FORMAT_VERSION, MAX_CLUSTER_TRIANGLES, Reader, Tables};
+use vgeo_format::{ContentHash, MAX_CLUSTER_TRIANGLES, Reader, Tables};
 
 /// A thousand assets that pin this much would fill half the default pool.
 const MANY_PINNED_BYTES: u64 = 256 * 1024;
@@ -153,7 +153,7 @@ pub fn inspect(reader: &Reader) -> Inspection {
     let meshes: Vec<_> = meshes.collect();
     let levels = levels(tables, uses.iter().map(|(_, scale)| *scale));
     Inspection {
-        format_version: FORMAT_VERSION,
+        format_version: reader.index().version(),
         content_hash: reader.content_hash(),
         bytes: reader.file_bytes(),
         geometry_bytes: reader.file_bytes() - tables.texture_bytes(),

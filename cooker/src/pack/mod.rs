@@ -1,5 +1,6 @@
 //! Lays hierarchies out in pages and tables.
 
+mod bands;
 mod bounds;
 mod groups;
 mod pages;
@@ -10,6 +11,7 @@ use crate::cook::Output;
 use crate::dag::Dag;
 use crate::{CookError, Monitor, Stage};
 use groups::SortedMesh;
+use pages::Layout;
 use rayon::prelude::*;
 use vgeo_format::{Cluster, EncodedPage, PageMember, PageRecord, Tables, Writer};
 
@@ -43,7 +45,7 @@ pub(crate) fn write(
     pages::assign(&layout.pages, &mut meshes);
     tables.bounds = bounds;
     tables.root_pages = layout.root_pages as u32;
-    tables.pages = write_pages(&layout.pages, &meshes, writer, monitor)?;
+    tables.pages = write_pages(&layout, &meshes, writer, monitor)?;
     tables.dependencies = pages::link(&meshes, &mut tables.pages);
 
     for ((record, mesh), tree) in tables.meshes.iter_mut().zip(&meshes).zip(trees) {
@@ -59,7 +61,7 @@ pub(crate) fn write(
 }
 
 fn write_pages(
-    pages: &[Vec<PageMember>],
+    Layout { pages, band_starts, .. }: &Layout,
     meshes: &[SortedMesh],
     writer: &mut Writer<&mut dyn Output>,
     monitor: &dyn Monitor,
@@ -74,6 +76,9 @@ fn write_pages(
             return Err(CookError::Cancelled);
         }
         for page in batch.par_iter().map(encode).collect::<Vec<_>>() {
+            if band_starts.contains(&records.len()) {
+                writer.begin_band();
+            }
             records.push(writer.write_page(&page?)?);
         }
         monitor.progress(Stage::Pack, records.len() as f32 / pages.len() as f32);

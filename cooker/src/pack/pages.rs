@@ -1,15 +1,17 @@
 //! Which groups share a page.
 //!
-//! Each mesh is cut into *tiers*: its roots, then whole levels from the top down. A group's parents
-//! lie in earlier tiers or in its own page, and pages are ordered by tier, so a page depends only on
-//! earlier ones.
+//! Each mesh is cut into *tiers*: its roots, then for each [band](super::bands) its levels from the
+//! top down. A group's parents lie in earlier tiers or in its own page, and pages are ordered by
+//! tier, so a page depends only on earlier ones.
 
+use super::bands;
 use super::groups::SortedMesh;
 use super::split::{self, Item, Set};
 use crate::CookError;
 use glam::DVec3;
 use rayon::prelude::*;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use vgeo_format::{
     GroupId, Instance, MAX_PAGE_BYTES, MAX_ROOT_PAGES, PageId, PageMember, PageRecord,
 };
@@ -21,9 +23,12 @@ const TIER_GROWTH: usize = 4;
 /// Meshes that are not wanted together should not load much for each other.
 const SHARED_PAGE_BYTES: usize = 32 * 1024;
 
+#[derive(Default)]
 pub struct Layout {
     pub pages: Vec<Vec<PageMember>>,
     pub root_pages: usize,
+    /// The first page of each band after the first.
+    pub band_starts: Vec<usize>,
 }
 
 /// Groups of one mesh that stay together in a page.
@@ -40,58 +45,76 @@ pub fn lay_out(
     instances: &[Instance],
     names: &[String],
 ) -> Result<Layout, CookError> {
-    let tiers: Vec<Vec<Tier>> = meshes.par_iter().map(tiers).collect();
-    if let Some(mesh) = tiers.iter().position(|tiers| tiers[0].len() > MAX_ROOT_PAGES) {
-        return Err(too_many_root_pages(&meshes[mesh], &names[mesh], tiers[mesh][0].len()));
+    let roots: Vec<Tier> = meshes.iter().map(roots).collect();
+    if let Some(mesh) = roots.iter().position(|roots| roots.len() > MAX_ROOT_PAGES) {
+        return Err(too_many_root_pages(&meshes[mesh], &names[mesh], roots[mesh].len()));
     }
+    let order = neighbourly_order(meshes, instances);
+    let mut layout = Layout::default();
+    layout.add(order.iter().map(|&mesh| (mesh, &roots[mesh as usize])), MAX_PAGE_BYTES);
+    layout.root_pages = layout.pages.len();
 
-    let mut remaining = neighbourly_order(meshes, instances);
-    let mut layout = Layout { pages: Vec::new(), root_pages: 0 };
-    for tier in 0.. {
-        remaining.retain(|&mesh| tier < tiers[mesh as usize].len());
-        if remaining.is_empty() {
-            break;
-        }
-        let capacity = if tier == 0 { MAX_PAGE_BYTES } else { SHARED_PAGE_BYTES };
-        let mut room = 0;
-        for &mesh in &remaining {
-            for run in &tiers[mesh as usize][tier] {
-                if run.bytes > room {
-                    layout.pages.push(Vec::new());
-                    room = capacity;
-                }
-                room = room.saturating_sub(run.bytes);
-                let members = run.groups.iter().map(|&id| PageMember { mesh, group: GroupId(id) });
-                layout.pages.last_mut().expect("a run is not empty").extend(members);
-            }
-        }
-        if tier == 0 {
-            layout.root_pages = layout.pages.len();
+    let heights: Vec<Vec<usize>> = meshes.par_iter().map(heights).collect();
+    let mut capacities = vec![FIRST_TIER_BYTES; meshes.len()];
+    for (index, band) in bands::divide(meshes, instances).into_iter().enumerate() {
+        layout.band_starts.extend((index > 0).then_some(layout.pages.len()));
+        let parts = (meshes, &heights, band, &mut capacities).into_par_iter();
+        let tiers: Vec<Vec<Tier>> = parts
+            .map(|(mesh, heights, groups, capacity)| tiers(mesh, levels(heights, groups), capacity))
+            .collect();
+        let mut remaining = order.clone();
+        for tier in 0..tiers.iter().map(Vec::len).max().unwrap_or(0) {
+            remaining.retain(|&mesh| tier < tiers[mesh as usize].len());
+            let tiers = remaining.iter().map(|&mesh| (mesh, &tiers[mesh as usize][tier]));
+            layout.add(tiers, SHARED_PAGE_BYTES);
         }
     }
     Ok(layout)
 }
 
-fn tiers(mesh: &SortedMesh) -> Vec<Tier> {
-    let bytes = |id: u32| mesh.counts[id as usize].decoded_bytes as usize;
+impl Layout {
+    /// Adds pages for one tier of each of some meshes. Runs share a page up to `capacity`.
+    fn add<'a>(&mut self, tiers: impl Iterator<Item = (u32, &'a Tier)>, capacity: usize) {
+        let mut room = 0;
+        for (mesh, run) in tiers.flat_map(|(mesh, tier)| tier.iter().map(move |run| (mesh, run))) {
+            if run.bytes > room {
+                self.pages.push(Vec::new());
+                room = capacity;
+            }
+            room = room.saturating_sub(run.bytes);
+            let members = run.groups.iter().map(|&id| PageMember { mesh, group: GroupId(id) });
+            self.pages.last_mut().expect("a run is not empty").extend(members);
+        }
+    }
+}
+
+fn roots(mesh: &SortedMesh) -> Tier {
     let mut roots = Tier::new();
     for id in 0..mesh.record.root_groups {
-        if roots.last().is_none_or(|run| run.bytes + bytes(id) > MAX_PAGE_BYTES) {
+        let bytes = mesh.counts[id as usize].decoded_bytes as usize;
+        if roots.last().is_none_or(|run| run.bytes + bytes > MAX_PAGE_BYTES) {
             roots.push(Run::default());
         }
         let run = roots.last_mut().expect("one was just pushed");
         run.groups.push(id);
-        run.bytes += bytes(id);
+        run.bytes += bytes;
     }
+    roots
+}
 
-    let mut tiers = vec![roots];
-    let (mut capacity, mut room) = (FIRST_TIER_BYTES, 0);
-    for level in levels(mesh) {
+/// `capacity` is that of the mesh's next tier.
+fn tiers(
+    mesh: &SortedMesh,
+    levels: impl Iterator<Item = Vec<u32>>,
+    capacity: &mut usize,
+) -> Vec<Tier> {
+    let bytes = |id: u32| mesh.counts[id as usize].decoded_bytes as usize;
+    let (mut tiers, mut room) = (Vec::<Tier>::new(), 0);
+    for level in levels {
         let level_bytes: usize = level.iter().copied().map(bytes).sum();
-        if level_bytes <= room {
-            let run = &mut tiers.last_mut().expect("the roots are a tier")[0];
-            run.groups.extend(level);
-            run.bytes += level_bytes;
+        if let Some(tier) = tiers.last_mut().filter(|_| level_bytes <= room) {
+            tier[0].groups.extend(level);
+            tier[0].bytes += level_bytes;
             room -= level_bytes;
             continue;
         }
@@ -101,21 +124,25 @@ fn tiers(mesh: &SortedMesh) -> Vec<Tier> {
         };
         tiers.push(runs(&mut level.iter().map(item).collect::<Vec<_>>()));
         room = capacity.saturating_sub(level_bytes);
-        capacity = (capacity * TIER_GROWTH).min(MAX_PAGE_BYTES);
+        *capacity = (*capacity * TIER_GROWTH).min(MAX_PAGE_BYTES);
     }
     tiers
 }
 
-/// The groups below the roots, by falling distance from the leaves. None is its level's parent.
-fn levels(mesh: &SortedMesh) -> impl Iterator<Item = Vec<u32>> {
+/// Each group's distance from the leaves.
+fn heights(mesh: &SortedMesh) -> Vec<usize> {
     let mut heights = vec![0; mesh.groups.len()];
-    let mut levels: Vec<Vec<u32>> = Vec::new();
-    for id in (mesh.record.root_groups as usize..mesh.groups.len()).rev() {
+    for id in (0..mesh.groups.len()).rev() {
         heights[id] = mesh.finer_groups(id).map(|finer| heights[finer] + 1).max().unwrap_or(0);
-        levels.resize_with(levels.len().max(heights[id] + 1), Vec::new);
-        levels[heights[id]].push(id as u32);
     }
-    levels.into_iter().rev()
+    heights
+}
+
+/// Some groups by falling height. None is its level's parent.
+fn levels(heights: &[usize], groups: Range<u32>) -> impl Iterator<Item = Vec<u32>> {
+    let mut levels: BTreeMap<usize, Vec<u32>> = BTreeMap::new();
+    groups.rev().for_each(|id| levels.entry(heights[id as usize]).or_default().push(id));
+    levels.into_values().rev()
 }
 
 /// Halves a level until each part fits a page.

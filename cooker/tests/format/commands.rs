@@ -44,7 +44,7 @@ fn inspect_takes_a_file_or_a_folder() {
     let file = cache.json("inspect FILE", 0);
     let bytes = fs::metadata(cache.folder.path().join(&cache.file)).unwrap().len();
     let expected = json!({
-        "format_version": 1, "bytes": bytes, "geometry_bytes": bytes, "root_pages": 1,
+        "format_version": 2, "bytes": bytes, "geometry_bytes": bytes, "root_pages": 1,
         "source_triangles": 2, "scene_triangles": 2,
         "bounds": { "min": [0.0, 0.0, 0.0], "max": [20.0, 10.0, 0.0] },
     });
@@ -87,7 +87,7 @@ fn a_damaged_or_foreign_file_gets_one_line_and_leaves_no_output() {
     let cache = Cache::new();
     let path = cache.folder.path().join(&cache.file);
     let mut bytes = fs::read(&path).unwrap();
-    bytes[270] ^= 1;
+    *bytes.last_mut().unwrap() ^= 1;
     fs::write(path, bytes).unwrap();
     let message = format!("error: {}: page 0 fails its checksum; cook it again\n", cache.file);
     assert_eq!(cache.run("verify FILE", 1).1, message);

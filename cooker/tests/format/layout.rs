@@ -1,10 +1,10 @@
 //! Pages, sizes and bounds.
 
 use crate::scenes::{SCULPT, cooked, kit, mesh};
-use vgeo_cook::format::PageId;
 use vgeo_cook::format::cut::{Detail, SceneCut};
+use vgeo_cook::format::{Opening, PageId, Progress};
 use vgeo_cook::glam::DVec3;
-use vgeo_cook::{Scene, audit};
+use vgeo_cook::{Scene, audit, cook_to_vec};
 
 #[test]
 fn a_scan_is_small_on_disk_and_in_the_pool() {
@@ -31,6 +31,22 @@ fn a_coarse_cut_needs_only_the_first_few_bytes() {
     let PageId(last) = *cut.shapes()[0].cut.pages(tables).last().unwrap();
     let bytes: u32 = tables.pages[..=last as usize].iter().map(|page| page.decoded_bytes).sum();
     assert!(bytes <= 24 * 1024, "{bytes}");
+}
+
+#[test]
+fn one_read_opens_a_file_of_many_groups_and_holds_its_roots() {
+    let meshes = (0..60).map(|seed| mesh(vgeo_testdata::sculpt(600, seed))).collect();
+    let file =
+        cook_to_vec(Scene { meshes, ..Default::default() }, &Default::default(), &()).unwrap();
+    let first = &file[..Opening::default().wanted().end as usize];
+    let Ok(Progress::Opened(index)) = Opening::default().feed(first, None) else { panic!() };
+    let roots: u32 = index.tables().meshes.iter().map(|mesh| mesh.root_groups).sum();
+    assert_eq!(index.tables().groups.len() as u32, roots + 128);
+    assert!(index.tables().pages[0].stored.range().end < first.len() as u64);
+
+    let reader = vgeo_cook::format::Reader::resume(file, *index).unwrap();
+    assert!(reader.tables().groups.len() as u32 > roots + 256);
+    assert_eq!(audit::verify(&reader, None).problems, [""; 0]);
 }
 
 #[test]

@@ -7,3 +7,4 @@ mod exporting;
 mod layout;
 mod scenes;
 mod verifying;
+mod version1;

@@ -38,6 +38,26 @@ pub fn file_with(
     edit_clusters: impl FnOnce(&mut [Vec<Cluster>; 4]),
     edit_tables: impl FnOnce(&mut Tables),
 ) -> Vec<u8> {
+    write(edit_clusters, edit_tables, |_, _| {})
+}
+
+/// The same, with each page in a band of its own, and tables that can be edited in place.
+pub fn banded_file() -> Vec<u8> {
+    file_by(|writer, page| if page == 0 { writer.keep_tables_plain() } else { writer.begin_band() })
+}
+
+pub type VecWriter<'a> = Writer<&'a mut Cursor<Vec<u8>>>;
+
+/// The same, from a writer that is handed over before each page.
+pub fn file_by(before_page: impl Fn(&mut VecWriter, u32)) -> Vec<u8> {
+    write(|_| {}, |_| {}, before_page)
+}
+
+fn write(
+    edit_clusters: impl FnOnce(&mut [Vec<Cluster>; 4]),
+    edit_tables: impl FnOnce(&mut Tables),
+    before_page: impl Fn(&mut VecWriter, u32),
+) -> Vec<u8> {
     let mut clusters = [
         vec![patch(0, 1, Some(1))],
         vec![patch(0, 2, Some(2)), patch(64, 2, Some(3))],
@@ -52,6 +72,7 @@ pub fn file_with(
     let texture = Texture { encoding: TextureEncoding::Bc7Srgb, side: 8, mips };
     tables.textures.push(writer.write_texture(&texture).unwrap());
     for (page, groups) in (0u32..).zip([&clusters[..1], &clusters[1..2], &clusters[2..]]) {
+        before_page(&mut writer, page);
         let encoded = EncodedPage::new(&groups.iter().flatten().collect::<Vec<_>>()).unwrap();
         let (first_dependency, dependency_count) = (page.saturating_sub(1), page.min(1));
         let record = writer.write_page(&encoded).unwrap();

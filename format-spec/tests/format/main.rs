@@ -1,6 +1,7 @@
 //! The format, through its public API and on files made without the cooker.
 
 mod codec;
+mod container;
 mod cut;
 mod fixture;
 mod hostile;
@@ -9,3 +10,4 @@ mod manifest;
 mod mapping;
 mod mutation;
 mod reader;
+mod version1;

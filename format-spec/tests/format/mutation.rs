@@ -6,15 +6,15 @@ use proptest::prelude::*;
 
 #[test]
 fn resealing_by_the_specification_changes_no_sound_file() {
-    let mut file = fixture::file();
+    let mut file = fixture::banded_file();
     reseal(&mut file);
-    assert_eq!(file, fixture::file());
+    assert_eq!(file, fixture::banded_file());
     assert!(follow_file(file));
 }
 
 #[test]
 fn no_value_of_any_one_byte_misleads_a_reader() {
-    let sound = fixture::file();
+    let sound = fixture::banded_file();
     let mut accepted = 0;
     for at in 0..sound.len() {
         for value in [0, 255, sound[at] ^ 1, sound[at] ^ 128] {
@@ -42,7 +42,7 @@ proptest! {
             1..4,
         ),
     ) {
-        let mut file = fixture::file();
+        let mut file = fixture::banded_file();
         for (at, word) in edits {
             let at = at.index(file.len() - 4);
             file[at..at + 4].copy_from_slice(&word.to_le_bytes());

@@ -1,9 +1,6 @@
 //! Opening files, sound and not.
 
-use crate::fixture::{file, file_with};
-use std::borrow::Cow;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use crate::fixture::{banded_file, file, file_with};
 use vgeo_format::*;
 
 #[test]
@@ -13,79 +10,16 @@ fn tables_and_mips_come_back_as_written() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("wall.vgeo"), bytes).unwrap();
     let reader = Reader::open(folder.path().join("wall.vgeo")).unwrap();
+    let pages = written.pages.iter_mut().map(|page| &mut page.stored);
+    for blob in pages.chain(&mut written.textures[0].mips) {
+        *blob = reader.index().regions().locate(*blob).unwrap();
+    }
     assert_eq!(reader.tables(), &written);
     assert_eq!(reader.read_mip(0, 2).unwrap()[..], [3; 16]);
     assert!(matches!(reader.read_mip(0, 4), Err(FormatError::Missing(_))));
     assert!(matches!(reader.read_page(PageId(3)), Err(FormatError::Missing(_))));
     let origin = written.instances()[1].world_from_mesh.translation;
     assert_eq!(origin.to_array(), [5447439.535584584, 16.0, 0.0]);
-}
-
-#[test]
-fn opening_reads_no_page_or_mip() {
-    struct Counting(Vec<u8>, AtomicUsize);
-    impl PageSource for Counting {
-        fn size(&self) -> u64 {
-            self.0.size()
-        }
-        fn read(&self, offset: u64, length: usize) -> std::io::Result<Cow<'_, [u8]>> {
-            self.1.fetch_add(length, Relaxed);
-            self.0.read(offset, length)
-        }
-    }
-    let source = Arc::new(Counting(file(), AtomicUsize::new(0)));
-    let reader = Reader::new(source.clone()).unwrap();
-    let pages: u64 = reader.tables().pages.iter().map(|page| page.stored.bytes).sum();
-    let unread = source.size() - source.1.load(Relaxed) as u64;
-    assert_eq!(unread, pages + reader.tables().texture_bytes());
-}
-
-#[test]
-fn offsets_pass_four_gibibytes() {
-    /// Holds only the bytes that are not zero.
-    #[derive(Default)]
-    struct Sparse(std::collections::BTreeMap<u64, u8>, u64);
-    impl PageSource for Sparse {
-        fn size(&self) -> u64 {
-            self.1
-        }
-        fn read(&self, offset: u64, length: usize) -> std::io::Result<Cow<'_, [u8]>> {
-            Ok((offset..).take(length).map(|at| self.0.get(&at).copied().unwrap_or(0)).collect())
-        }
-    }
-    // Four more textures of 32K come first, and all else moves up by their length.
-    let (encoding, side) = (TextureEncoding::Bc7Linear, MAX_TEXTURE_SIDE);
-    let mut end = 264;
-    let mut blob = |mip| {
-        end += encoding.mip_bytes(side, mip);
-        let bytes = encoding.mip_bytes(side, mip);
-        Blob { offset: end - bytes, bytes, ..Default::default() }
-    };
-    let huge =
-        [(); 4].map(|()| StoredTexture { encoding, side, mips: (0..16).map(&mut blob).collect() });
-    let shift = end - 264;
-    let mut bytes = file_with(
-        |_| {},
-        |tables| {
-            let pages = tables.pages.iter_mut().map(|page| &mut page.stored);
-            pages.chain(&mut tables.textures[0].mips).for_each(|blob| blob.offset += shift);
-            tables.textures.extend(huge);
-        },
-    );
-    let tables_offset = u64::from_le_bytes(*bytes[56..].first_chunk().unwrap()) as usize;
-    for at in [48].into_iter().chain((56..264).step_by(16)) {
-        let field = bytes[at..].first_chunk_mut().unwrap();
-        *field = (u64::from_le_bytes(*field) + shift).to_le_bytes();
-    }
-    bytes[16..48].fill(0);
-    let hash = ContentHash::of(&[&bytes[..264], &bytes[tables_offset..]].concat());
-    bytes[16..48].copy_from_slice(&hash.0);
-
-    let places = (0..264).chain(end..);
-    let source = Sparse(places.zip(bytes.iter().copied()).collect(), bytes.len() as u64 + shift);
-    let (far, near) = (Reader::new(source).unwrap(), Reader::new(file()).unwrap());
-    assert!(far.tables().pages[2].stored.offset > 1 << 32);
-    assert_eq!(far.read_page(PageId(2)).unwrap(), near.read_page(PageId(2)).unwrap());
 }
 
 #[test]
@@ -103,13 +37,13 @@ fn other_products_and_versions_are_named() {
     let mut newer = file();
     newer[12] += 1;
     let error = Reader::new(newer).unwrap_err();
-    assert!(matches!(error, FormatError::Version { found: 2 }));
+    assert!(matches!(error, FormatError::Version { found: 3 }));
     assert!(error.to_string().contains("newer"));
 }
 
 #[test]
 fn every_byte_is_under_a_checksum() {
-    let sound = file();
+    let sound = banded_file();
     for at in 0..sound.len() {
         let mut damaged = sound.clone();
         damaged[at] ^= 4;
@@ -132,7 +66,7 @@ fn a_damaged_page_spoils_no_other() {
 #[test]
 fn absurd_tables_are_refused_on_opening() {
     type Edit = fn(&mut Tables);
-    let cases: [(Edit, &str); 14] = [
+    let cases: [(Edit, &str); 15] = [
         (|t| t.dependencies[0] = PageId(2), "earlier pages"),
         (|t| t.tree[1].children = 1, "children of tree node 1"),
         (|t| t.tree[4].children = 0, "no group of its own"),
@@ -140,7 +74,8 @@ fn absurd_tables_are_refused_on_opening() {
         (|t| t.nodes[0].parent = Some(1), "precedes its parent"),
         (|t| t.nodes[0].mesh = Some(1), "missing or empty mesh"),
         (|t| t.pages[1].decoded_bytes = 1 << 30, "impossible size"),
-        (|t| t.pages[1].stored.offset = u64::MAX, "leave the file"),
+        (|t| t.pages[1].stored.offset = u64::MAX, "leaves the file"),
+        (|t| t.pages[2].stored = t.pages[1].stored, "overlaps"),
         (|t| t.groups[3].first_cluster = 0, "fill page 2"),
         (|t| t.groups[3].lod_error = 3.0, "out of order"),
         (|t| t.groups[1].lod_sphere.radius = f32::NAN, "impossible bounds"),

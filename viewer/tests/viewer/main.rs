@@ -3,6 +3,7 @@
 mod capture;
 mod deferred;
 mod mistakes;
+mod version1;
 #[cfg(all(target_os = "linux", feature = "window"))]
 mod window;
 

@@ -9,17 +9,21 @@ type Checked = Result<(), FormatError>;
 impl Tables {
     /// Checks every rule of SPEC.md that needs no page, in time proportional to the tables' size.
     pub fn validate(&self) -> Checked {
-        self.validated_members().map(drop)
+        self.validate_hierarchies(true)?;
+        self.validate_scene()
     }
 
-    /// Validates, and returns the groups of each page.
-    pub(crate) fn validated_members(&self) -> Result<PageMembers, FormatError> {
+    /// Validates all that a band can change, and returns the groups of each page.
+    pub(crate) fn validate_hierarchies(&self, is_whole: bool) -> Result<PageMembers, FormatError> {
         check_pages(self)?;
-        check_meshes(self)?;
+        check_meshes(self, is_whole)?;
+        PageMembers::new(self)
+    }
+
+    pub(crate) fn validate_scene(&self) -> Checked {
         check_nodes(self)?;
         check_materials(self)?;
-        check_textures(self)?;
-        PageMembers::new(self)
+        check_textures(self)
     }
 }
 
@@ -56,7 +60,7 @@ fn check_pages(tables: &Tables) -> Checked {
     Ok(())
 }
 
-fn check_meshes(tables: &Tables) -> Checked {
+fn check_meshes(tables: &Tables, is_whole: bool) -> Checked {
     require!(tables.mesh_names.len() == tables.meshes.len(), "meshes and names differ in number");
     require!(
         tables.group_counts.len() == tables.groups.len(),
@@ -82,7 +86,7 @@ fn check_meshes(tables: &Tables) -> Checked {
             "mesh {index} has an impossible lattice"
         );
         check_groups(tables, index, mesh)?;
-        check_tree(tables, index, mesh)?;
+        check_tree(tables, index, mesh, is_whole)?;
     }
     require!(
         groups == tables.groups.len() && nodes == tables.tree.len(),
@@ -151,7 +155,7 @@ fn check_groups(tables: &Tables, index: usize, mesh: &MeshRecord) -> Checked {
 }
 
 /// Nodes lie breadth first, so each has one parent, and that comes earlier.
-fn check_tree(tables: &Tables, index: usize, mesh: &MeshRecord) -> Checked {
+fn check_tree(tables: &Tables, index: usize, mesh: &MeshRecord, is_whole: bool) -> Checked {
     let tree = tables.tree_of(mesh);
     let mut has_leaf = vec![false; mesh.group_count as usize];
     let (mut reached, mut level_end, mut depth) = (1, 1, 0);
@@ -183,7 +187,8 @@ fn check_tree(tables: &Tables, index: usize, mesh: &MeshRecord) -> Checked {
     }
     require!(!has_leaf.contains(&false), "the tree of mesh {index} misses a group");
     require!(
-        depth == mesh.tree_depth && depth <= MAX_TREE_DEPTH,
+        (depth..=MAX_TREE_DEPTH).contains(&mesh.tree_depth)
+            && (depth == mesh.tree_depth || !is_whole),
         "the tree of mesh {index} is {depth} deep and claims {}",
         mesh.tree_depth
     );
@@ -248,7 +253,7 @@ pub struct PageMember {
 }
 
 /// The groups of each page, in the order of their clusters.
-#[derive(Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct PageMembers {
     members: Vec<PageMember>,
     starts: Vec<usize>,

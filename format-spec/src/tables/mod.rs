@@ -1,7 +1,15 @@
 //! Everything that a file holds besides its pages and mips.
 
+pub(crate) mod band;
+pub(crate) mod scene;
+pub(crate) mod textures;
+mod validate;
+
+pub use validate::PageMember;
+pub(crate) use validate::PageMembers;
+
 use crate::{
-    ContentHash, GroupRecord, MaterialRecord, MeshRecord, PageId, TextureEncoding, TreeNode,
+    Blob, ContentHash, GroupRecord, MaterialRecord, MeshRecord, PageId, TextureEncoding, TreeNode,
 };
 use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DVec3};
@@ -11,8 +19,8 @@ pub const MAX_TEXTURE_SIDE: u32 = 32768;
 /// Root pages are pinned, so a mesh's roots lie in at most this many.
 pub const MAX_ROOT_PAGES: usize = 16;
 
-/// A file's tables. Those of a [`Reader`](crate::Reader) have passed [`Tables::validate`], so
-/// every index in them is in range.
+/// A file's tables. Those of a [`Reader`](crate::Reader) or an [`Index`](crate::Index) have been
+/// validated, so every index in them is in range.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tables {
     /// The exact box around the scene's leaves in world space.
@@ -68,18 +76,6 @@ pub struct Instance {
     pub mesh: u32,
     /// The transforms of the node and its ancestors, and the mesh's origin.
     pub world_from_mesh: DAffine3,
-}
-
-/// Where a run of bytes lies in the file.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
-pub struct Blob {
-    /// From the start of the file.
-    pub offset: u64,
-    /// Its length.
-    pub bytes: u64,
-    /// The hash of those bytes.
-    pub checksum: ContentHash,
 }
 
 /// A page of clusters.
