@@ -164,7 +164,8 @@ fn without_empty_meshes(
         return Err(CookError::NoTriangles);
     }
     for (name, _) in names.iter().zip(dags).filter(|(_, dag)| dag.groups.is_empty()) {
-        monitor.warn(format!("mesh {name:?} is left out: it has no triangle with an area"));
+        let message = format!("mesh {name:?} is left out: it has no triangle with an area");
+        monitor.warn_with_code(crate::WarningCode::BadGeometry, message);
     }
     Ok(nodes)
 }

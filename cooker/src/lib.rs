@@ -5,7 +5,8 @@
 //! | keep a cache folder up to date, as from a build script | [`batch::build`] |
 //! | read a model file into a [`Scene`] | [`import::load`] |
 //! | cook a scene in memory, with progress and cancellation through a [`Monitor`] | [`cook()`] |
-//! | summarize, check or export a cooked file | [`audit`] |
+//! | summarize or check a cooked file | [`audit`] |
+//! | write a cut of a cooked file as an ordinary model | [`export`] |
 
 pub mod audit;
 pub mod batch;
@@ -14,12 +15,15 @@ mod clean;
 mod cook;
 pub mod dag;
 mod error;
+pub mod export;
 pub mod import;
 mod monitor;
 mod pack;
 mod scene;
 mod settings;
+mod tangents;
 pub mod texture;
+mod warning;
 
 pub use cook::{BUILDER_VERSION, Cooked, cook, cook_to_vec};
 pub use error::CookError;
@@ -27,4 +31,6 @@ pub use glam;
 pub use monitor::{Monitor, Stage};
 pub use scene::{Image, ImageData, Material, Mesh, Node, Scene};
 pub use settings::{MaterialMaps, Settings, UpAxis};
+pub use tangents::generate_tangents;
 pub use vgeo_format as format;
+pub use warning::WarningCode;

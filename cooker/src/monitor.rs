@@ -1,5 +1,7 @@
 //! Progress, warnings and cancellation.
 
+use crate::WarningCode;
+
 /// A part of cooking one asset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -20,6 +22,12 @@ pub trait Monitor: Sync {
 
     /// Something in the source was left out or approximated.
     fn warn(&self, _message: String) {}
+
+    /// What the cooker calls to warn. Implement it in place of [`warn`](Self::warn) to tell the
+    /// kinds of warning apart.
+    fn warn_with_code(&self, _code: WarningCode, message: String) {
+        self.warn(message);
+    }
 
     /// Polled often; once it is true the cook ends with an error.
     fn is_cancelled(&self) -> bool {

@@ -15,6 +15,8 @@ pub struct Settings {
     pub up: UpAxis,
     /// World units in a unit of the source.
     pub scale: f64,
+    /// Smooths the normals of a mesh that has none, where its format asks for flat faces.
+    pub smooth_normals: bool,
     /// False keeps only UVs and material slots.
     pub textures: bool,
     /// Loose image files to bind to the source's materials.
@@ -28,6 +30,7 @@ impl Default for Settings {
             lock_borders: false,
             up: UpAxis::Y,
             scale: 1.0,
+            smooth_normals: false,
             textures: true,
             maps: Vec::new(),
         }

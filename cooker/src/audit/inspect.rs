@@ -81,7 +81,7 @@ pub enum ErrorKind {
 }
 
 impl ErrorKind {
-    pub(super) fn new(is_aggregate: bool) -> Self {
+    pub(crate) fn new(is_aggregate: bool) -> Self {
         if is_aggregate { Self::Aggregate } else { Self::Bound }
     }
 }

@@ -1,4 +1,4 @@
-//! Inspects, verifies and exports cooked files.
+//! Inspects and verifies cooked files.
 //!
 //! ```
 //! use vgeo_cook::format::Reader;
@@ -15,10 +15,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod export;
 mod inspect;
 mod verify;
 
-pub use export::{ExportError, ExportFormat, Exported, export};
 pub use inspect::{Bounds, ErrorKind, Inspection, Level, MeshSummary, inspect};
 pub use verify::{Measurement, Verification, verify};

@@ -27,6 +27,9 @@ pub struct Overrides {
     /// World units in a unit of the sources, such as 0.001 for millimetres (default: 1).
     #[arg(long, value_name = "FACTOR", value_parser = parse_length)]
     pub scale: Option<f64>,
+    /// Smooths meshes without normals, where their format asks for flat faces.
+    #[arg(long, num_args = 0, default_missing_value = "true")]
+    pub smooth_normals: Option<bool>,
     /// Whether to cook textures.
     #[arg(long = "no-textures", num_args = 0, default_missing_value = "false")]
     #[arg(help = "Keeps only UVs and material slots")]
@@ -39,11 +42,13 @@ pub struct Overrides {
 impl Overrides {
     /// Changes `settings`. Maps are added after those that it has.
     pub fn apply(&self, settings: &mut Settings) {
-        let Settings { precision, lock_borders, up, scale, textures, maps } = settings;
+        let Settings { precision, lock_borders, up, scale, smooth_normals, textures, maps } =
+            settings;
         *precision = self.precision.or(*precision);
         *lock_borders = self.lock_borders.unwrap_or(*lock_borders);
         *up = self.up.unwrap_or(*up);
         *scale = self.scale.unwrap_or(*scale);
+        *smooth_normals = self.smooth_normals.unwrap_or(*smooth_normals);
         *textures = self.textures.unwrap_or(*textures);
         maps.extend_from_slice(&self.maps);
     }

@@ -51,7 +51,7 @@ impl CleanMesh {
         let mut clean = Self::weld_and_smooth(mesh, placement);
         if clean.lacks_tangents(materials) {
             let (snap_error, mut mesh) = (clean.snap_error, clean.into_mesh_with_normals());
-            crate::texture::generate_tangents(&mut mesh, materials);
+            crate::generate_tangents(&mut mesh, materials);
             clean = Self { snap_error, ..Self::weld_and_smooth(mesh, placement) };
         }
         clean.source.positions = Vec::new();

@@ -6,8 +6,8 @@ use std::fs::File;
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use vgeo_cook::audit::{self, ExportError, ExportFormat, Exported};
 use vgeo_cook::batch::Console;
+use vgeo_cook::export::{ExportError, ExportFormat, Exported, export};
 use vgeo_cook::format::Reader;
 use vgeo_cook::format::cut::Detail;
 
@@ -82,7 +82,7 @@ fn write(
     std::fs::create_dir_all(folder)?;
     // Unlike a plain temporary file, this has the user's usual permissions.
     let mut partial = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    let exported = audit::export(&reader, detail, format, &mut BufWriter::new(&mut partial))?;
+    let exported = export(&reader, detail, format, &mut BufWriter::new(&mut partial))?;
     partial.persist(output).map_err(|failure| failure.error)?;
     Ok(exported)
 }

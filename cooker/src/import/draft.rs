@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use vgeo_format::MaterialRecord;
 
 use super::error::ImportError;
-use crate::{Image, Material, Mesh, Monitor, Node, Scene, Settings};
+use crate::{Image, Material, Mesh, Monitor, Node, Scene, Settings, WarningCode};
 
 /// A warning names this many things, and counts the rest.
 const MAX_NAMES: usize = 100;
@@ -18,12 +18,17 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
-    pub fn warn(&self, message: String) {
-        self.monitor.warn(message);
+    pub fn warn(&self, code: WarningCode, message: String) {
+        self.monitor.warn_with_code(code, message);
     }
 
     /// One warning for all of `names`, if there are any.
-    pub fn warn_of(&self, what: &str, names: impl IntoIterator<Item = impl AsRef<str>>) {
+    pub fn warn_of(
+        &self,
+        code: WarningCode,
+        what: &str,
+        names: impl IntoIterator<Item = impl AsRef<str>>,
+    ) {
         let mut names: Vec<_> =
             names.into_iter().map(|name| format!("{:?}", name.as_ref())).collect();
         names.sort();
@@ -33,13 +38,34 @@ impl Job<'_> {
             names.push(format!("and {more} more"));
         }
         if !names.is_empty() {
-            self.warn(format!("{what}: {}", names.join(", ")));
+            self.warn(code, format!("{what}: {}", names.join(", ")));
         }
+    }
+
+    /// Nothing animates once it is cooked.
+    pub fn warn_of_poses<S: AsRef<str>>(
+        &self,
+        skinned: impl IntoIterator<Item = S>,
+        morphing: impl IntoIterator<Item = S>,
+    ) {
+        self.warn_of(
+            WarningCode::Skinned,
+            "skinned meshes are frozen in the pose of their joints",
+            skinned,
+        );
+        self.warn_of(
+            WarningCode::Morphing,
+            "meshes with morph targets are frozen at their default weights",
+            morphing,
+        );
     }
 
     pub fn warn_of_points_and_lines(&self, count: usize) {
         if count > 0 {
-            self.warn(format!("points and lines are left out ({count} of them)"));
+            self.warn(
+                WarningCode::NotTriangles,
+                format!("points and lines are left out ({count} of them)"),
+            );
         }
     }
 }
@@ -54,6 +80,8 @@ pub struct Draft {
     pub embedded: Vec<Image>,
     /// The materials that the source draws with transparency.
     pub blended: Vec<u32>,
+    /// The names of the nodes that lost their mesh because the source hides them.
+    pub hidden: Vec<String>,
 }
 
 /// Where a texture comes from.

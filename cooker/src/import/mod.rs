@@ -105,9 +105,13 @@ fn read(
         Format::Ply => ply::read(source, job)?,
         Format::Stl => stl::read(source, job)?,
     };
-    prune::nodes_and_meshes(&mut draft.scene, job);
+    prune::nodes_and_meshes(&mut draft, job);
     if draft.scene.meshes.is_empty() {
-        return Err(ImportError::NoTriangles("the file shows no face".into()));
+        let cause = match draft.hidden[..] {
+            [] => "the file shows no face",
+            _ => "every node that has faces is hidden",
+        };
+        return Err(ImportError::NoTriangles(cause.into()));
     }
     let mut scene = materials::finish(draft, format, job, files)?;
     scene.transform(world_from_source(job.settings));

@@ -2,14 +2,22 @@
 
 use std::collections::HashMap;
 
-use super::draft::Job;
-use crate::{Node, Scene};
+use glam::{DMat3, DVec3};
+
+use super::draft::{Draft, Job};
+use crate::{Node, Scene, WarningCode};
 
 /// Unreal's names for convex, box, sphere and capsule collision shapes.
 const COLLISION_PREFIXES: [&str; 4] = ["UCX_", "UBX_", "USP_", "UCP_"];
+/// Godot's names for shapes that collide and are not drawn.
+const COLLISION_SUFFIXES: [&str; 2] = ["-colonly", "-convcolonly"];
 
-/// Drops collision shapes and lower levels of detail, then the meshes that nothing places.
-pub fn nodes_and_meshes(scene: &mut Scene, job: &Job) {
+/// Drops what is hidden, collision shapes and lower levels of detail, then the meshes that nothing
+/// places.
+pub fn nodes_and_meshes(draft: &mut Draft, job: &Job) {
+    hide_shrunken(draft);
+    job.warn_of(WarningCode::Hidden, "hidden nodes are left out", &draft.hidden);
+    let scene = &mut draft.scene;
     for node in &mut scene.nodes {
         node.mesh = node.mesh.filter(|&mesh| !scene.meshes[mesh as usize].triangles.is_empty());
     }
@@ -26,6 +34,28 @@ pub fn nodes_and_meshes(scene: &mut Scene, job: &Job) {
         node.parent = node.parent.map(|parent| numbers[parent as usize]);
         node.mesh = node.mesh.map(|mesh| mesh_numbers[mesh as usize]);
     }
+}
+
+/// A scale of zero is how files without a flag for it hide a node.
+fn hide_shrunken(Draft { scene, hidden, .. }: &mut Draft) {
+    let mut is_shrunken: Vec<bool> = Vec::with_capacity(scene.nodes.len());
+    for index in 0..scene.nodes.len() {
+        let node = &scene.nodes[index];
+        let DMat3 { x_axis: x, y_axis: y, z_axis: z } = node.parent_from_node.matrix3;
+        is_shrunken.push(
+            [x.cross(y), y.cross(z), z.cross(x)] == [DVec3::ZERO; 3]
+                || node.parent.is_some_and(|parent| is_shrunken[parent as usize]),
+        );
+        if is_shrunken[index] && node.mesh.is_some() {
+            hidden.push(name(scene, node).into());
+            scene.nodes[index].mesh = None;
+        }
+    }
+}
+
+fn is_collision_shape(name: &str) -> bool {
+    COLLISION_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        || COLLISION_SUFFIXES.iter().any(|suffix| without_copy_number(name).ends_with(suffix))
 }
 
 /// Keeps the items marked, and returns their new numbers by their old ones.
@@ -67,7 +97,7 @@ fn nodes_to_keep(scene: &Scene, job: &Job) -> Vec<bool> {
             |(family, level)| finest.get(&family).is_some_and(|&finest| level > finest);
         kept.push(if node.parent.is_some_and(|parent| !kept[parent as usize]) {
             false
-        } else if shows_mesh && COLLISION_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
+        } else if shows_mesh && is_collision_shape(name) {
             collision.push(name);
             false
         } else if shows_mesh && level_of_detail(name).is_some_and(is_coarser) {
@@ -81,8 +111,8 @@ fn nodes_to_keep(scene: &Scene, job: &Job) -> Vec<bool> {
     if !scene.nodes.iter().zip(&kept).any(|(node, &kept)| kept && node.mesh.is_some()) {
         return vec![true; kept.len()];
     }
-    job.warn_of("collision nodes are skipped", collision);
-    job.warn_of("lower levels of detail are skipped", coarser);
+    job.warn_of(WarningCode::Collision, "collision nodes are skipped", collision);
+    job.warn_of(WarningCode::LowerLod, "lower levels of detail are skipped", coarser);
     kept
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use glam::{DVec3, Vec2, Vec3};
+use glam::{DMat3, DVec3, Vec2, Vec3};
 use rayon::prelude::*;
 
 use super::color::WHITE;
@@ -178,6 +178,11 @@ pub fn one_if_uniform(materials: Vec<u32>) -> Vec<u32> {
 /// A unit normal, or zero, which has one generated in its place.
 pub fn normal(written: DVec3) -> Vec3 {
     written.normalize_or_zero().as_vec3()
+}
+
+/// The normal of a surface that `linear` has moved.
+pub fn turned_normal(linear: DMat3, before: Vec3) -> Vec3 {
+    normal(linear.inverse().transpose() * before.as_dvec3())
 }
 
 /// A UV from a format whose v runs up.

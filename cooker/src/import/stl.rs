@@ -12,6 +12,7 @@ use super::soup::{Channel, Mapping, Soup};
 use super::source::{Source, append};
 use super::text::{self, Words};
 use super::{estimate, recentre};
+use crate::WarningCode;
 
 const HEADER_BYTES: usize = 84;
 const FACET_BYTES: usize = 50;
@@ -146,9 +147,12 @@ fn read_binary(source: &Source, job: &Job) -> Result<Facets> {
     limits::check("triangles", count, MAX_TRIANGLES)?;
     if held > count {
         let bytes = source.len() - HEADER_BYTES - count * FACET_BYTES;
-        job.warn(format!(
-            "{bytes} bytes after the {count} triangles that the header declares are ignored"
-        ));
+        job.warn(
+            WarningCode::Length,
+            format!(
+                "{bytes} bytes after the {count} triangles that the header declares are ignored"
+            ),
+        );
     }
     let magics_color = memchr::memmem::find(&source[..HEADER_BYTES - 10], b"COLOR=")
         .map(|at| [source[at + 6], source[at + 7], source[at + 8], 255]);
@@ -204,7 +208,7 @@ fn read_text(source: &Source, job: &Job) -> Result<Facets> {
     })?;
     let tail = body[body.len().saturating_sub(4096)..].to_ascii_lowercase();
     if !facets.triangles.is_empty() && !has_end(&tail) {
-        job.warn("the file has no \"endsolid\": it may be cut short".into());
+        job.warn(WarningCode::Length, "the file has no \"endsolid\": it may be cut short".into());
     }
     Ok(facets)
 }

@@ -8,13 +8,11 @@ mod mips;
 mod picture;
 mod recipe;
 mod resample;
-mod tangents;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use decode::decode;
 pub use decode::dimensions;
-pub use tangents::generate_tangents;
 
 use crate::{Image, Material, Monitor, Settings, Stage};
 use rayon::prelude::*;

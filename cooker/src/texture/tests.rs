@@ -1,7 +1,6 @@
 use super::picture::Picture;
 use super::*;
-use crate::{ImageData, Mesh};
-use glam::{Vec2, Vec3, Vec4};
+use crate::ImageData;
 use std::sync::Mutex;
 use vgeo_format::{MaterialRecord, TextureEncoding};
 
@@ -235,43 +234,4 @@ fn one_thread_and_many_cook_the_same_textures() {
             .unwrap()
     };
     assert_eq!(run(1), run(5));
-}
-
-/// A bumpy sheet facing +Z whose texture is mirrored about x = 0, with its top toward +Y.
-fn mirrored_sheet() -> Mesh {
-    let points = (0..81).map(|at| Vec2::new((at % 9) as f32 - 4.0, (at / 9) as f32));
-    let quads = (0..72).filter(|at| at % 9 < 8);
-    Mesh {
-        positions: points.clone().map(|p| p.extend(0.1 * (p.x * p.y).sin())).collect(),
-        uvs: [points.map(|p| Vec2::new(p.x.abs(), -p.y)).collect(), Vec::new()],
-        triangles: quads.flat_map(|at| [[at, at + 1, at + 10], [at, at + 10, at + 9]]).collect(),
-        ..Default::default()
-    }
-}
-
-fn corner_tangents(mesh: &Mesh) -> Vec<Vec4> {
-    mesh.triangles.as_flattened().iter().map(|&vertex| mesh.tangents[vertex as usize]).collect()
-}
-
-#[test]
-fn tangents_follow_u_and_split_where_it_is_mirrored() {
-    let mut mesh = mirrored_sheet();
-    generate_tangents(&mut mesh, &[material(0, &[(TextureRole::Normal, 0)])]);
-    assert_eq!((mesh.positions.len(), mesh.uvs[0].len()), (90, 90));
-    for (corners, tangents) in mesh.triangles.iter().zip(corner_tangents(&mesh).chunks(3)) {
-        let side = corners.iter().map(|&v| mesh.positions[v as usize].x).sum::<f32>().signum();
-        for tangent in tangents {
-            assert!(tangent.x * side > 0.9);
-            assert!((Vec3::Z.cross(tangent.truncate()) * tangent.w).y > 0.9);
-        }
-    }
-}
-
-#[test]
-fn slabs_do_not_show_in_the_tangents() {
-    let materials = [material(0, &[(TextureRole::Normal, 0)])];
-    let (mut whole, mut sliced) = (mirrored_sheet(), mirrored_sheet());
-    generate_tangents(&mut whole, &materials);
-    tangents::generate_in_slabs(&mut sliced, &materials, 10);
-    assert_eq!(corner_tangents(&whole), corner_tangents(&sliced));
 }

@@ -21,8 +21,7 @@ fn later_rules_deeper_files_and_flags_win() {
 #[test]
 fn every_setting_has_a_flag_and_a_key() {
     let project = Project::with(&["assets/a.obj"]);
-    let flags =
-        "--precision 0.25 --lock-borders --up Z --scale 2 --no-textures --map leaf:opacity=a.png";
+    let flags = "--precision 0.25 --lock-borders --up Z --scale 2 --smooth-normals --no-textures --map leaf:opacity=a.png";
     project.build(flags).exits(0);
     let (material, opacity) = (Some("leaf".into()), Some("a.png".into()));
     let expected = Settings {
@@ -30,6 +29,7 @@ fn every_setting_has_a_flag_and_a_key() {
         lock_borders: true,
         up: UpAxis::Z,
         scale: 2.0,
+        smooth_normals: true,
         textures: false,
         maps: vec![MaterialMaps { material, opacity, ..Default::default() }],
     };

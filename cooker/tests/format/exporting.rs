@@ -1,7 +1,7 @@
 //! Exports, read back by the importers.
 
 use crate::scenes::{SCULPT, cooked, kit};
-use vgeo_cook::audit::{ExportError, ExportFormat, Exported, export};
+use vgeo_cook::export::{ExportError, ExportFormat, Exported, export};
 use vgeo_cook::format::cut::{Detail, SceneCut};
 use vgeo_cook::format::{Reader, Tables};
 use vgeo_cook::glam::DVec3;

@@ -1,6 +1,7 @@
 //! Files that vgeo 0.1.0 cooked, with the figures that it gave for them.
 
-use vgeo_cook::audit::{ExportFormat, export, inspect, verify};
+use vgeo_cook::audit::{inspect, verify};
+use vgeo_cook::export::{ExportFormat, export};
 use vgeo_cook::format::cut::Detail;
 use vgeo_cook::format::{Manifest, Reader};
 

@@ -92,6 +92,70 @@ fn a_kit_comes_out_in_metres_with_y_up_and_its_mesh_cooked_once() {
     loaded.assert_warnings(&[&["collision", "UCX_first"]]);
 }
 
+/// The kit with more objects and connections.
+fn kit_with(objects: &str, connections: &str) -> String {
+    KIT.replace("}\nConnections:  {", &format!("{objects}\n}}\nConnections:  {{\n{connections}"))
+}
+
+#[test]
+fn a_node_is_hidden_by_its_flags_its_layer_or_its_parent() {
+    let with = |file: &str, before: &str, property: &str| {
+        file.replace(before, &format!("{before}\n{property}"))
+    };
+    let (first, second) = (r#""Model::first", "Mesh" {"#, r#""A",500,0,0"#);
+    let off = |name: &str| format!(r#"P: "{name}", "{name}", "", "A",0"#);
+    let hidden_parent = with(KIT, first, &format!("Properties70:  {{\n{}\n}}", off("Visibility")));
+    let layer = r#"CollectionExclusive: 7, "DisplayLayer::guides", "DisplayLayer" {
+        Properties70:  {
+            P: "Show", "bool", "", "",0
+        }
+    }"#;
+    for (file, hidden) in [
+        (with(KIT, second, &off("Visibility")), "second"),
+        (with(KIT, second, &off("Show")), "second"),
+        (kit_with(layer, r#"C: "OO",3,7"#), "second"),
+        (with(&hidden_parent, second, &off("Visibility Inheritance")), "first"),
+    ] {
+        let loaded = load(Fbx, &file);
+        assert_eq!(loaded.triangles().len(), 2, "{file}");
+        assert!(loaded.warnings.contains(&format!("hidden nodes are left out: {hidden:?}")));
+    }
+    assert_refused(Fbx, hidden_parent.replace(r#"C: "OO",1,4"#, ""), "is hidden");
+}
+
+#[test]
+fn blend_shapes_and_bones_give_the_pose() {
+    let objects = r#"
+    Model: 7, "Model::bone", "LimbNode" {
+        Properties70:  {
+            P: "Lcl Translation", "Lcl Translation", "", "A",0,0,400
+        }
+    }
+    Deformer: 8, "Deformer::skin", "Skin" {
+    }
+    Deformer: 9, "SubDeformer::cluster", "Cluster" {
+        Indexes: *1 { a: 1 }
+        Weights: *1 { a: 1 }
+        Transform: *16 { a: 1,0,0,0, 0,1,0,0, 0,0,1,0, 0,0,0,1 }
+        TransformLink: *16 { a: 1,0,0,0, 0,1,0,0, 0,0,1,0, 0,0,0,1 }
+    }
+    Deformer: 10, "Deformer::shapes", "BlendShape" {
+    }
+    Deformer: 11, "SubDeformer::wide", "BlendShapeChannel" {
+        DeformPercent: 50
+        FullWeights: *1 { a: 100 }
+    }
+    Geometry: 12, "Geometry::wide", "Shape" {
+        Indexes: *1 { a: 2 }
+        Vertices: *3 { a: 600,0,0 }
+    }"#;
+    let links = [(7, 0), (8, 1), (9, 8), (7, 9), (10, 1), (11, 10), (12, 11)];
+    let links = links.map(|(child, parent)| format!("C: \"OO\",{child},{parent}\n")).concat();
+    let triangles = world_triangles(&load(Fbx, kit_with(objects, &links)).scene);
+    let reach = triangles[..2].as_flattened().iter().copied().reduce(DVec3::max).unwrap();
+    assert!(reach.abs_diff_eq(DVec3::new(5.0, 5.0, 0.0), 1e-6), "{triangles:?}");
+}
+
 /// Appends a record of a binary file, and its children.
 fn record(
     file: &mut Vec<u8>,

@@ -1,9 +1,9 @@
 use base64::Engine;
-use glam::{DVec3, Vec2};
+use glam::{DVec3, Mat4, Vec2, Vec3};
 use serde_json::{Value, json};
-use vgeo_cook::ImageData;
-use vgeo_cook::format::{MaterialRecord, TextureRole, TextureSlot};
+use vgeo_cook::format::{MaterialRecord, Reader, TextureRole, TextureSlot};
 use vgeo_cook::import::Format::Gltf;
+use vgeo_cook::{ImageData, Settings};
 
 use crate::rig::{Loaded, TRIANGLE, assert_refused, load, png, world_triangles};
 
@@ -54,6 +54,15 @@ impl File {
         );
         let count = values.len() / components;
         self.push("accessors", json!({"bufferView": view, "componentType": component_type, "type": shape, "count": count}))
+    }
+
+    fn matrices(&mut self, matrices: &[Mat4]) -> usize {
+        let view = self.view(bytemuck::cast_slice(matrices));
+        let count = matrices.len();
+        self.push(
+            "accessors",
+            json!({"bufferView": view, "componentType": 5126, "type": "MAT4", "count": count}),
+        )
     }
 
     fn texture(&mut self, texels: &[[u8; 4]]) -> usize {
@@ -194,8 +203,7 @@ fn compressed_geometry_is_decoded() {
 #[test]
 fn a_quantized_skinned_mesh_gets_its_scale_from_the_skin() {
     let mut file = with_meshopt();
-    let matrices =
-        file.accessor(&glam::Mat4::from_scale(glam::Vec3::splat(3.0)).to_cols_array(), 5126, 4);
+    let matrices = file.matrices(&[Mat4::from_scale(Vec3::splat(3.0))]);
     file.json["scenes"][0]["nodes"] = json!([0, 1]);
     file.json["nodes"] =
         json!([{"mesh": 0, "skin": 0, "scale": [2, 2, 2]}, {"translation": [0, 0, 5]}]);
@@ -203,6 +211,100 @@ fn a_quantized_skinned_mesh_gets_its_scale_from_the_skin() {
     assert_eq!(
         load(Gltf, file.glb()).triangles(),
         [[[0.0, 0.0, 5.0], [3.0, 0.0, 5.0], [0.0, 3.0, 5.0]]]
+    );
+}
+
+#[test]
+fn a_skinned_mesh_follows_its_joints_and_ignores_its_node() {
+    let mut file = File::new();
+    let matrices = file.matrices(&[Mat4::IDENTITY, Mat4::from_translation(Vec3::NEG_X)]);
+    // The corners follow the hip, the knee, and each by half through a second set.
+    for (name, accessor) in [
+        ("NORMAL", file.accessor(&[[0f32, 0.0, 1.0]; 3].concat(), 5126, 3)),
+        ("JOINTS_0", file.accessor(&[0u8, 0, 0, 0, 1, 0, 0, 0, 0, 9, 0, 0], 5121, 4)),
+        ("WEIGHTS_0", file.accessor(&[[1f32, 0.0, 0.0, 0.0]; 3].concat(), 5126, 4)),
+        ("JOINTS_1", file.accessor(&[1u16; 12], 5123, 4)),
+        ("WEIGHTS_1", file.accessor(&[[0f32; 4], [0.0; 4], [0.25; 4]].concat(), 5126, 4)),
+    ] {
+        file.primitive()["attributes"][name] = accessor.into();
+    }
+    file.json["skins"] = json!([{"joints": [1, 2], "inverseBindMatrices": matrices}]);
+    for scale in [0.01, 0.0] {
+        // The skeleton is not part of the scene, and the knee is bent a quarter turn about X.
+        file.json["nodes"] = json!([
+            {"mesh": 0, "skin": 0, "scale": [scale, scale, scale], "rotation": [1, 0, 0, 1]},
+            {"translation": [5e6, 0, 0], "children": [2]},
+            {"translation": [3, 0, 0], "rotation": [1, 0, 0, 1]},
+        ]);
+        let loaded = load(Gltf, file.glb());
+        let posed = [[0.0, 0.0, 0.0], [3.0, 0.0, 0.0], [1.0, 0.5, 0.5]];
+        for (corner, posed) in world_triangles(&loaded.scene)[0].into_iter().zip(posed) {
+            assert!((corner - DVec3::X * 5e6).abs_diff_eq(posed.into(), 1e-6), "{corner}");
+        }
+        let normals = &loaded.scene.meshes[0].normals;
+        assert!(normals[0].cross(normals[1]).abs_diff_eq(Vec3::X, 1e-6), "{normals:?}");
+    }
+    file.json["skins"][0]["joints"] = json!([1]);
+    assert_refused(Gltf, file.glb(), "uses joint 1, but its skin has 1");
+}
+
+#[test]
+fn morph_targets_apply_at_the_weights_of_the_node_or_else_the_mesh() {
+    let mut file = File::new();
+    let colors = file.accessor(&[0f32; 9], 5126, 3);
+    let reds = file.accessor(&[[1f32, 0.0, 0.0]; 3].concat(), 5126, 3);
+    file.primitive()["attributes"]["COLOR_0"] = colors.into();
+    file.primitive()["targets"] = json!([{"POSITION": 0}, {"COLOR_0": reds}]);
+    file.json["meshes"][0]["weights"] = json!([2, 1]);
+    file.json["scenes"][0]["nodes"] = json!([0, 1, 2]);
+    let lighter = json!({"mesh": 0, "weights": [0.5, 0]});
+    file.json["nodes"] = json!([{"mesh": 0}, lighter, lighter]);
+    let loaded = load(Gltf, file.glb());
+    let widths: Vec<_> = loaded.triangles().iter().map(|corners| corners[1][0]).collect();
+    assert_eq!(widths, [3.0, 1.5, 1.5]);
+    let colors: Vec<_> = loaded.scene.meshes.iter().map(|mesh| mesh.colors[0]).collect();
+    assert_eq!(colors, [[255, 0, 0, 255], [0, 0, 0, 255]]);
+}
+
+#[test]
+fn hidden_and_shrunken_nodes_show_nothing_below_them() {
+    let hidden = json!({"KHR_node_visibility": {"visible": false}});
+    let mut file = File::new();
+    file.json["extensionsRequired"] = json!(["KHR_node_visibility"]);
+    file.json["scenes"][0]["nodes"] = json!([0, 2, 4]);
+    file.json["nodes"] = json!([
+        {"name": "proxy", "mesh": 0, "children": [1], "extensions": hidden},
+        {"name": "child", "mesh": 0, "extensions": {"KHR_node_visibility": {"visible": true}}},
+        {"scale": [0, 0, 0], "children": [3]},
+        {"name": "spare", "mesh": 0},
+        {"name": "decal", "mesh": 0, "scale": [1, 1, 0], "extensions": {"KHR_node_visibility": {}}},
+    ]);
+    let loaded = load(Gltf, file.glb());
+    assert_eq!(loaded.triangles(), [TRIANGLE]);
+    loaded.assert_warnings(&[&["hidden", "proxy", "child", "spare"]]);
+    file.json["nodes"][4]["extensions"] = hidden;
+    assert_refused(Gltf, file.glb(), "is hidden");
+}
+
+#[test]
+fn faces_without_normals_are_flat_unless_unlit_or_smoothed() {
+    let mut file = File::new();
+    let bent = [0f32, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 1.0, 1.0, 0.2];
+    let (positions, indices) =
+        (file.accessor(&bent, 5126, 3), file.accessor(&[0u8, 1, 2, 2, 1, 3], 5121, 1));
+    *file.primitive() =
+        json!({"attributes": {"POSITION": positions}, "indices": indices, "material": 0});
+    let mut vertices = |material: Value, smooth_normals| {
+        file.json["materials"] = json!([material]);
+        let settings = Settings { smooth_normals, ..Settings::default() };
+        let scene = vgeo_cook::import::load_bytes(&file.glb(), Gltf, &settings, &()).unwrap();
+        let cooked = Reader::new(vgeo_cook::cook_to_vec(scene, &settings, &()).unwrap()).unwrap();
+        vgeo_cook::audit::inspect(&cooked).levels[0].vertices
+    };
+    let unlit = json!({"extensions": {"KHR_materials_unlit": {}}});
+    assert_eq!(
+        [vertices(json!({}), false), vertices(json!({}), true), vertices(unlit, false)],
+        [6, 4, 4]
     );
 }
 

@@ -167,6 +167,56 @@ fn kd_is_srgb_and_transparency_is_named() {
 }
 
 #[test]
+fn blender_writes_linear_colours_and_its_own_metals() {
+    let folder = with_material("");
+    let body = "newmtl m\nKd 0.5 1 0\nKe 0.5 3 0\nKa 0.75 0.75 0.75\nillum 3";
+    for header in
+        ["# Blender 4.1.0 MTL File: 'None'", "# Blender MTL File: 'a.blend'", "#Blender3D"]
+    {
+        let loaded = folder.write("m.mtl", format!("{header}\n{body}")).load("a.obj");
+        let MaterialRecord { base_color, emissive, metallic, .. } = *loaded.material(0);
+        assert_eq!((base_color, emissive, metallic), ([0.5, 1.0, 0.0, 1.0], [0.5, 3.0, 0.0], 0.75));
+    }
+    let maps = "map_Kd color.png\nmap_Ns color.png";
+    let loaded = folder.write("m.mtl", format!("# Blender\n{body}\n{maps}")).load("a.obj");
+    assert_eq!(loaded.material(0).base_color, [1.0; 4]);
+    assert!(loaded.image(0, TextureRole::MetallicRoughness).is_some());
+
+    let loaded = folder.write("m.mtl", format!("# Not from Blender\n{body}")).load("a.obj");
+    assert!(loaded.material(0).base_color[0] < 0.22 && loaded.material(0).metallic == 0.0);
+}
+
+#[test]
+fn alpha_in_the_base_colour_masks_only_where_the_faces_show_holes() {
+    // The face covers the texels on and below the diagonal.
+    let is_masked = |alpha: &dyn Fn(u32, u32) -> u8| {
+        let folder = with_material("map_Kd leaf.png");
+        let image = image::RgbaImage::from_fn(64, 64, |x, y| [40, 160, 30, alpha(x, y)].into());
+        image.save(folder.path("leaf.png")).unwrap();
+        let loaded = folder.load("a.obj");
+        loaded.assert_warnings(&[]);
+        loaded.material(0).flags & MaterialRecord::MASKED != 0
+    };
+    let solid_if = |is_solid| if is_solid { 255 } else { 0 };
+    assert!(is_masked(&|x, y| solid_if(x.abs_diff(15) > 3 || y.abs_diff(45) > 3)), "one hole");
+    assert!(is_masked(&|x, y| solid_if(x % 2 == 0 || y % 2 == 0)), "a fine net");
+    assert!(!is_masked(&|x, y| solid_if(x < y)), "the space beside a chart");
+    assert!(!is_masked(&|_, _| 0), "an unused channel");
+    assert!(!is_masked(&|x, _| 40 + 3 * x as u8), "gloss");
+}
+
+#[test]
+fn a_library_that_defines_nothing_is_named_with_the_materials_that_it_lacks() {
+    let folder = with_material("");
+    folder
+        .write("m.mtl", "# Material Count: 0")
+        .load("a.obj")
+        .assert_warnings(&[&["defines", "\"m\""]]);
+    let loaded = folder.write("m.mtl", "").load("a.obj");
+    loaded.assert_warnings(&[&["m.mtl", "empty"], &["defines", "\"m\""]]);
+}
+
+#[test]
 fn texture_names_are_found_however_they_are_written() {
     let names = [
         "maps/Old Oak.png",

@@ -1,7 +1,6 @@
 //! The geometry of an FBX mesh.
 
-use glam::DVec3;
-
+use super::{pose, vector};
 use crate::Mesh;
 use crate::import::color::{byte, unit};
 use crate::import::error::{ImportError, Result};
@@ -10,9 +9,18 @@ use crate::import::recentre;
 use crate::import::soup::{self, Channel, Mapping, Soup};
 
 /// `materials` are those of the mesh's slots; faces of any other slot get `no_material`.
-pub fn read(mesh: &ufbx::Mesh, name: &str, materials: &[u32], no_material: u32) -> Result<Mesh> {
-    let vector = |value: &ufbx::Vec3| DVec3::new(value.x, value.y, value.z);
-    let positions: Vec<DVec3> = mesh.vertices.iter().map(vector).collect();
+pub fn read(
+    node: &ufbx::Node,
+    mesh: &ufbx::Mesh,
+    name: &str,
+    materials: &[u32],
+    no_material: u32,
+) -> Result<Mesh> {
+    let mut positions = pose::morphed_positions(mesh);
+    let motions = pose::skin_motions(node, mesh);
+    for (position, motion) in positions.iter_mut().zip(motions.iter().flatten()) {
+        *position = motion.transform_point3(*position);
+    }
     if !positions.iter().copied().all(recentre::is_finite) {
         return Err(ImportError::NonFinite(format!("in mesh {name:?}")));
     }
@@ -21,7 +29,9 @@ pub fn read(mesh: &ufbx::Mesh, name: &str, materials: &[u32], no_material: u32) 
     let mut corners = Vec::with_capacity(mesh.num_triangles);
     let mut triangle_materials = Vec::with_capacity(mesh.num_triangles);
     let mut triangulator = Triangulator::default();
-    for (index, face) in mesh.faces.iter().enumerate() {
+    // Maya marks the faces that it does not draw as holes.
+    let is_drawn = |&(index, _): &(usize, _)| mesh.face_hole.get(index) != Some(&true);
+    for (index, face) in mesh.faces.iter().enumerate().filter(is_drawn) {
         let position = |corner: usize| {
             positions[mesh.vertex_indices[face.index_begin as usize + corner] as usize]
         };
@@ -47,12 +57,22 @@ pub fn read(mesh: &ufbx::Mesh, name: &str, materials: &[u32], no_material: u32) 
         let values = set.vertex_uv.values.iter().map(|uv| soup::flipped_uv(uv.x, uv.y));
         Channel::new(values.collect(), Mapping::Indexed(through(&set.vertex_uv.indices)))
     };
+    let written: Vec<_> = normals.values.iter().map(vector).map(soup::normal).collect();
+    let normals = match &motions {
+        None => Channel::new(written, Mapping::Indexed(through(&normals.indices))),
+        Some(motions) => {
+            let turned = corners.as_flattened().iter().map(|&corner| {
+                let index = normals.indices.get(corner as usize);
+                let normal = index.and_then(|&index| written.get(index as usize));
+                let motion = motions[mesh.vertex_indices[corner as usize] as usize];
+                soup::turned_normal(motion.matrix3, normal.copied().unwrap_or_default())
+            });
+            Channel::new(turned.collect(), Mapping::Corner)
+        }
+    };
     let soup = Soup {
         triangles: through(&mesh.vertex_indices),
-        normals: Channel::new(
-            normals.values.iter().map(vector).map(soup::normal).collect(),
-            Mapping::Indexed(through(&normals.indices)),
-        ),
+        normals,
         uvs: [0, 1].map(|set| mesh.uv_sets.get(set).map(uvs).unwrap_or_default()),
         colors: Channel::new(
             colors.values.iter().map(color).collect(),

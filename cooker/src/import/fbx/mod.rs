@@ -2,7 +2,9 @@
 
 mod materials;
 mod mesh;
+mod pose;
 mod repair;
+mod visibility;
 
 use std::collections::HashMap;
 
@@ -14,7 +16,7 @@ use super::error::{ImportError, Result};
 use super::limits::{self, MAX_DEPTH, MAX_NODES, MAX_TRIANGLES};
 use super::source::Source;
 use super::text;
-use crate::{ImageData, Node, Stage};
+use crate::{ImageData, Node, Stage, WarningCode};
 
 /// What the arrays of a real file expand to, at most, for each of its bytes.
 const MAX_EXPANSION: usize = 256;
@@ -46,6 +48,7 @@ pub fn read(source: Source, job: &Job) -> Result<Draft> {
     // An instance may have materials of its own.
     let mut meshes = HashMap::new();
     let mut numbers = vec![None; scene.nodes.len()];
+    let is_hidden = visibility::hidden_nodes(&scene);
     // ufbx lists parents first.
     for node in scene.nodes.iter().filter(|node| !node.is_root) {
         let Some(parent) = node.parent.as_ref().filter(|_| !is_lower_level(node)) else { continue };
@@ -57,7 +60,9 @@ pub fn read(source: Source, job: &Job) -> Result<Draft> {
             return Err(ImportError::Cancelled);
         }
         let mut placed = None;
-        if let Some(mesh) = &node.mesh {
+        if node.mesh.is_some() && is_hidden[node.element.typed_id as usize] {
+            draft.hidden.push(node.element.name.to_string());
+        } else if let Some(mesh) = &node.mesh {
             let materials: Vec<u32> =
                 node.materials.iter().map(|material| material.element.typed_id).collect();
             let key = (mesh.element.typed_id, materials);
@@ -67,7 +72,7 @@ pub fn read(source: Source, job: &Job) -> Result<Draft> {
                 } else {
                     &mesh.element.name
                 };
-                draft.scene.meshes.push(mesh::read(mesh, name, &key.1, no_material)?);
+                draft.scene.meshes.push(mesh::read(node, mesh, name, &key.1, no_material)?);
             }
             placed = Some(*meshes.entry(key).or_insert(draft.scene.meshes.len() as u32 - 1));
         }
@@ -94,7 +99,6 @@ fn load(bytes: &[u8], job: &Job, ignore_geometry: bool) -> Result<ufbx::SceneRoo
         ignore_geometry,
         ignore_animation: true,
         ignore_embedded: !job.settings.textures,
-        skip_skin_vertices: true,
         skip_mesh_parts: true,
         use_blender_pbr_material: true,
         // 3ds Max gives the corners of unmapped faces a UV index of -1.
@@ -120,6 +124,16 @@ fn load(bytes: &[u8], job: &Job, ignore_geometry: bool) -> Result<ufbx::SceneRoo
     })
 }
 
+fn affine(m: &ufbx::Matrix) -> DAffine3 {
+    DAffine3::from_cols_array(&[
+        m.m00, m.m10, m.m20, m.m01, m.m11, m.m21, m.m02, m.m12, m.m22, m.m03, m.m13, m.m23,
+    ])
+}
+
+fn vector(value: &ufbx::Vec3) -> DVec3 {
+    DVec3::new(value.x, value.y, value.z)
+}
+
 /// `parent` is `None` below the root, whose transform converts the axes and the unit.
 fn push_node(
     nodes: &mut Vec<Node>,
@@ -127,11 +141,6 @@ fn push_node(
     parent: Option<u32>,
     mesh: Option<u32>,
 ) -> Result<()> {
-    let affine = |m: &ufbx::Matrix| {
-        DAffine3::from_cols_array(&[
-            m.m00, m.m10, m.m20, m.m01, m.m11, m.m21, m.m02, m.m12, m.m22, m.m03, m.m13, m.m23,
-        ])
-    };
     let name = node.element.name.to_string();
     let parent_from_node =
         affine(if parent.is_some() { &node.node_to_parent } else { &node.node_to_world });
@@ -173,24 +182,25 @@ fn warn_of_losses(scene: &ufbx::Scene, job: &Job) {
             .filter(move |node| node.mesh.as_deref().is_some_and(test))
             .map(|node| &node.element.name)
     };
-    job.warn_of(
-        "skinned meshes are cooked in their rest pose",
+    job.warn_of_poses(
         meshes(|mesh| !mesh.skin_deformers.is_empty()),
-    );
-    job.warn_of(
-        "meshes with morph targets are cooked in their rest pose",
         meshes(|mesh| !mesh.blend_deformers.is_empty()),
     );
     job.warn_of(
+        WarningCode::NotTriangles,
         "points and lines are left out of",
         meshes(|mesh| mesh.num_point_faces + mesh.num_line_faces > 0 || mesh.num_faces == 0),
     );
-    job.warn_of("lower levels of detail are skipped", nodes(is_lower_level));
+    job.warn_of(WarningCode::LowerLod, "lower levels of detail are skipped", nodes(is_lower_level));
     let is_curved = |node: &ufbx::Node| {
         use ElementType::{LineCurve, NurbsCurve, NurbsSurface, NurbsTrimSurface};
         matches!(node.attrib_type, LineCurve | NurbsCurve | NurbsSurface | NurbsTrimSurface)
     };
-    job.warn_of("lines and free-form (NURBS) shapes are left out", nodes(is_curved));
+    job.warn_of(
+        WarningCode::NotTriangles,
+        "lines and free-form (NURBS) shapes are left out",
+        nodes(is_curved),
+    );
 }
 
 /// About how many triangles there are, from the file's size, and the materials.

@@ -10,7 +10,7 @@ use crate::import::error::{ImportError, Result};
 
 /// An accessor without a buffer view costs the file nothing, so its size needs a bound of its own.
 const MAX_IMPLICIT_ZEROS: usize = 1 << 20;
-const ZEROS: [u8; 16] = [0; 16];
+const ZEROS: [u8; size_of::<Mat4>()] = [0; _];
 
 pub struct Accessor<'a> {
     pub count: usize,
@@ -76,9 +76,14 @@ impl<'a> Accessor<'a> {
     pub fn open(buffers: &'a Buffers, index: usize) -> Result<Self> {
         let json = get(&buffers.document.accessors, index, "accessor")?;
         let malformed = |fault: &str| ImportError::Malformed(format!("accessor {index} {fault}"));
-        let components =
-            ["SCALAR", "VEC2", "VEC3", "VEC4"].iter().position(|shape| *shape == json.shape);
-        let components = 1 + components.ok_or_else(|| malformed("is not a scalar or a vector"))?;
+        let components = match json.shape.as_str() {
+            "SCALAR" => 1,
+            "VEC2" => 2,
+            "VEC3" => 3,
+            "VEC4" => 4,
+            "MAT4" => 16,
+            _ => return Err(malformed("is not a scalar, a vector or a 4×4 matrix")),
+        };
         let part = |place: &json::Accessor, component_type, components, count| {
             let component = Component::numbered(component_type)
                 .ok_or_else(|| malformed("has an unknown component type"))?;
@@ -191,15 +196,14 @@ impl<'a> Accessor<'a> {
         }
         vector.into()
     }
-}
 
-/// The first element of an accessor of `f32` matrices.
-pub fn first_matrix(buffers: &Buffers, index: usize) -> Result<Option<Mat4>> {
-    let json = get(&buffers.document.accessors, index, "accessor")?;
-    let bytes = elements(buffers, json, size_of::<Mat4>(), 1)?
-        .and_then(|(bytes, _)| bytes.get(..size_of::<Mat4>()));
-    let bits = bytes.map(bytemuck::pod_read_unaligned::<[u32; 16]>);
-    Ok(bits.map(|bits| Mat4::from_cols_array(&bits.map(|bits| f32::from_bits(u32::from_le(bits))))))
+    /// `None` past the last element, and unless these are matrices of `f32`.
+    pub fn matrix(&self, index: usize) -> Option<Mat4> {
+        (index < self.count && self.components == 16 && !self.is_integer()).then(|| {
+            let floats = self.element(index).as_chunks().0;
+            Mat4::from_cols_array(&std::array::from_fn(|at| f32::from_le_bytes(floats[at])))
+        })
+    }
 }
 
 /// The bytes from the first element on and their stride, if the view holds them all.

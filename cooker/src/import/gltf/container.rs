@@ -7,11 +7,12 @@ use crate::import::error::{ImportError, Result};
 use crate::import::text;
 
 /// Those that a file may require. The ones that only refine shading are named in a warning.
-const SUPPORTED: [&str; 13] = [
+const SUPPORTED: &[&str] = &[
     "CESIUM_RTC",
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
+    "KHR_animation_pointer",
     "KHR_draco_mesh_compression",
     "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
@@ -19,8 +20,13 @@ const SUPPORTED: [&str; 13] = [
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
+    "KHR_node_hoverability",
+    "KHR_node_selectability",
+    "KHR_node_visibility",
     "KHR_texture_basisu",
     "KHR_texture_transform",
+    "MSFT_lod",
+    "MSFT_texture_dds",
 ];
 const REFINEMENTS: &str = "anisotropy clearcoat diffuse_transmission dispersion ior iridescence sheen specular transmission variants volume";
 

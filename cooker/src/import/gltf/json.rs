@@ -63,6 +63,7 @@ pub struct Node {
     pub children: Vec<usize>,
     pub mesh: Option<usize>,
     pub skin: Option<usize>,
+    pub weights: Box<[f32]>,
     pub matrix: Option<Box<[f64; 16]>>,
     pub translation: [f64; 3],
     pub rotation: [f64; 4],
@@ -80,9 +81,16 @@ pub struct Skin {
 #[derive(Default, Deserialize)]
 pub struct NodeExtensions {
     #[serde(rename = "EXT_mesh_gpu_instancing")]
-    pub instancing: Option<Instancing>,
+    pub instancing: Option<Box<Instancing>>,
     #[serde(rename = "MSFT_lod")]
     pub lower_levels: Option<serde::de::IgnoredAny>,
+    #[serde(rename = "KHR_node_visibility")]
+    pub visibility: Option<Visibility>,
+}
+
+#[derive(Deserialize)]
+pub struct Visibility {
+    pub visible: Option<bool>,
 }
 
 #[derive(Default, Deserialize)]
@@ -96,6 +104,7 @@ pub struct Instancing {
 pub struct Mesh {
     pub name: String,
     pub primitives: Vec<Primitive>,
+    pub weights: Vec<f32>,
 }
 
 #[derive(Default, Deserialize)]
@@ -105,7 +114,7 @@ pub struct Primitive {
     pub indices: Option<usize>,
     pub material: Option<usize>,
     pub mode: Option<u32>,
-    pub targets: Vec<serde::de::IgnoredAny>,
+    pub targets: Vec<BTreeMap<String, usize>>,
     pub extensions: PrimitiveExtensions,
 }
 
@@ -280,6 +289,8 @@ pub struct TextureExtensions {
     pub webp: Option<OtherSource>,
     #[serde(rename = "KHR_texture_basisu")]
     pub basis: Option<OtherSource>,
+    #[serde(rename = "MSFT_texture_dds")]
+    pub dds: Option<OtherSource>,
 }
 
 #[derive(Deserialize)]

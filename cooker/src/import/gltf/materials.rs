@@ -10,7 +10,7 @@ use crate::import::draft::{Draft, Job, Picture};
 use crate::import::error::Result;
 use crate::import::files::{Files, Purpose};
 use crate::import::materials::metallic_roughness_of;
-use crate::{Image, ImageData, Material};
+use crate::{Image, ImageData, Material, WarningCode};
 
 const NEAREST: i64 = 9728;
 const CLAMP_TO_EDGE: i64 = 33071;
@@ -235,21 +235,28 @@ impl Binder<'_> {
         };
         let texture = get(&self.document.textures, texture, "texture")?;
         // The plain source is the original, where there is one; the others were compressed from it.
-        let others = [&texture.extensions.webp, &texture.extensions.basis].into_iter().flatten();
+        let json::TextureExtensions { webp, basis, dds } = &texture.extensions;
+        let others = [webp, basis, dds].into_iter().flatten();
         let Some(image) =
             texture.source.into_iter().chain(others.filter_map(|other| other.source)).next()
         else {
-            self.job.warn(format!(
-                "a texture of material {:?} is left out: it has no image of a supported kind",
-                self.name
-            ));
+            self.job.warn(
+                WarningCode::UnusableTexture,
+                format!(
+                    "a texture of material {:?} is left out: it has no image of a supported kind",
+                    self.name
+                ),
+            );
             return Ok(None);
         };
         let Some(uv_set) = self.uv_sets.iter().position(|&set| set == info.uv_set()) else {
-            self.job.warn(format!(
-                "a texture of material {:?} is left out: it needs a third UV set",
-                self.name
-            ));
+            self.job.warn(
+                WarningCode::UnusableTexture,
+                format!(
+                    "a texture of material {:?} is left out: it needs a third UV set",
+                    self.name
+                ),
+            );
             return Ok(None);
         };
         let mut slot = TextureSlot { uv_set: uv_set as u8, ..TextureSlot::default() };

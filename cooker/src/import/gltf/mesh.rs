@@ -2,12 +2,14 @@
 
 use glam::{Vec2, Vec3, Vec4};
 use rayon::prelude::*;
-use vgeo_format::{TextureRole, TextureSlot};
+use vgeo_format::{MaterialRecord, TextureRole, TextureSlot};
 
 use super::buffers::Buffers;
 use super::json::{self, get};
+use super::pose::Pose;
 use super::primitive;
 use crate::import::color::WHITE;
+use crate::import::draft::Job;
 use crate::import::error::Result;
 use crate::import::soup;
 use crate::{Material, Mesh};
@@ -15,10 +17,12 @@ use crate::{Material, Mesh};
 /// The last of `materials` is for primitives that name none. `uv_sets` has an entry for each.
 pub fn read(
     buffers: &Buffers,
-    index: usize,
+    pose: &Pose,
     materials: &[Material],
     uv_sets: &[[u32; 2]],
+    job: &Job,
 ) -> Result<Mesh> {
+    let index = pose.mesh;
     let json = &buffers.document.meshes[index];
     let place = if json.name.is_empty() {
         format!("mesh {index}")
@@ -33,7 +37,7 @@ pub fn read(
         let material = primitive.material.unwrap_or(materials.len() - 1);
         Ok(Mesh {
             materials: vec![material as u32],
-            ..primitive::read(buffers, primitive, uv_sets[material], &place)?
+            ..primitive::read(buffers, primitive, pose, uv_sets[material], &place)?
         })
     };
     let pieces: Vec<Result<Mesh>> = json.primitives.par_iter().map(read_piece).collect();
@@ -49,8 +53,22 @@ pub fn read(
     if pieces.iter().any(lacks_tangents) {
         pieces.iter_mut().for_each(|piece| piece.tangents = Vec::new());
     }
+    let smoothing_groups =
+        if job.settings.smooth_normals { Vec::new() } else { flat_where_lit(&pieces, materials) };
     let mesh = if pieces.len() == 1 { pieces.remove(0) } else { join(pieces) };
-    Ok(Mesh { name: json.name.clone(), ..mesh })
+    Ok(Mesh { name: json.name.clone(), smoothing_groups, ..mesh })
+}
+
+/// glTF demands flat faces where there are no normals. Under an unlit material, as many scans have,
+/// they would take three times the vertices and look the same.
+fn flat_where_lit(pieces: &[Mesh], materials: &[Material]) -> Vec<u32> {
+    let is_flat = |piece: &Mesh| {
+        let flags = materials[piece.materials[0] as usize].record.flags;
+        piece.normals.is_empty() && flags & MaterialRecord::UNLIT == 0
+    };
+    let groups =
+        |piece: &Mesh| std::iter::repeat_n(u32::from(!is_flat(piece)), piece.triangles.len());
+    if pieces.iter().any(is_flat) { pieces.iter().flat_map(groups).collect() } else { Vec::new() }
 }
 
 fn join(pieces: Vec<Mesh>) -> Mesh {

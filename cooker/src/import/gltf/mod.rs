@@ -9,6 +9,7 @@ mod materials;
 mod mesh;
 mod meshopt;
 mod nodes;
+mod pose;
 mod primitive;
 
 use std::collections::BTreeSet;
@@ -24,7 +25,7 @@ use super::files::Files;
 use super::limits::{self, MAX_TRIANGLES};
 use super::source::Source;
 use super::text;
-use crate::{Mesh, Stage};
+use crate::{Mesh, Stage, WarningCode};
 
 pub fn read(source: Source, job: &Job, files: &mut Files) -> Result<Draft> {
     let source = text::without_bom(source);
@@ -32,19 +33,24 @@ pub fn read(source: Source, job: &Job, files: &mut Files) -> Result<Draft> {
     let buffers = Buffers::open(&document, &source, binary, files)?;
     let refinements =
         document.extensions_required.iter().filter(|name| container::is_refinement(name));
-    job.warn_of("required material extensions are approximated by the base material", refinements);
+    job.warn_of(
+        WarningCode::MaterialExtension,
+        "required material extensions are approximated by the base material",
+        refinements,
+    );
 
     let mut draft = Draft::default();
-    draft.scene.nodes = nodes::read(&buffers, job)?;
+    let poses = nodes::read(&buffers, &mut draft, job)?;
     let shown: BTreeSet<usize> =
         draft.scene.nodes.iter().filter_map(|node| Some(node.mesh? as usize)).collect();
-    let triangles = triangle_count(&document, &shown);
-    let mut primitives = shown.iter().flat_map(|&mesh| &document.meshes[mesh].primitives);
+    let meshes: Vec<usize> = shown.iter().map(|&pose| poses[pose].mesh).collect();
+    let triangles = triangle_count(&document, &meshes);
+    let mut primitives = primitives(&document, &meshes);
     if triangles == 0 && primitives.any(json::Primitive::is_points_or_lines) {
         return Err(ImportError::NoTriangles("it holds only lines or a point cloud".into()));
     }
     if triangles > MAX_TRIANGLES {
-        check_accessors(&buffers, &shown)?;
+        check_accessors(&buffers, &meshes)?;
     }
     limits::check("triangles", triangles, MAX_TRIANGLES)?;
 
@@ -57,30 +63,31 @@ pub fn read(source: Source, job: &Job, files: &mut Files) -> Result<Draft> {
         if !shown.contains(&index) {
             return Ok(Mesh::default());
         }
-        let mesh = mesh::read(&buffers, index, &draft.scene.materials, &uv_sets);
+        let mesh = mesh::read(&buffers, &poses[index], &draft.scene.materials, &uv_sets, job);
         job.monitor
             .progress(Stage::Import, 0.9 * done.fetch_add(1, Relaxed) as f32 / shown.len() as f32);
         mesh
     };
-    let meshes: Vec<_> = (0..document.meshes.len()).into_par_iter().map(read_mesh).collect();
+    let meshes: Vec<_> = (0..poses.len()).into_par_iter().map(read_mesh).collect();
     draft.scene.meshes = meshes.into_iter().collect::<Result<_>>()?;
     Ok(draft)
 }
 
-fn triangle_count(document: &Document, meshes: &BTreeSet<usize>) -> usize {
-    let primitives = meshes
-        .iter()
-        .filter_map(|&mesh| document.meshes.get(mesh))
-        .flat_map(|mesh| &mesh.primitives);
-    primitives.map(|primitive| primitive.triangle_count(document)).fold(0, usize::saturating_add)
+fn primitives<'a>(
+    document: &'a Document,
+    meshes: &[usize],
+) -> impl Iterator<Item = &'a json::Primitive> {
+    meshes.iter().filter_map(|&mesh| document.meshes.get(mesh)).flat_map(|mesh| &mesh.primitives)
+}
+
+fn triangle_count(document: &Document, meshes: &[usize]) -> usize {
+    let counts = primitives(document, meshes).map(|primitive| primitive.triangle_count(document));
+    counts.fold(0, usize::saturating_add)
 }
 
 /// A count that the buffers do not back is damage, and is reported as that and not as size.
-fn check_accessors(buffers: &Buffers, meshes: &BTreeSet<usize>) -> Result<()> {
-    let primitives = meshes
-        .iter()
-        .filter_map(|&mesh| buffers.document.meshes.get(mesh))
-        .flat_map(|mesh| &mesh.primitives);
+fn check_accessors(buffers: &Buffers, meshes: &[usize]) -> Result<()> {
+    let primitives = primitives(buffers.document, meshes);
     let plain = primitives.filter(|primitive| primitive.extensions.draco.is_none());
     let mut counted = plain.filter_map(|primitive| {
         primitive.indices.or(primitive.attributes.get("POSITION").copied())
@@ -93,11 +100,14 @@ pub fn outline(source: Source, job: &Job, files: &mut Files) -> Result<(usize, D
     let source = text::without_bom(source);
     let (document, binary) = container::open(&source)?;
     let buffers = Buffers::open(&document, &source, binary, files)?;
-    let shown: BTreeSet<usize> = match &document.nodes[..] {
+    let order = nodes::walk(&document)?;
+    let poses = order.iter().filter_map(|&(index, _)| {
+        let json::Node { mesh, skin, weights, .. } = &document.nodes[index];
+        Some(((*mesh)?, skin, bytemuck::cast_slice::<_, u32>(weights)))
+    });
+    let shown: Vec<usize> = match document.nodes[..] {
         [] => (0..document.meshes.len()).collect(),
-        nodes => {
-            nodes::walk(&document)?.into_iter().filter_map(|(index, _)| nodes[index].mesh).collect()
-        }
+        _ => BTreeSet::from_iter(poses).into_iter().map(|(mesh, ..)| mesh).collect(),
     };
     check_accessors(&buffers, &shown)?;
     let mut draft = Draft::default();

@@ -2,18 +2,18 @@
 
 use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4, Vec4, Vec4Swizzles};
 
-use super::accessor::{self, Accessor};
+use super::accessor::Accessor;
 use super::buffers::Buffers;
 use super::json::{self, Document, get};
-use crate::Node;
-use crate::import::draft::Job;
+use super::pose::{Pose, Poses};
+use crate::import::draft::{Draft, Job};
 use crate::import::error::{ImportError, Result};
 use crate::import::limits::{self, MAX_DEPTH, MAX_NODES};
+use crate::{Node, WarningCode};
 
-const FLOAT: u32 = 5126;
-
-/// The nodes, depth first, with a child for each GPU instance. They index the document's meshes.
-pub fn read(buffers: &Buffers, job: &Job) -> Result<Vec<Node>> {
+/// Gives `draft` the nodes, depth first, with a child for each GPU instance. Their meshes index the
+/// poses that are returned.
+pub fn read<'a>(buffers: &'a Buffers, draft: &mut Draft, job: &Job) -> Result<Vec<Pose<'a>>> {
     let document = buffers.document;
     if document.nodes.is_empty() {
         let node = |(mesh, index): (&json::Mesh, u32)| Node {
@@ -21,57 +21,80 @@ pub fn read(buffers: &Buffers, job: &Job) -> Result<Vec<Node>> {
             mesh: Some(index),
             ..Node::default()
         };
-        return Ok(document.meshes.iter().zip(0..).map(node).collect());
+        draft.scene.nodes = document.meshes.iter().zip(0..).map(node).collect();
+        return Ok(Poses::new(buffers).list);
     }
     let order = walk(document)?;
     warn_of_losses(document, &order, job);
-    let instances = |&(index, _): &(usize, _)| instance_count(document, &document.nodes[index]);
-    limits::check(
-        "nodes",
-        order.iter().map(instances).fold(order.len(), usize::saturating_add),
-        MAX_NODES,
-    )?;
+    limits::check("nodes", count(document, &order), MAX_NODES)?;
 
     let offset =
         document.extensions.offset.as_ref().map_or(DVec3::ZERO, |offset| offset.center.into());
+    let mut poses = Poses::new(buffers);
     let mut nodes = Vec::new();
     let mut numbers = vec![0; document.nodes.len()];
-    let mut world_from_nodes = vec![DAffine3::IDENTITY; document.nodes.len()];
-    for &(index, parent) in &order {
-        let world_from_parent =
-            parent.map_or(DAffine3::IDENTITY, |parent| world_from_nodes[parent]);
-        world_from_nodes[index] = world_from_parent * transform(&document.nodes[index]);
-    }
+    let mut is_hidden = vec![false; document.nodes.len()];
     for (index, parent) in order {
         let json = &document.nodes[index];
-        json.mesh.map(|mesh| get(&document.meshes, mesh, "mesh")).transpose()?;
-        let mesh = json.mesh.map(|mesh| mesh as u32);
-        let mut parent_from_node = transform(json);
-        if parent.is_none() {
-            parent_from_node.translation += offset;
-        }
-        let instances = match world_from_quantized_skin(buffers, json, &world_from_nodes)? {
-            Some(world_from_mesh) => {
-                Some(vec![world_from_nodes[index].inverse() * world_from_mesh])
-            }
-            None => instance_transforms(buffers, json)?,
-        };
-        if !parent_from_node.is_finite() || !instances.iter().flatten().all(DAffine3::is_finite) {
-            return Err(ImportError::NonFinite(format!("in the transform of node {index}")));
-        }
-        numbers[index] = nodes.len() as u32;
-        nodes.push(Node {
+        is_hidden[index] = json.is_hidden() || parent.is_some_and(|parent| is_hidden[parent]);
+        let mut node = Node {
             name: json.name.clone(),
             parent: parent.map(|parent| numbers[parent]),
-            parent_from_node,
-            mesh: mesh.filter(|_| instances.is_none()),
-        });
-        let parent = Some(numbers[index]);
-        let instance =
-            |parent_from_node| Node { name: String::new(), parent, parent_from_node, mesh };
-        nodes.extend(instances.into_iter().flatten().map(instance));
+            parent_from_node: json.transform(),
+            mesh: None,
+        };
+        let first = nodes.len();
+        numbers[index] = first as u32;
+        match json.mesh.map(|mesh| poses.of(json, mesh)).transpose()? {
+            None => nodes.push(node),
+            Some(_) if is_hidden[index] => {
+                draft.hidden.push(label(&json.name, "node", index));
+                nodes.push(node);
+            }
+            Some((pose, world_from_skin)) => {
+                let (mut parent, mut parent_from_mesh) = (Some(first as u32), None);
+                if let Some(world_from_mesh) = world_from_skin {
+                    // A node that flattens cannot hold a mesh which ignores it.
+                    let node_from_world = poses.world_from_node(index).inverse();
+                    parent.take_if(|_| !node_from_world.is_finite());
+                    parent_from_mesh =
+                        Some(parent.map_or(world_from_mesh, |_| node_from_world * world_from_mesh));
+                }
+                let instances = instance_transforms(buffers, json)?;
+                node.mesh =
+                    Some(pose).filter(|_| instances.is_none() && parent_from_mesh.is_none());
+                nodes.push(node);
+                let child = |parent_from_node| Node {
+                    name: String::new(),
+                    parent,
+                    parent_from_node,
+                    mesh: Some(pose),
+                };
+                match instances {
+                    Some(instances) => nodes.extend(instances.map(|instance| {
+                        child(parent_from_mesh.map_or(instance, |inner| instance * inner))
+                    })),
+                    None => nodes.extend(parent_from_mesh.map(child)),
+                }
+            }
+        }
+        for node in &mut nodes[first..] {
+            if node.parent.is_none() {
+                node.parent_from_node.translation += offset;
+            }
+            if !node.parent_from_node.is_finite() {
+                return Err(ImportError::NonFinite(format!("in the transform of node {index}")));
+            }
+        }
     }
-    Ok(nodes)
+    draft.scene.nodes = nodes;
+    Ok(poses.list)
+}
+
+/// The nodes of a [`walk`], and their GPU instances.
+pub fn count(document: &Document, order: &[(usize, Option<usize>)]) -> usize {
+    let instances = |&(index, _): &(usize, _)| instance_count(document, &document.nodes[index]);
+    order.iter().map(instances).fold(order.len(), usize::saturating_add)
 }
 
 /// Each node of the default scene with its parent, which comes before it.
@@ -115,10 +138,11 @@ pub fn walk(document: &Document) -> Result<Vec<(usize, Option<usize>)>> {
     Ok(order)
 }
 
+fn label(name: &str, what: &str, index: usize) -> String {
+    if name.is_empty() { format!("{what} {index}") } else { name.into() }
+}
+
 fn warn_of_losses(document: &Document, order: &[(usize, Option<usize>)], job: &Job) {
-    let label = |name: &str, what: &str, index: usize| {
-        if name.is_empty() { format!("{what} {index}") } else { name.into() }
-    };
     let shown = || order.iter().map(|&(index, _)| (index, &document.nodes[index]));
     let nodes = |test: fn(&json::Node) -> bool| {
         shown()
@@ -126,10 +150,7 @@ fn warn_of_losses(document: &Document, order: &[(usize, Option<usize>)], job: &J
             .map(|(index, node)| label(&node.name, "node", index))
     };
     job.warn_of(
-        "skinned meshes are cooked in their rest pose",
-        nodes(|node| node.skin.is_some() && node.mesh.is_some()),
-    );
-    job.warn_of(
+        WarningCode::LowerLod,
         "lower levels of detail (MSFT_lod) are skipped for",
         nodes(|node| node.extensions.lower_levels.is_some()),
     );
@@ -148,54 +169,42 @@ fn warn_of_losses(document: &Document, order: &[(usize, Option<usize>)], job: &J
             .map(|(index, mesh)| label(&mesh.name, "mesh", index))
             .collect::<Vec<_>>()
     };
-    job.warn_of(
-        "meshes with morph targets are cooked in their rest pose",
+    job.warn_of_poses(
+        nodes(|node| node.skin.is_some() && node.mesh.is_some()),
         meshes(true, |primitive| !primitive.targets.is_empty()),
     );
     job.warn_of(
+        WarningCode::NotTriangles,
         "points and lines are left out of",
         meshes(true, json::Primitive::is_points_or_lines),
     );
     job.warn_of(
+        WarningCode::Hidden,
         "meshes that the default scene does not show are left out",
         meshes(false, |_| true),
     );
 }
 
-fn transform(node: &json::Node) -> DAffine3 {
-    match &node.matrix {
-        Some(matrix) => DAffine3::from_mat4(DMat4::from_cols_array(matrix)),
-        None => compose(
-            node.translation.into(),
-            node.rotation.into(),
-            node.scale.map_or(DVec3::ONE, DVec3::from),
-        ),
+impl json::Node {
+    pub fn transform(&self) -> DAffine3 {
+        match &self.matrix {
+            Some(matrix) => DAffine3::from_mat4(DMat4::from_cols_array(matrix)),
+            None => compose(
+                self.translation.into(),
+                self.rotation.into(),
+                self.scale.map_or(DVec3::ONE, DVec3::from),
+            ),
+        }
+    }
+
+    fn is_hidden(&self) -> bool {
+        self.extensions.visibility.as_ref().is_some_and(|it| it.visible == Some(false))
     }
 }
 
 fn compose(translation: DVec3, rotation: DVec4, scale: DVec3) -> DAffine3 {
     let rotation = if rotation == DVec4::ZERO { DVec4::W } else { rotation / rotation.length() };
     DAffine3::from_scale_rotation_translation(scale, DQuat::from_vec4(rotation), translation)
-}
-
-/// Quantized positions of a skinned mesh get their scale from the skin alone, so that is applied,
-/// as for a vertex of its first joint.
-fn world_from_quantized_skin(
-    buffers: &Buffers,
-    node: &json::Node,
-    world_from_nodes: &[DAffine3],
-) -> Result<Option<DAffine3>> {
-    let document = buffers.document;
-    let first_joint = || {
-        let skin = document.skins.get(node.skin?)?;
-        let positions =
-            document.meshes.get(node.mesh?)?.primitives.first()?.attributes.get("POSITION")?;
-        document.accessors.get(*positions).filter(|positions| positions.component_type != FLOAT)?;
-        Some((*world_from_nodes.get(*skin.joints.first()?)?, skin.inverse_bind_matrices?))
-    };
-    let Some((world_from_joint, matrices)) = first_joint() else { return Ok(None) };
-    let joint_from_mesh = accessor::first_matrix(buffers, matrices)?;
-    Ok(joint_from_mesh.map(|matrix| world_from_joint * DAffine3::from_mat4(matrix.as_dmat4())))
 }
 
 fn instance_count(document: &Document, node: &json::Node) -> usize {
@@ -208,7 +217,10 @@ fn instance_count(document: &Document, node: &json::Node) -> usize {
         .unwrap_or(0)
 }
 
-fn instance_transforms(buffers: &Buffers, node: &json::Node) -> Result<Option<Vec<DAffine3>>> {
+fn instance_transforms(
+    buffers: &Buffers,
+    node: &json::Node,
+) -> Result<Option<impl Iterator<Item = DAffine3>>> {
     let instancing = node.extensions.instancing.as_ref();
     let Some(instancing) = instancing.filter(|instancing| !instancing.attributes.is_empty()) else {
         return Ok(None);
@@ -228,7 +240,7 @@ fn instance_transforms(buffers: &Buffers, node: &json::Node) -> Result<Option<Ve
     };
     let (translations, rotations, scales) =
         (open("TRANSLATION")?, open("ROTATION")?, open("SCALE")?);
-    let instance = |index| {
+    let instance = move |index| {
         let value = |values: &Option<Accessor>, absent: Vec4| {
             values.as_ref().map_or(absent, |values| values.vector(index)).as_dvec4()
         };
@@ -238,5 +250,5 @@ fn instance_transforms(buffers: &Buffers, node: &json::Node) -> Result<Option<Ve
             value(&scales, Vec4::ONE).xyz(),
         )
     };
-    Ok(Some((0..count).map(instance).collect()))
+    Ok(Some((0..count).map(instance)))
 }

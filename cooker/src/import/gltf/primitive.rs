@@ -7,6 +7,7 @@ use super::accessor::Accessor;
 use super::buffers::Buffers;
 use super::draco;
 use super::json::{Document, Primitive};
+use super::pose::{self, Influences, Morphed, Pose};
 use crate::Mesh;
 use crate::import::color::{byte, srgb_from_linear, unit};
 use crate::import::corners::{self, Corner, GRAIN};
@@ -42,6 +43,7 @@ impl Primitive {
 pub fn read(
     buffers: &Buffers,
     primitive: &Primitive,
+    pose: &Pose,
     uv_sets: [u32; 2],
     place: &str,
 ) -> Result<Mesh> {
@@ -54,12 +56,19 @@ pub fn read(
     let decoded = compressed
         .map(|extension| draco::Decoded::new(buffers, extension, promised))
         .transpose()?;
-    let attribute = |name: &str| -> Result<Option<Accessor>> {
+    let attribute = |name: &str| -> Result<Option<Morphed>> {
         let Some(&index) = primitive.attributes.get(name) else { return Ok(None) };
         let decoded = decoded
             .as_ref()
             .map(|decoded| decoded.attribute(name, &buffers.document.accessors, index));
-        decoded.transpose()?.flatten().map_or_else(|| Accessor::open(buffers, index), Ok).map(Some)
+        let base =
+            decoded.transpose()?.flatten().map_or_else(|| Accessor::open(buffers, index), Ok)?;
+        let weighted =
+            pose.weights.iter().zip(&primitive.targets).filter(|(weight, _)| **weight != 0.0);
+        let targets = weighted.filter_map(|(&weight, target)| {
+            Some(Accessor::open(buffers, *target.get(name)?).map(|offsets| (weight, offsets)))
+        });
+        Ok(Some(Morphed { base, targets: targets.collect::<Result<_>>()? }))
     };
     let Some(positions) = attribute("POSITION")?.filter(|_| !primitive.is_points_or_lines()) else {
         return Ok(Mesh::default());
@@ -99,7 +108,7 @@ pub fn read(
         [red, green, blue, byte(unit(color.w))]
     };
     let normals = vertices.gather("NORMAL", attribute("NORMAL")?, normal)?;
-    Ok(Mesh {
+    let mut mesh = Mesh {
         positions,
         tangents: vertices.gather(
             "TANGENT",
@@ -110,12 +119,27 @@ pub fn read(
         uvs: [uvs(uv_sets[0])?, uvs(uv_sets[1])?],
         colors: vertices.gather(
             "COLOR_0",
-            attribute("COLOR_0")?.map(Accessor::normalized),
+            attribute("COLOR_0")?
+                .map(|colors| Morphed { base: colors.base.normalized(), ..colors }),
             color,
         )?,
         triangles,
         ..Mesh::default()
-    })
+    };
+    if !pose.joints.is_empty() {
+        let values = |name: String| vertices.gather(&name, attribute(&name)?, |values| values);
+        let mut sets = Vec::new();
+        loop {
+            let joints = values(format!("JOINTS_{}", sets.len()))?;
+            let weights = values(format!("WEIGHTS_{}", sets.len()))?;
+            if joints.is_empty() || weights.is_empty() {
+                break;
+            }
+            sets.push(Influences { joints, weights });
+        }
+        pose::apply_skin(&mut mesh, &pose.joints, &sets, place)?;
+    }
+    Ok(mesh)
 }
 
 /// The vertices that a primitive uses, in the order of its accessors.
@@ -129,7 +153,7 @@ impl Vertices<'_> {
     fn gather<T: Send>(
         &self,
         name: &str,
-        accessor: Option<Accessor>,
+        accessor: Option<Morphed>,
         convert: impl Fn(Vec4) -> T + Sync,
     ) -> Result<Vec<T>> {
         let Some(accessor) = accessor else { return Ok(Vec::new()) };
@@ -137,9 +161,9 @@ impl Vertices<'_> {
             .corners
             .last()
             .map(|last| last.position)
-            .filter(|&last| last as usize >= accessor.count)
+            .filter(|&last| last as usize >= accessor.count())
         {
-            let (place, count) = (self.place, accessor.count);
+            let (place, count) = (self.place, accessor.count());
             return Err(ImportError::BadIndex(format!(
                 "{place} uses vertex {last}, but its {name} has {count}"
             )));

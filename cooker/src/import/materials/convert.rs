@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::import::color::{byte, linear_from_srgb, srgb_from_linear, unit};
 use crate::import::draft::Job;
 use crate::texture::decode;
-use crate::{Image, ImageData};
+use crate::{Image, ImageData, WarningCode};
 
 /// What a non-metal reflects head-on.
 const DIELECTRIC_SPECULAR: f32 = 0.04;
@@ -93,7 +93,12 @@ fn combine(
     let decoded = images.map(|image| {
         let image = image?;
         decode(&image)
-            .inspect_err(|cause| job.warn(format!("texture {:?} is left out: {cause}", image.name)))
+            .inspect_err(|cause| {
+                job.warn(
+                    WarningCode::UnusableTexture,
+                    format!("texture {:?} is left out: {cause}", image.name),
+                )
+            })
             .ok()
     });
     let (width, height) = decoded

@@ -10,7 +10,7 @@ use crate::import::draft::{Draft, Job, Picture};
 use crate::import::error::{ImportError, Result};
 use crate::import::files::{Absence, Files, IMAGE_EXTENSIONS, Purpose};
 use crate::import::kind::extension;
-use crate::{Image, ImageData};
+use crate::{Image, ImageData, WarningCode};
 
 /// Fills the scene's images and points the slots at them. A slot whose image is missing is emptied.
 pub fn load(draft: &mut Draft, job: &Job, files: &mut Files) -> Result<()> {
@@ -61,10 +61,13 @@ impl Loader<'_, '_> {
             Picture::Bump(picture) => self.image(picture)?.filter(|image| {
                 let is_normal_map = convert::is_normal_map(image);
                 if !is_normal_map {
-                    job.warn(format!(
-                        "bump map {:?} is left out: it is not a tangent-space normal map",
-                        image.name
-                    ));
+                    job.warn(
+                        WarningCode::UnusableTexture,
+                        format!(
+                            "bump map {:?} is left out: it is not a tangent-space normal map",
+                            image.name
+                        ),
+                    );
                 }
                 is_normal_map
             }),
@@ -98,15 +101,22 @@ impl Loader<'_, '_> {
             for other in IMAGE_EXTENSIONS.map(|extension| format!("{stem}.{extension}")) {
                 if let Ok(image) = self.open(&other)? {
                     let cause = if named.is_ok() { "of an unsupported kind" } else { "missing" };
-                    self.job.warn(format!(
-                        "texture {name:?} is {cause}; {:?} is used in its place",
-                        image.name
-                    ));
+                    self.job.warn(
+                        WarningCode::SubstituteFile,
+                        format!(
+                            "texture {name:?} is {cause}; {:?} is used in its place",
+                            image.name
+                        ),
+                    );
                     return Ok(Some(image));
                 }
             }
         }
-        Ok(named.inspect_err(|absence| self.job.warn(format!("texture {name:?} {absence}"))).ok())
+        Ok(named
+            .inspect_err(|absence| {
+                self.job.warn(WarningCode::MissingTexture, format!("texture {name:?} {absence}"))
+            })
+            .ok())
     }
 
     fn open(&mut self, name: &str) -> Result<Result<Image, Absence>> {

@@ -3,6 +3,7 @@
 use vgeo_format::{MaterialRecord, TextureRole, TextureSlot};
 
 use super::{BASE_COLOR, has_texture};
+use crate::WarningCode;
 use crate::import::draft::{Draft, Job, Picture};
 
 pub fn bind_maps(draft: &mut Draft, job: &Job) {
@@ -13,6 +14,7 @@ pub fn bind_maps(draft: &mut Draft, job: &Job) {
         let named: Vec<usize> = (0..draft.scene.materials.len()).filter(is_named).collect();
         if named.is_empty() {
             job.warn_of(
+                WarningCode::MissingMaterial,
                 "the settings give maps for a material that the file does not have",
                 &maps.material,
             );

@@ -1,6 +1,7 @@
 //! From the materials that a source describes to ones that are ready to cook.
 
 mod convert;
+mod cut_outs;
 mod images;
 mod maps;
 mod scans;
@@ -16,7 +17,7 @@ use super::error::Result;
 use super::files::Files;
 use super::kind::Format;
 use super::prune;
-use crate::Scene;
+use crate::{Scene, WarningCode};
 
 const BASE_COLOR: usize = TextureRole::BaseColor as usize;
 const MASK: usize = TextureRole::Mask as usize;
@@ -28,6 +29,9 @@ pub fn finish(mut draft: Draft, format: Format, job: &Job, files: &mut Files) ->
     }
     drop_unused(&mut draft);
     images::load(&mut draft, job, files)?;
+    if format != Format::Gltf {
+        cut_outs::mask_by_alpha(&mut draft);
+    }
     resolve_blending(&mut draft, job);
     if format != Format::Gltf {
         scans::choose_colors(&mut draft.scene);
@@ -79,6 +83,6 @@ fn resolve_blending(draft: &mut Draft, job: &Job) {
             opaque.push(material.name.clone());
         }
     }
-    job.warn_of("blended materials are cooked as alpha masks", masked);
-    job.warn_of("blended materials are cooked as opaque", opaque);
+    job.warn_of(WarningCode::Blended, "blended materials are cooked as alpha masks", masked);
+    job.warn_of(WarningCode::Blended, "blended materials are cooked as opaque", opaque);
 }

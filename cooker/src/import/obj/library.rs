@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::mtl::{self, Definition};
+use crate::WarningCode;
 use crate::import::draft::{self, Draft, Job};
 use crate::import::error::Result;
 use crate::import::files::{Absence, Files, Purpose};
@@ -11,13 +12,16 @@ use crate::import::text;
 /// The definitions of all of a file's libraries.
 pub struct Library {
     pub definitions: Vec<Definition>,
+    /// Whether there was a library to read, and no warning explains an undefined material yet.
     is_complete: bool,
+    /// The libraries with nothing in them, as a failed export leaves them.
+    blank: Vec<String>,
 }
 
 impl Library {
     /// Reads what the `mtllib` statements name, or else the library named like the source.
     pub fn open(statements: &[&str], job: &Job, files: &mut Files) -> Result<Self> {
-        let mut library = Self { definitions: Vec::new(), is_complete: true };
+        let mut library = Self { definitions: Vec::new(), is_complete: false, blank: Vec::new() };
         let mut missing = Vec::new();
         let mut seen = std::collections::HashSet::new();
         for &statement in statements.iter().filter(|name| !name.is_empty() && seen.insert(**name)) {
@@ -38,10 +42,15 @@ impl Library {
                 instead = format!("; {name:?} is used in its place");
             }
         }
+        let code = match library.definitions.is_empty() || instead.is_empty() {
+            true => WarningCode::MissingMaterial,
+            false => WarningCode::SubstituteFile,
+        };
         for (name, absence) in &missing {
-            job.warn(format!("material library (MTL) {name:?} {absence}{instead}"));
+            job.warn(code, format!("material library (MTL) {name:?} {absence}{instead}"));
         }
-        library.is_complete = missing.is_empty() && !library.definitions.is_empty();
+        job.warn_of(code, "material libraries (MTL) are empty", &library.blank);
+        library.is_complete &= missing.is_empty();
         Ok(library)
     }
 
@@ -50,9 +59,22 @@ impl Library {
             Ok(source) => source,
             Err(absence) => return Ok(Err(absence)),
         };
+        self.is_complete = true;
+        if text::lines(&source[text::start(&source)..]).next().is_none() {
+            self.blank.push(name.into());
+        }
         let path = files.path_of(name, Purpose::MaterialLibrary).unwrap_or_default();
-        self.definitions
-            .extend(mtl::read(source, &path[..path.rfind('/').map_or(0, |slash| slash + 1)])?);
+        let folder = path[..path.rfind('/').map_or(0, |slash| slash + 1)].to_owned();
+        // Most tools name a texture from the library's folder, and some from the model's.
+        let locate = |file: String| {
+            let is_absolute = file.starts_with(['/', '\\']) || file.contains(':');
+            let beside = format!("{folder}{file}");
+            let mut is_found = |name: &str| files.exists(name, Purpose::Texture).unwrap_or(true);
+            let is_from_model =
+                is_absolute || folder.is_empty() || (!is_found(&beside) && is_found(&file));
+            if is_from_model { file } else { beside }
+        };
+        self.definitions.extend(mtl::read(source, locate)?);
         Ok(Ok(()))
     }
 
@@ -87,7 +109,11 @@ impl Library {
                 undefined.push(text::to_string(name));
             }
         }
-        job.warn_of("materials that no MTL file defines are plain grey", undefined);
+        job.warn_of(
+            WarningCode::MissingMaterial,
+            "materials that no MTL file defines are plain grey",
+            undefined,
+        );
     }
 }
 

@@ -21,6 +21,7 @@ use super::soup::{Channel, Mapping, Soup};
 use super::source::Source;
 use super::text::{self, Words};
 use super::{color, estimate};
+use crate::WarningCode;
 
 /// `s off` throughout a file with more triangles is an exporter's default, not a wish for facets.
 const MAX_FACETED_TRIANGLES: usize = 1 << 16;
@@ -32,7 +33,10 @@ pub fn read(source: Source, job: &Job, files: &mut Files) -> Result<Draft> {
     }
     job.warn_of_points_and_lines(faces.points_and_lines);
     if faces.curved_surfaces > 0 {
-        job.warn(format!("{} free-form (NURBS) surfaces are left out", faces.curved_surfaces));
+        job.warn(
+            WarningCode::NotTriangles,
+            format!("{} free-form (NURBS) surfaces are left out", faces.curved_surfaces),
+        );
     }
     for (_, what) in faces
         .names_absent
@@ -40,12 +44,18 @@ pub fn read(source: Source, job: &Job, files: &mut Files) -> Result<Draft> {
         .zip(["texture coordinates", "normals"])
         .filter(|(is_so, _)| **is_so)
     {
-        job.warn(format!("faces give indices of {what}, but the file has none"));
+        job.warn(
+            WarningCode::MissingAttribute,
+            format!("faces give indices of {what}, but the file has none"),
+        );
     }
 
     let Faces { triangles, attributes, changes, .. } = faces;
-    let State { libraries, material_names, materials, smoothing_groups, stretches } =
+    let State { libraries, material_names, materials, mut smoothing_groups, stretches } =
         State::follow(&changes, triangles.len());
+    if job.settings.smooth_normals && smoothing_groups.iter().all(|&group| group == 0) {
+        smoothing_groups = Vec::new();
+    }
     let parts = parts::divide(&stretches, &triangles, vertices.positions.len(), &job.name);
     let [uvs, normals] = attributes.map(|indices| {
         if indices.is_empty() { Mapping::Position } else { Mapping::Indexed(indices) }

@@ -16,6 +16,8 @@ use crate::import::text::{self, Words};
 #[derive(Default)]
 pub struct Definition {
     pub name: Vec<u8>,
+    /// Blender writes linear colours, and has uses of its own for some statements.
+    is_from_blender: bool,
     /// By keyword, in lower case.
     numbers: HashMap<Vec<u8>, [f32; 3]>,
     maps: HashMap<Vec<u8>, Map>,
@@ -29,18 +31,23 @@ struct Map {
     strength: f32,
 }
 
-/// `folder` is the library's, from the source's folder: empty, or ending in `/`.
-pub fn read(source: Source, folder: &str) -> Result<Vec<Definition>> {
+/// `locate` turns a file name in the library into a path from the source's folder.
+pub fn read(source: Source, mut locate: impl FnMut(String) -> String) -> Result<Vec<Definition>> {
     let source = text::without_bom(source);
     let mut definitions = Vec::<Definition>::new();
+    let mut is_from_blender = false;
     statements::for_each(&source[text::start(&source)..], |mut statement| {
         let keyword = statement.keyword.to_ascii_lowercase();
-        if keyword == b"newmtl" {
-            definitions
-                .push(Definition { name: statement.name().to_vec(), ..Definition::default() });
+        if let Some(comment) = statement.line.strip_prefix(b"#") {
+            let first_word = Words(comment).next().unwrap_or_default().to_ascii_lowercase();
+            is_from_blender |= definitions.is_empty() && first_word.starts_with(b"blender");
+        } else if keyword == b"newmtl" {
+            let name = statement.name().to_vec();
+            definitions.push(Definition { name, is_from_blender, ..Definition::default() });
         } else if let Some(definition) = definitions.last_mut() {
-            if keyword.starts_with(b"map_") || keyword == b"bump" || keyword == b"norm" {
-                definition.maps.extend(Map::read(statement, folder).map(|map| (keyword, map)));
+            if keyword.starts_with(b"map_") || matches!(&keyword[..], b"bump" | b"norm" | b"refl") {
+                let map = Map::read(statement).map(|map| Map { file: locate(map.file), ..map });
+                definition.maps.extend(map.map(|map| (keyword, map)));
             } else if let Some(first) = finite(&mut statement.arguments) {
                 let [second, third] =
                     [(); 2].map(|()| finite(&mut statement.arguments).unwrap_or(first));
@@ -68,7 +75,7 @@ fn option_numbers(words: &mut Words, most: usize) -> Vec<f32> {
 }
 
 impl Map {
-    fn read(mut statement: Statement, folder: &str) -> Option<Self> {
+    fn read(mut statement: Statement) -> Option<Self> {
         let (mut offset, mut scale, mut strength) = ([0.0; 2], [1.0; 2], 1.0);
         let mut slot = TextureSlot::default();
         let set = |values: &mut [f32], words: &mut Words, most| {
@@ -108,8 +115,6 @@ impl Map {
         {
             (file, strength) = (before.trim_end().into(), number);
         }
-        let is_absolute = file.starts_with(['/', '\\']) || file.contains(':');
-        let file = if is_absolute { file } else { format!("{folder}{file}") };
         // Blender writes a dot for an image that has no file.
         (!file.ends_with(['.', '/']) && !file.is_empty()).then_some(Self { file, slot, strength })
     }
@@ -131,20 +136,28 @@ impl Definition {
     /// Adds the material and its pictures to `draft`.
     pub fn add_to(&self, draft: &mut Draft) {
         let Material { name, mut record } = draft::two_sided_material(&text::to_string(&self.name));
+        let linear = if self.is_from_blender { unit } else { linear_from_srgb };
+        // In Blender a texture replaces the colour that it is connected to.
+        let is_replaced = self.is_from_blender && self.map(&["map_kd"]).is_some();
         if let Some(color) = self.numbers.get(&b"kd"[..]) {
             let range = if color.iter().any(|&channel| channel > 4.0) { 255.0 } else { 1.0 };
-            record.base_color[..3]
-                .copy_from_slice(&color.map(|channel| linear_from_srgb(channel / range)));
+            let color = color.map(|channel| linear(channel / range));
+            let grey = [color.iter().sum::<f32>() / 3.0; 3];
+            // Grey gives way to a texture, and stands in for one that is missing.
+            record.base_color[..3].copy_from_slice(if is_replaced { &grey } else { &color });
         }
         if let Some(color) = self.numbers.get(&b"ke"[..]) {
-            record.emissive = color.map(|channel| linear_from_srgb(channel) * channel.max(1.0));
+            record.emissive = color.map(|channel| linear(channel) * channel.max(1.0));
         }
         // The inverse of Blender's export, which is the only convention in wide use.
         let from_shininess = self.number("ns").map(|exponent| 1.0 - unit(exponent / 1000.0).sqrt());
         let is_matte = self.numbers.get(&b"ks"[..]) == Some(&[0.0; 3]);
         let roughness = self.number("pr").or(is_matte.then_some(1.0)).or(from_shininess);
         record.roughness = roughness.map_or(record.roughness, unit);
-        record.metallic = self.number("pm").map_or(0.0, unit);
+        // Blender marks a metal by a reflecting illumination model, and puts its metalness in `Ka`.
+        let is_metal = self.is_from_blender && matches!(self.number("illum"), Some(3.0 | 6.0));
+        let metallic = self.number("pm").or(self.number("ka").filter(|_| is_metal));
+        record.metallic = metallic.map_or(0.0, unit);
         self.bind_maps(&mut record, draft);
 
         // `Tr` is transparency to some exporters and opacity to others; only between 0 and 1 do they agree.
@@ -189,7 +202,11 @@ impl Definition {
                 record.emissive = [1.0; 3];
             }
         }
-        let maps = [self.map(&["map_pr"]), self.map(&["map_pm"])];
+        let blenders = |keywords| self.map(keywords).filter(|_| self.is_from_blender);
+        let maps = [
+            self.map(&["map_pr"]).or(blenders(&["map_ns"])),
+            self.map(&["map_pm"]).or(blenders(&["map_refl", "refl"])),
+        ];
         if let Some(map) = maps[0].or(maps[1]) {
             let pictures = maps.map(|map| Some(Box::new(map?.picture())));
             bind(TextureRole::MetallicRoughness, map, Picture::RoughnessAndMetalness(pictures));

@@ -20,6 +20,7 @@ use super::soup::{Channel, Mapping, Soup};
 use super::source::{Source, append};
 use super::text::{self, Words};
 use super::{color, draft};
+use crate::WarningCode;
 
 pub fn read(source: Source, job: &Job) -> Result<Draft> {
     let source = text::without_bom(source);
@@ -61,9 +62,10 @@ fn read_by_walking<'a, V: Values<'a>>(
     let soup = read_body::<V>(source, header, &layout, job)?;
     if Words(&source[layout.end..]).next().is_some() {
         let bytes = source.len() - layout.end;
-        job.warn(format!(
-            "{bytes} bytes after the last record that the header declares are ignored"
-        ));
+        job.warn(
+            WarningCode::Length,
+            format!("{bytes} bytes after the last record that the header declares are ignored"),
+        );
     }
     Ok(soup)
 }
@@ -117,6 +119,7 @@ fn read_body<'a, V: Values<'a>>(
     job.warn_of_points_and_lines(faces.points_and_lines + edges);
     if header.element("multi_texture_face").is_some() {
         job.warn(
+            WarningCode::MissingAttribute,
             "the UVs of the multi_texture elements are left out; export as OBJ to keep them".into(),
         );
     }

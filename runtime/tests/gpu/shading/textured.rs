@@ -88,7 +88,7 @@ fn full_material(texels: &[u8]) -> Scene {
     };
     scene.materials = vec![Material { name: "everything".into(), record }];
     scene.images = vec![image(TEXELS, texels.to_vec())];
-    vgeo_cook::texture::generate_tangents(&mut scene.meshes[0], &scene.materials);
+    vgeo_cook::generate_tangents(&mut scene.meshes[0], &scene.materials);
     scene
 }
 

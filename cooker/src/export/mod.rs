@@ -4,7 +4,7 @@ mod glb;
 mod ply;
 mod primitive;
 
-use super::ErrorKind;
+use crate::audit::ErrorKind;
 use glam::DVec3;
 use serde::Serialize;
 use std::io::{self, Write};

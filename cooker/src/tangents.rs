@@ -1,7 +1,7 @@
 //! MikkTSpace tangents, the frame that glTF's normal maps are baked in.
 
 use crate::{Material, Mesh};
-use glam::{Vec3, Vec4};
+use glam::{Mat2, Vec3, Vec4};
 use rayon::prelude::*;
 use vgeo_format::{TextureRole, TextureSlot};
 
@@ -10,25 +10,26 @@ const SLAB_TRIANGLES: usize = 1 << 15;
 
 /// Gives tangents to the triangles that have a normal texture and lack them.
 ///
-/// A vertex whose corners disagree, as on the seam of mirrored UVs, is split.
+/// They follow the UVs that the texture is read with, its transform included. A vertex whose
+/// corners disagree, as on the seam of mirrored UVs, is split.
 pub fn generate_tangents(mesh: &mut Mesh, materials: &[Material]) {
     generate_in_slabs(mesh, materials, SLAB_TRIANGLES);
 }
 
-pub(super) fn generate_in_slabs(mesh: &mut Mesh, materials: &[Material], slab_triangles: usize) {
-    let normal_slot = |material: &Material| material.record.textures[TextureRole::Normal as usize];
+fn generate_in_slabs(mesh: &mut Mesh, materials: &[Material], slab_triangles: usize) {
     if materials.iter().all(|material| normal_slot(material).texture == TextureSlot::NO_TEXTURE) {
         return;
     }
     let face_of = |triangle: usize| {
-        let slot = normal_slot(materials.get(mesh.material_of(triangle) as usize)?);
+        let material = mesh.material_of(triangle);
+        let slot = normal_slot(materials.get(material as usize)?);
         let corners = mesh.triangles[triangle].map(|vertex| vertex as usize);
         let usable = mesh.uvs.get(usize::from(slot.uv_set))?.len().min(mesh.positions.len());
         let lacks = |&v: &usize| mesh.tangents.get(v).is_none_or(|t| t.truncate() == Vec3::ZERO);
         let is_wanted = slot.texture != TextureSlot::NO_TEXTURE
             && corners.iter().all(|&vertex| vertex < usable)
             && corners.iter().any(lacks);
-        is_wanted.then_some(Face { triangle: triangle as u32, uv_set: slot.uv_set })
+        is_wanted.then_some(Face { triangle: triangle as u32, material })
     };
     let faces: Vec<Face> = (0..mesh.triangles.len()).into_par_iter().filter_map(face_of).collect();
     if faces.is_empty() {
@@ -37,18 +38,29 @@ pub(super) fn generate_in_slabs(mesh: &mut Mesh, materials: &[Material], slab_tr
     let normals = normals(mesh, &faces);
     let borders = Borders::new(mesh, &faces, slab_triangles);
     let solve = |(index, faces)| {
-        let mut slab =
-            Slab { mesh, normals: &normals, borders: &borders, index, faces, found: vec![] };
+        let mut slab = Slab {
+            mesh,
+            materials,
+            normals: &normals,
+            borders: &borders,
+            index,
+            faces,
+            found: vec![],
+        };
         bevy_mikktspace::generate_tangents(&mut slab).map(|()| slab.found).unwrap_or_default()
     };
     let found: Vec<_> = borders.deal(mesh, &faces).into_par_iter().enumerate().map(solve).collect();
     store(mesh, found.into_iter().flatten());
 }
 
+fn normal_slot(material: &Material) -> &TextureSlot {
+    &material.record.textures[TextureRole::Normal as usize]
+}
+
 #[derive(Clone, Copy)]
 struct Face {
     triangle: u32,
-    uv_set: u8,
+    material: u32,
 }
 
 /// The mesh's normals, with smooth ones standing in for those that cleaning will generate.
@@ -105,6 +117,7 @@ type Corner = (u32, u8, [f32; 4]);
 
 struct Slab<'a> {
     mesh: &'a Mesh,
+    materials: &'a [Material],
     normals: &'a [Vec3],
     borders: &'a Borders,
     index: usize,
@@ -137,7 +150,10 @@ impl bevy_mikktspace::Geometry for Slab<'_> {
 
     /// Bakers have v running up, and so has a normal map's green.
     fn tex_coord(&self, face: usize, corner: usize) -> [f32; 2] {
-        let uv = self.mesh.uvs[usize::from(self.faces[face].uv_set)][self.vertex(face, corner)];
+        let slot = normal_slot(&self.materials[self.faces[face].material as usize]);
+        let uv = self.mesh.uvs[usize::from(slot.uv_set)][self.vertex(face, corner)];
+        let turn = Mat2::from_cols(slot.transform[0].into(), slot.transform[1].into());
+        let uv = if turn.determinant().is_normal() { turn * uv } else { uv };
         [uv.x, 0.0 - uv.y]
     }
 
@@ -172,6 +188,73 @@ fn store(mesh: &mut Mesh, corners: impl Iterator<Item = Corner>) {
                 mesh.positions.len() as u32 - 1
             });
             mesh.triangles[triangle as usize][usize::from(corner)] = *copy;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use glam::Vec2;
+
+    fn bumpy() -> Material {
+        let mut material = Material::default();
+        material.record.textures[TextureRole::Normal as usize].texture = 0;
+        material
+    }
+
+    /// A bumpy sheet facing +Z whose texture is mirrored about x = 0, with its top toward +Y.
+    fn mirrored_sheet() -> Mesh {
+        let points = (0..81).map(|at| Vec2::new((at % 9) as f32 - 4.0, (at / 9) as f32));
+        let quads = (0..72).filter(|at| at % 9 < 8);
+        Mesh {
+            positions: points.clone().map(|p| p.extend(0.1 * (p.x * p.y).sin())).collect(),
+            uvs: [points.map(|p| Vec2::new(p.x.abs(), -p.y)).collect(), Vec::new()],
+            triangles: quads
+                .flat_map(|at| [[at, at + 1, at + 10], [at, at + 10, at + 9]])
+                .collect(),
+            ..Default::default()
+        }
+    }
+
+    fn corner_tangents(mesh: &Mesh) -> Vec<Vec4> {
+        mesh.triangles.as_flattened().iter().map(|&vertex| mesh.tangents[vertex as usize]).collect()
+    }
+
+    #[test]
+    fn tangents_follow_u_and_split_where_it_is_mirrored() {
+        let mut mesh = mirrored_sheet();
+        generate_tangents(&mut mesh, &[bumpy()]);
+        assert_eq!((mesh.positions.len(), mesh.uvs[0].len()), (90, 90));
+        for (corners, tangents) in mesh.triangles.iter().zip(corner_tangents(&mesh).chunks(3)) {
+            let side = corners.iter().map(|&v| mesh.positions[v as usize].x).sum::<f32>().signum();
+            for tangent in tangents {
+                assert!(tangent.x * side > 0.9);
+                assert!((Vec3::Z.cross(tangent.truncate()) * tangent.w).y > 0.9);
+            }
+        }
+    }
+
+    #[test]
+    fn slabs_do_not_show_in_the_tangents() {
+        let materials = [bumpy()];
+        let (mut whole, mut sliced) = (mirrored_sheet(), mirrored_sheet());
+        generate_tangents(&mut whole, &materials);
+        generate_in_slabs(&mut sliced, &materials, 10);
+        assert_eq!(corner_tangents(&whole), corner_tangents(&sliced));
+    }
+
+    #[test]
+    fn a_texture_transform_turns_the_tangents_as_the_same_change_of_the_uvs_does() {
+        for linear in [Mat2::from_angle(2.0), Mat2::from_diagonal(Vec2::new(-2.0, 0.5))] {
+            let (mut transformed, mut baked, mut material) =
+                (mirrored_sheet(), mirrored_sheet(), bumpy());
+            material.record.textures[TextureRole::Normal as usize].transform[..2]
+                .copy_from_slice(&linear.to_cols_array_2d());
+            generate_tangents(&mut transformed, &[material]);
+            baked.uvs[0].iter_mut().for_each(|uv| *uv = linear * *uv);
+            generate_tangents(&mut baked, &[bumpy()]);
+            assert_eq!(corner_tangents(&transformed), corner_tangents(&baked));
         }
     }
 }
