@@ -6,9 +6,18 @@ use thiserror::Error;
 #[derive(Clone, Debug, Error, PartialEq)]
 #[non_exhaustive]
 pub enum Error {
-    /// The handle's instance has been removed.
-    #[error("the instance has been removed")]
+    /// The handle's instance has been removed, or is another renderer's.
+    #[error("the instance has been removed, or belongs to another renderer")]
     UnknownInstance,
+    /// The asset has been unloaded, or is another renderer's.
+    #[error("the asset has been unloaded, or belongs to another renderer")]
+    UnknownAsset,
+    /// The material shader is another renderer's.
+    #[error("the shader belongs to another renderer")]
+    UnknownShader,
+    /// The view is another renderer's.
+    #[error("view {0:?} belongs to another renderer; make one with this renderer's `create_view`")]
+    UnknownView(String),
     /// No node of the asset has the name.
     #[error("the asset has no part named {0:?}")]
     UnknownPart(String),
@@ -35,6 +44,9 @@ pub enum Error {
         /// Its height.
         height: u32,
     },
+    /// The device has no memory left. Nothing was recorded, and a later frame may succeed.
+    #[error("the GPU has no memory left for {0}; lower a budget or the view's size")]
+    OutOfMemory(&'static str),
     /// Even the coarsest cut of the scene would pass the device's limits.
     #[error("the scene has {count} {what}, and this device holds {limit}; request higher limits")]
     SceneTooLarge {

@@ -1,17 +1,20 @@
 //! The entry point: assets, instances and the frame.
 
+use crate::Error;
 use crate::asset::{AssetEvent, AssetId, Assets};
-use crate::pass::Gpu;
+use crate::gpu::{Bind, FrameTimes, Gpu, Recorder, Timestamps};
 use crate::pass::crossover::Crossover;
-use crate::scene::{Bvh, Instances};
-use crate::shade::Shading;
-use crate::stream::StreamingDescriptor;
-use crate::view::Purpose;
-use crate::{
-    Camera, Error, FrameTimes, InstanceId, InstanceOptions, Occluder, Timestamps, View,
-    ViewDescriptor,
+use crate::pass::hiz::Occluder;
+use crate::pass::shade::{
+    DebugView, DepthTarget, GBuffer, Hit, Job, Lighting, Pick, Program, ShadeError, ShadeState,
+    ShaderDescriptor, Shading, Targets,
 };
-use glam::DAffine3;
+use crate::pass::{Picture, VisibilityPasses};
+use crate::scene::{Bvh, Camera, InstanceId, InstanceOptions, Instances, ShaderId};
+use crate::stream::StreamingDescriptor;
+use crate::view::{Frame, Purpose, Snapshot, View, ViewDescriptor};
+use glam::{DAffine3, UVec2};
+use std::task::Poll;
 use wgpu::CommandEncoder;
 
 /// Describes a [`Renderer`].
@@ -29,14 +32,13 @@ pub struct RendererDescriptor {
 /// call of [`Self::rasterize`] for each view, each followed by whatever shading the host wants.
 /// Submit a frame's encoders in that order, and before the next `prepare`.
 pub struct Renderer {
-    pub(crate) gpu: Gpu,
-    pub(crate) assets: Assets,
-    pub(crate) instances: Instances,
-    pub(crate) bvh: Bvh,
-    pub(crate) crossover: Crossover,
-    pub(crate) shading: Shading,
-    /// How many times `prepare` has been called.
-    pub(crate) frame: u64,
+    assets: Assets,
+    instances: Instances,
+    bvh: Bvh,
+    passes: VisibilityPasses,
+    crossover: Crossover,
+    shading: Shading,
+    gpu: Gpu,
     timing: bool,
     views_created: u32,
     prefetch_view: Option<Box<View>>,
@@ -50,15 +52,30 @@ impl Renderer {
         queue: &wgpu::Queue,
         descriptor: &RendererDescriptor,
     ) -> Self {
-        let gpu = Gpu::new(device, queue);
+        Self::on(Gpu::new(device, queue, None), descriptor)
+    }
+
+    /// As [`Self::new`], with a cache that every pipeline goes through. Save its data once
+    /// pipelines have been compiled, and the next run compiles sooner.
+    pub fn with_pipeline_cache(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        descriptor: &RendererDescriptor,
+        cache: &wgpu::PipelineCache,
+    ) -> Self {
+        Self::on(Gpu::new(device, queue, Some(cache)), descriptor)
+    }
+
+    fn on(gpu: Gpu, descriptor: &RendererDescriptor) -> Self {
+        let can_measure = gpu.timer().is_available();
         Self {
-            assets: Assets::new(device, queue, &descriptor.streaming),
-            instances: Instances::default(),
-            bvh: Bvh::new(device),
-            crossover: Crossover::for_device(&device.adapter_info(), gpu.timer.is_available()),
-            shading: Shading::new(device),
+            assets: Assets::new(&gpu, &descriptor.streaming),
+            instances: Instances::new(gpu.id),
+            bvh: Bvh::new(&gpu),
+            passes: VisibilityPasses::new(&gpu),
+            crossover: Crossover::for_device(&gpu.device.adapter_info(), can_measure),
+            shading: Shading::new(&gpu),
             gpu,
-            frame: 0,
             timing: descriptor.timing,
             views_created: 0,
             prefetch_view: None,
@@ -85,7 +102,7 @@ impl Renderer {
     /// scale that it has in the asset, and its own origin goes to the transform's.
     ///
     /// A wrong name is an error once the asset's tables have been read, which [`Assets::wait`]
-    /// waits for; before that it places nothing.
+    /// waits for. Before that it places nothing, and is an [`AssetEvent::Fault`] when they arrive.
     pub fn place_part(
         &mut self,
         asset: AssetId,
@@ -140,23 +157,22 @@ impl Renderer {
             "" => format!("view {}", self.views_created).into(),
             label => label.into(),
         };
-        View::new(&self.gpu.device, label, descriptor)
+        View::new(&self.gpu, label, descriptor)
     }
 
     /// Begins a frame: streams pages, and uploads the changes to instances made since the last one.
     /// Returns what happened to assets.
     pub fn prepare(&mut self, encoder: &mut CommandEncoder) -> Vec<AssetEvent> {
-        self.frame += 1;
-        let Gpu { device, timer, .. } = &mut self.gpu;
-        timer.begin_frame(device, encoder, self.frame, |times| self.crossover.observe(times));
-        timer.enabled = self.timing;
+        self.gpu.begin_frame(encoder, |times| self.crossover.observe(times));
+        self.gpu.timer().enabled = self.timing;
 
-        let events = self.assets.prepare(encoder);
-        events.iter().for_each(|event| self.instances.follow(&self.assets, event));
+        let mut events = self.assets.prepare(encoder);
+        let faults = events.iter().flat_map(|event| self.instances.follow(&self.assets, event));
+        events.append(&mut faults.collect());
         if !self.instances.rows.updates.is_empty() {
             self.assets.note_change();
         }
-        self.bvh.update(&mut self.gpu, encoder, &self.assets, &mut self.instances);
+        self.bvh.update(&self.gpu, encoder, &self.assets, &mut self.instances);
         events
     }
 
@@ -167,7 +183,7 @@ impl Renderer {
         view: &mut View,
         camera: &Camera,
     ) -> Result<(), Error> {
-        view.record(self, encoder, camera, Purpose::Picture(None))
+        view.record(self.frame(), encoder, camera, Purpose::Picture(None))
     }
 
     /// As [`Self::rasterize`], and also culls what the host's own depth hides.
@@ -178,7 +194,7 @@ impl Renderer {
         camera: &Camera,
         occluder: &Occluder,
     ) -> Result<(), Error> {
-        view.record(self, encoder, camera, Purpose::Picture(Some(occluder)))
+        view.record(self.frame(), encoder, camera, Purpose::Picture(Some(occluder)))
     }
 
     /// Asks for the pages that `camera` will need at threshold `tau`, and draws nothing. Call it once
@@ -189,13 +205,165 @@ impl Renderer {
         camera: &Camera,
         tau: f32,
     ) -> Result<(), Error> {
-        let new_view =
-            || View::new(&self.gpu.device, "prefetch".into(), &Default::default()).into();
+        let new_view = || View::new(&self.gpu, "prefetch".into(), &Default::default()).into();
         let mut view = self.prefetch_view.take().unwrap_or_else(new_view);
         view.settings.tau = tau;
-        let result = view.record(self, encoder, camera, Purpose::Prefetch);
+        let result = view.record(self.frame(), encoder, camera, Purpose::Prefetch);
         self.prefetch_view = Some(view);
         result
+    }
+
+    /// Draws the scene, lit, into the host's targets: [`Self::rasterize`], then [`Self::shade_lit`].
+    ///
+    /// ```no_run
+    /// use vgeo::glam::{DAffine3, Mat4, UVec2};
+    /// use vgeo::shade::{Lighting, Targets};
+    /// use vgeo::{Camera, Renderer, wgpu};
+    /// # fn host(device: wgpu::Device, queue: wgpu::Queue, mut encoder: wgpu::CommandEncoder,
+    /// #     [color_view, depth_view]: [wgpu::TextureView; 2], [view_matrix, projection]: [Mat4; 2],
+    /// #     [width, height]: [u32; 2]) -> Result<(), Box<dyn std::error::Error>> {
+    ///
+    /// // Once.
+    /// let mut vgeo = Renderer::new(&device, &queue, &Default::default());
+    /// let statue = vgeo.assets_mut().open_cooked("cache", "statue.glb")?;
+    /// vgeo.place(statue, DAffine3::IDENTITY)?;
+    /// let mut view = vgeo.create_view(&Default::default());
+    ///
+    /// // Each frame, after the host's own opaque meshes.
+    /// let world_from_view = DAffine3::from_mat4(view_matrix.as_dmat4().inverse());
+    /// let camera = Camera::new(world_from_view, projection, UVec2::new(width, height));
+    /// let targets = Targets::new(&color_view, &depth_view);
+    /// vgeo.prepare(&mut encoder);
+    /// vgeo.draw_lit(&mut encoder, &mut view, &camera, &targets, &Lighting::default())?;
+    /// # Ok(()) }
+    /// ```
+    pub fn draw_lit(
+        &mut self,
+        encoder: &mut CommandEncoder,
+        view: &mut View,
+        camera: &Camera,
+        targets: &Targets,
+        lighting: &Lighting,
+    ) -> Result<(), ShadeError> {
+        self.rasterize(encoder, view, camera)?;
+        self.shade_lit(encoder, view, targets, lighting)
+    }
+
+    /// Lights what a view has rasterized in this frame, with glTF's metallic-roughness model.
+    pub fn shade_lit(
+        &mut self,
+        encoder: &mut CommandEncoder,
+        view: &mut View,
+        targets: &Targets,
+        lighting: &Lighting,
+    ) -> Result<(), ShadeError> {
+        self.shade(encoder, view, Program::Lit, |_, _| Job::lit(targets, lighting))
+    }
+
+    /// Writes the surfaces that a view has rasterized in this frame into the host's G-buffer.
+    pub fn write_gbuffer(
+        &mut self,
+        encoder: &mut CommandEncoder,
+        view: &mut View,
+        gbuffer: &GBuffer,
+    ) -> Result<(), ShadeError> {
+        self.shade(encoder, view, Program::GBuffer, |picture, state| {
+            Job::gbuffer(gbuffer, picture, state)
+        })
+    }
+
+    /// Writes the depth that a view has rasterized in this frame.
+    pub fn write_depth(
+        &mut self,
+        encoder: &mut CommandEncoder,
+        view: &mut View,
+        target: &DepthTarget,
+    ) -> Result<(), ShadeError> {
+        self.shade(encoder, view, Program::Depth, |_, _| Job::depth(target))
+    }
+
+    /// Writes a light's view into a shadow map, for a picture that `seen_by` draws.
+    ///
+    /// The two views draw different cuts of the same surface, which would shadow each other. So
+    /// depth is pushed away from the light by the error of both, and by what a 2×2 filter needs on
+    /// a slope: the host needs no bias for our surfaces. `seen_by` counts as it was last rasterized,
+    /// so rasterize it first.
+    pub fn write_shadow(
+        &mut self,
+        encoder: &mut CommandEncoder,
+        view: &mut View,
+        target: &DepthTarget,
+        seen_by: &View,
+    ) -> Result<(), ShadeError> {
+        seen_by.check_renderer(&self.gpu)?;
+        let seen = seen_by.last_picture();
+        self.shade(encoder, view, Program::Depth, |light, _| Job::shadow(target, light, seen))
+    }
+
+    /// Shows what a view has rasterized in this frame as a debug view. Its colours match the legend
+    /// in an sRGB target, or with [`Targets::encode_srgb`].
+    pub fn shade_debug(
+        &mut self,
+        encoder: &mut CommandEncoder,
+        view: &mut View,
+        debug: DebugView,
+        targets: &Targets,
+    ) -> Result<(), ShadeError> {
+        self.shade(encoder, view, debug.program(), |_, _| Job::debug(debug, targets))
+    }
+
+    /// Asks what a view has rasterized at a pixel of its viewport in this frame. The host's own
+    /// meshes do not hide anything from it.
+    pub fn pick(
+        &mut self,
+        encoder: &mut CommandEncoder,
+        view: &mut View,
+        pixel: UVec2,
+    ) -> Result<Pick, ShadeError> {
+        let rows_added = self.bvh.rows_added;
+        let pick =
+            self.on_picture(encoder, view, Program::Lit, |shading, recorder, state, picture| {
+                shading.picker.ask(recorder, state, picture, pixel, rows_added)
+            });
+        Ok(pick?.unwrap_or(Pick::NOTHING))
+    }
+
+    /// The answer to a [`Self::pick`] of this renderer; `None` where nothing was drawn. It is pending until the GPU
+    /// has run that frame, and the host has submitted again or polled its device.
+    pub fn picked(&self, pick: &Pick) -> Poll<Option<Hit>> {
+        pick.answer(&self.gpu, &self.instances)
+    }
+
+    /// Compiles a material shader. It serves lit colour and the G-buffer alike.
+    ///
+    /// Pixels are sorted by shader, so each costs a dispatch and its own pixels. Alpha masks stay
+    /// the asset's: a shader cannot discard.
+    pub fn create_shader(&mut self, descriptor: &ShaderDescriptor) -> Result<ShaderId, ShadeError> {
+        self.shading.materials.create(self.assets.features(), descriptor)
+    }
+
+    /// Gives a shader new source and bindings, as after an edit. On an error the old ones stay.
+    pub fn replace_shader(
+        &mut self,
+        id: ShaderId,
+        descriptor: &ShaderDescriptor,
+    ) -> Result<(), ShadeError> {
+        self.shading.materials.replace(self.assets.features(), id, descriptor)
+    }
+
+    /// Gives a shader another bind group of the layout that it was made with.
+    pub fn set_shader_bindings(
+        &mut self,
+        id: ShaderId,
+        group: &wgpu::BindGroup,
+    ) -> Result<(), ShadeError> {
+        self.shading.materials.set_bindings(id, group)
+    }
+
+    /// Starts to copy out the frame that `view` has just drawn, if it drew one. This is for tests
+    /// and tools: it copies many megabytes.
+    pub fn snapshot(&self, encoder: &mut CommandEncoder, view: &View) -> Option<Snapshot> {
+        Snapshot::new(&self.gpu, encoder, view)
     }
 
     /// The longest edge, in pixels, that the compute rasterizer keeps in views that set none.
@@ -217,22 +385,51 @@ impl Renderer {
 
     /// Queries that add one of the host's own passes to this frame's timings, while timing is on.
     pub fn timestamps(&mut self, name: &'static str) -> Option<Timestamps> {
-        self.timing.then(|| self.gpu.timer.pass(&self.gpu.no_view, name))?
+        self.timing.then(|| self.gpu.timer().pass(None, name))?
     }
 
     /// The times of the frames that have come back since the last call, oldest first.
     pub fn take_timings(&mut self) -> Vec<FrameTimes> {
-        self.gpu.timer.take()
+        self.gpu.timer().take()
     }
 
-    /// The resource at a binding number of group 0.
-    pub(crate) fn binding<'a>(&'a self, view: &'a View, number: u32) -> wgpu::BindingResource<'a> {
-        let scene = || self.bvh.binding(number).map(wgpu::Buffer::as_entire_binding);
-        view.binding(number).or_else(scene).unwrap_or_else(|| self.assets.binding(number))
+    fn frame(&mut self) -> Frame<'_> {
+        let Self { gpu, assets, bvh, passes, crossover, .. } = self;
+        Frame { gpu, assets, bvh, passes, crossover }
     }
 
-    /// Changes whenever a resource of [`Self::binding`] is replaced.
-    pub(crate) fn generations(&self, view: &View) -> [u64; 3] {
-        [self.assets.generation(), self.bvh.generation, view.generation()]
+    fn shade<'a>(
+        &mut self,
+        encoder: &mut CommandEncoder,
+        view: &mut View,
+        program: Program,
+        job: impl FnOnce(&Picture, &mut ShadeState) -> Job<'a>,
+    ) -> Result<(), ShadeError> {
+        let shaded =
+            self.on_picture(encoder, view, program, |shading, recorder, state, picture| {
+                let job = job(picture, state);
+                shading.shade(recorder, state, picture, job)
+            });
+        shaded.map(drop)
+    }
+
+    /// Lends `record` what a view has rasterized in this frame, unless that has no pixels.
+    fn on_picture<T>(
+        &mut self,
+        encoder: &mut CommandEncoder,
+        view: &mut View,
+        program: Program,
+        record: impl FnOnce(
+            &mut Shading,
+            &mut Recorder,
+            &mut ShadeState,
+            &Picture,
+        ) -> Result<T, ShadeError>,
+    ) -> Result<Option<T>, ShadeError> {
+        let Some(picture) = view.picture_for(&self.gpu, program)? else { return Ok(None) };
+        let owners: [&dyn Bind; 3] = [&view.buffers, &self.bvh, &self.assets];
+        let mut recorder = self.gpu.record(encoder, &owners);
+        recorder.view = Some(&view.label);
+        record(&mut self.shading, &mut recorder, &mut view.shading, &picture).map(Some)
     }
 }

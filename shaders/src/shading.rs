@@ -1,44 +1,14 @@
-//! From a visibility buffer to the host's targets: resolve, materials, lighting and debug views.
+//! The modules that depend on the host, and so are written at run time: its targets and its materials.
 
-mod namespace;
+use crate::{Access, Binding, Features, Shader, Slot, SlotKind, Source, Texel, wgsl};
+use std::ops::Range;
 
-use crate::streaming::PoolKind;
-use crate::texturing::TEXTURES;
-use crate::visibility::{CUT, MOTION, OVERDRAW, VISIBILITY, geometry};
-
-macro_rules! wgsl {
-    ($($name:literal),+) => { concat!($(include_str!(concat!("../wgsl/", $name, ".wgsl"))),+) };
-}
-
-/// The entry point of [`kernel`] and [`pick`].
-pub const ENTRY_POINT: &str = "vgeo_main";
-/// The entry points of [`bin_pixels`], in the order in which they run.
-pub const BIN_ENTRY_POINTS: [&str; 3] = ["count_pixels", "place_bins", "scatter_pixels"];
-
-const BUILT_IN_MATERIAL: &str =
-    "fn material(in: Fragment) -> Surface { return asset_surface(in); }\n";
-
-/// What a kernel computes for each pixel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Program {
-    /// A lit colour.
-    Lit,
-    /// Albedo, normal, occlusion-roughness-metalness, emissive and motion, as outputs 0 to 4.
-    GBuffer,
-    /// Depth alone.
-    Depth,
-    /// The colour of a debug view.
-    Debug,
-    /// The colour of a debug view that shows the rasterizers' counters.
-    DebugCounters,
-}
-
-/// A storage texture that a kernel writes. Formats have their WGSL names.
+/// A storage texture that a program writes. Formats have their WGSL names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Sink {
     /// One of the host's textures takes an output.
     Direct {
-        /// Which output.
+        /// Which output, from 0 to 4.
         output: u32,
         /// The texture's format.
         format: &'static str,
@@ -57,23 +27,36 @@ pub enum Sink {
 }
 
 impl Sink {
-    /// Its number in group 0.
-    pub fn binding(self) -> u32 {
+    /// Where it is bound.
+    pub fn binding(self) -> Binding {
+        use Binding::*;
         match self {
-            Self::Direct { output, .. } => 60 + output,
-            Self::Staged { .. } => 65,
-            Self::StagedDepth => 66,
-            Self::HostDepth => 67,
+            Self::Direct { output, .. } => {
+                [Output0, Output1, Output2, Output3, Output4][output as usize]
+            }
+            Self::Staged { .. } => StagedColors,
+            Self::StagedDepth => StagedDepth,
+            Self::HostDepth => HostDepth,
         }
     }
 
-    fn texture_type(self) -> String {
-        match self {
-            Self::Direct { format, .. } => format!("texture_storage_2d<{format}, write>"),
-            Self::Staged { format, .. } => format!("texture_storage_2d_array<{format}, write>"),
-            Self::StagedDepth => "texture_storage_2d<r32float, write>".into(),
-            Self::HostDepth => "texture_storage_2d<r32float, read_write>".into(),
-        }
+    /// Declares it, and returns its name.
+    fn declare(self, source: &mut Source) -> String {
+        let (format, array) = match self {
+            Self::Direct { format, .. } => (format, false),
+            Self::Staged { format, .. } => (format, true),
+            Self::StagedDepth | Self::HostDepth => ("r32float", false),
+        };
+        let (access, mode) = match self {
+            Self::HostDepth => (Access::ReadWrite, "read_write"),
+            _ => (Access::Write, "write"),
+        };
+        let (binding, suffix) = (self.binding(), if array { "_array" } else { "" });
+        let name = format!("vgeo_sink_{}", binding as u32);
+        let slot = Slot { binding, kind: SlotKind::StorageTexture { format, access, array } };
+        let text = format!("var {name}: texture_storage_2d{suffix}<{format}, {mode}>;");
+        source.declare(&text, Some(slot));
+        name
     }
 }
 
@@ -86,57 +69,36 @@ pub struct HostMaterial<'a> {
     pub source: &'a str,
 }
 
-fn resolve(pool: PoolKind) -> String {
-    [&geometry(pool), VISIBILITY, wgsl!("shade_settings", "resolve")].concat()
-}
-
-/// The kernel that runs `program` on the pixels of a host's material, or on all the others.
-pub fn kernel(
-    pool: PoolKind,
-    program: Program,
+/// A shader that imports `shade::sinks`, for the pixels of a host's material or for all the others.
+pub fn program(
+    shader: &Shader,
+    features: Features,
     sinks: &[Sink],
     host: Option<HostMaterial>,
-) -> String {
-    let surface = || [&resolve(pool), wgsl!("tiles"), TEXTURES, wgsl!("surface")].concat();
-    let body = match program {
-        Program::Lit => surface() + wgsl!("lit"),
-        Program::GBuffer => surface() + MOTION + wgsl!("gbuffer"),
-        Program::Depth => geometry(pool) + VISIBILITY + wgsl!("shade_settings", "depth"),
-        Program::Debug => surface() + CUT + wgsl!("legend", "debug"),
-        Program::DebugCounters => resolve(pool) + OVERDRAW + wgsl!("legend", "debug_counters"),
-    };
-    let body = body + wgsl!("shade") + &stores(sinks);
-    match host {
-        None if matches!(program, Program::Lit | Program::GBuffer) => {
-            body + BUILT_IN_MATERIAL + wgsl!("shade_view")
-        }
-        None => body + wgsl!("shade_view"),
-        Some(HostMaterial { number, source }) => {
-            let ours =
-                format!("{body}const SHADER = {number}u;\n{}", wgsl!("bin_layout", "shade_bin"));
+) -> Source {
+    let mut source = match host {
+        None => shader.source_without(features, &["shade::sinks"]),
+        Some(HostMaterial { number, source: material }) => {
+            let features = features | Features::HOST_MATERIAL;
+            let mut source = shader.source_without(features, &["shade::sinks", "shade::material"]);
             // The host's text comes first, so that errors have its own line numbers.
-            format!(
-                "{source}\n{}",
-                namespace::hide(&ours, &["Fragment", "Surface", "asset_surface"])
-            )
+            source.wgsl.insert_str(0, &format!("{material}\nconst vgeo_SHADER = {number}u;\n"));
+            source
         }
-    }
+    };
+    declare_sinks(&mut source, sinks);
+    source
 }
 
-/// The sinks' declarations, and the functions through which `shade.wgsl` reaches them.
-fn stores(sinks: &[Sink]) -> String {
-    let (mut declarations, mut stores, mut skips) = (String::new(), String::new(), String::new());
-    let mut test = "false".to_owned();
+/// Writes `shade/sinks.wesl`.
+fn declare_sinks(source: &mut Source, sinks: &[Sink]) {
+    let (mut stores, mut skips, mut stored) = (String::new(), String::new(), "absent".to_owned());
     for &sink in sinks {
-        let (binding, texture) = (sink.binding(), sink.texture_type());
-        let name = format!("sink_{binding}");
-        declarations += &format!("@group(0) @binding({binding}) var {name}: {texture};\n");
+        let name = sink.declare(source);
         let mut store =
-            |arguments: &str| stores += &format!("    textureStore({name}, {arguments});\n");
+            |arguments: &str| stores += &format!("textureStore({name}, {arguments});\n");
         match sink {
-            Sink::Direct { output, .. } => {
-                store(&format!("pixel + settings.origin, outputs[{output}]"))
-            }
+            Sink::Direct { output, .. } => store(&format!("texel, outputs[{output}]")),
             Sink::Staged { outputs, .. } => (0..5)
                 .filter(|output| outputs >> output & 1 != 0)
                 .enumerate()
@@ -146,84 +108,41 @@ fn stores(sinks: &[Sink]) -> String {
                 skips = format!("textureStore({name}, pixel, vec4(-1.0));");
             }
             Sink::HostDepth => {
-                store("pixel + settings.origin, vec4(depth)");
-                test = format!("is_behind(depth, textureLoad({name}, pixel + settings.origin).x)");
+                store("texel, vec4(depth)");
+                stored = format!("textureLoad({name}, texel).x");
             }
         }
     }
-    format!(
-        "{declarations}\
-         fn store_outputs(pixel: vec2<u32>, outputs: Outputs, depth: f32) {{\n{stores}}}\n\
-         fn store_nothing(pixel: vec2<u32>) {{ {skips} }}\n\
-         fn is_behind_host(pixel: vec2<u32>, depth: f32) -> bool {{ return {test}; }}\n"
-    )
+    source.wgsl += &format!(
+        "fn vgeo_store_outputs(pixel: vec2u, texel: vec2u, outputs: array<vec4f, 5>, depth: f32) {{
+            {stores}
+        }}
+        fn vgeo_store_nothing(pixel: vec2u) {{ {skips} }}
+        fn vgeo_stored_depth(texel: vec2u, absent: f32) -> f32 {{ return {stored}; }}\n"
+    );
 }
 
-/// The full-screen pass, `cover_viewport` and `copy`, that gives staged layers to attachments.
-pub fn copy(layers: std::ops::Range<u32>, writes_depth: bool) -> String {
+/// The full-screen pass that gives staged layers to attachments. This writes `shade/attachments.wesl`.
+pub fn copy(layers: Range<u32>, writes_depth: bool) -> Source {
+    let mut source =
+        wgsl::shade::copy::COPY.source_without(Features::NONE, &["shade::attachments"]);
+    if !layers.is_empty() {
+        let kind = SlotKind::Texture { texel: Texel::Float, array: true, multisampled: false };
+        let slot = Slot { binding: Binding::StagedColors, kind };
+        source.declare("var vgeo_staged_colors: texture_2d_array<f32>;", Some(slot));
+    }
     let (mut fields, mut values) = (String::new(), String::new());
     for (location, layer) in layers.enumerate() {
-        fields += &format!("@location({location}) color_{location}: vec4<f32>, ");
-        values += &format!("textureLoad(staged_colors, pixel, {layer}, 0), ");
+        fields += &format!("@location({location}) color_{location}: vec4f, ");
+        values += &format!("textureLoad(vgeo_staged_colors, pixel, {layer}, 0), ");
     }
     if writes_depth {
         fields += "@builtin(frag_depth) depth: f32";
         values += "depth";
     }
-    let shared = wgsl!("shade_settings", "copy");
-    format!(
-        "{shared}
-struct Copied {{ {fields} }}
-
-@fragment
-fn copy(@builtin(position) position: vec4<f32>) -> Copied {{
-    let pixel = vec2<u32>(position.xy) - settings.origin;
-    let depth = textureLoad(staged_depth, pixel, 0).x;
-    if depth < 0.0 {{
-        discard;
-    }}
-    return Copied({values});
-}}
-"
-    )
-}
-
-/// The kernels that sort pixels by host material.
-pub fn bin_pixels(pool: PoolKind) -> String {
-    resolve(pool) + wgsl!("bin_layout", "bin_pixels")
-}
-
-/// The kernel that reports what lies under one pixel.
-pub fn pick(pool: PoolKind) -> String {
-    resolve(pool) + wgsl!("pick")
-}
-
-/// The name and whole source of each program, with every kind of sink, and of the other shaders.
-pub fn variants() -> Vec<(String, String)> {
-    use Program::*;
-    let sinks = [
-        Sink::Direct { output: 0, format: "rgba8unorm" },
-        Sink::Staged { outputs: 0b11110, format: "rgba16float" },
-        Sink::StagedDepth,
-        Sink::HostDepth,
-    ];
-    let host = Some(HostMaterial { number: 1, source: BUILT_IN_MATERIAL });
-    let mut variants = vec![
-        ("copy colours".into(), copy(0..4, false)),
-        ("copy depth".into(), copy(0..0, true)),
-        ("copy both".into(), copy(4..5, true)),
-    ];
-    for pool in PoolKind::ALL {
-        for program in [Lit, GBuffer, Depth, Debug, DebugCounters] {
-            variants
-                .push((format!("shade {program:?} {pool:?}"), kernel(pool, program, &sinks, None)));
-        }
-        for program in [Lit, GBuffer] {
-            variants
-                .push((format!("host {program:?} {pool:?}"), kernel(pool, program, &sinks, host)));
-        }
-        variants.push((format!("bin pixels {pool:?}"), bin_pixels(pool)));
-        variants.push((format!("pick {pool:?}"), pick(pool)));
-    }
-    variants
+    source.wgsl += &format!(
+        "struct vgeo_Copied {{ {fields} }}
+        fn vgeo_copied(pixel: vec2u, depth: f32) -> vgeo_Copied {{ return vgeo_Copied({values}); }}\n"
+    );
+    source
 }

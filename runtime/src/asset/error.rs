@@ -93,6 +93,14 @@ pub enum AssetError {
         /// What is wrong with the mip.
         message: String,
     },
+    /// A part that is placed turns out not to be in the asset, so that instance shows nothing.
+    #[error("{file}: it has no part named {part:?}")]
+    UnknownPart {
+        /// The asset.
+        file: Arc<str>,
+        /// The name that was given to `place_part`.
+        part: String,
+    },
     /// The id is of an asset that has been unloaded, or of another renderer.
     #[error("the asset is not open in this renderer")]
     NotOpen,

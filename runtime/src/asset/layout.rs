@@ -1,4 +1,4 @@
-//! An asset's tables as `tables.wgsl` and `material.wgsl` read them: its meshes, materials, groups
+//! An asset's tables as `tables.wesl` and `material.wesl` read them: its meshes, materials, groups
 //! and tree nodes, in that order.
 
 use crate::stream::QUAD_BYTES;

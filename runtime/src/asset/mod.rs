@@ -13,8 +13,9 @@ pub use version::ReadyAsset;
 pub use vgeo_format::PageSource;
 pub use vgeo_format::cut::{Detail, PlainMesh};
 
-use crate::stream::{PoolKind, Streamer, StreamingDescriptor, StreamingStats};
-use crate::texture::{self, Textures};
+use crate::gpu::{Bind, Binding, Features, Gpu, Resource};
+use crate::stream::{Streamer, StreamingDescriptor, StreamingStats};
+use crate::texture::Textures;
 use origin::{Located, Manifests, Origin};
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -132,11 +133,7 @@ impl std::fmt::Debug for Assets {
 }
 
 impl Assets {
-    pub(crate) fn new(
-        device: &wgpu::Device,
-        queue: &wgpu::Queue,
-        settings: &StreamingDescriptor,
-    ) -> Self {
+    pub(crate) fn new(gpu: &Gpu, settings: &StreamingDescriptor) -> Self {
         let (sender, openings) = mpsc::channel();
         Self {
             entries: Vec::new(),
@@ -145,8 +142,8 @@ impl Assets {
             manifests: Arc::default(),
             sender,
             openings,
-            streamer: Streamer::new(device, queue, settings),
-            textures: Textures::new(device, settings.texture_bytes),
+            streamer: Streamer::new(gpu, settings),
+            textures: Textures::new(&gpu.device, settings.texture_bytes),
         }
     }
 
@@ -279,33 +276,14 @@ impl Assets {
         self.textures.set_budget(bytes);
     }
 
+    /// Whether it is this renderer's, and has not been unloaded.
+    pub(crate) fn is_open(&self, id: AssetId) -> bool {
+        self.entry(id).is_some_and(|entry| !entry.unloading)
+    }
+
     /// Notes that this frame's views or scene differ from the last one's.
     pub(crate) fn note_change(&mut self) {
         self.streamer.note_change();
-    }
-
-    pub(crate) fn pool_kind(&self) -> PoolKind {
-        self.streamer.pool_kind()
-    }
-
-    /// The tables (0), the pool (1), the feedback (2), or one of the textures' bindings.
-    pub(crate) fn binding(&self, binding: u32) -> wgpu::BindingResource<'_> {
-        match binding {
-            0..=2 => self.streamer.binding(binding),
-            _ => self.textures.binding(binding),
-        }
-    }
-
-    pub(crate) fn binding_type(&self, binding: u32) -> wgpu::BindingType {
-        match binding {
-            0..=2 => self.streamer.binding_type(binding),
-            _ => texture::binding_type(binding),
-        }
-    }
-
-    /// Changes whenever any [`Self::binding`] does, which is only in [`Self::prepare`].
-    pub(crate) fn generation(&self) -> u64 {
-        self.streamer.generation() + self.textures.generation()
     }
 
     fn entry(&self, id: AssetId) -> Option<&Entry> {
@@ -364,6 +342,17 @@ impl Assets {
             (Some(Next::Failed(error)), _) | (_, Some(error)) => error.clone(),
             _ => AssetError::NotOpen,
         })
+    }
+}
+
+/// The tables, the pool, the feedback and the textures. They are replaced only in `prepare`.
+impl Bind for Assets {
+    fn resource(&self, binding: Binding) -> Option<Resource<'_>> {
+        self.streamer.resource(binding).or_else(|| self.textures.resource(binding))
+    }
+
+    fn features(&self) -> Features {
+        self.streamer.pool_kind().into()
     }
 }
 

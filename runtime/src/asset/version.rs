@@ -89,18 +89,23 @@ impl ReadyAsset {
         self.opened.reader.tables()
     }
 
+    /// What errors call it.
+    pub(crate) fn name(&self) -> &Arc<str> {
+        &self.opened.name
+    }
+
     /// The hash of the file that it was read from.
     pub fn content_hash(&self) -> ContentHash {
         self.opened.reader.content_hash()
     }
 
     /// What stands for one of its meshes in shaders.
-    pub fn mesh_address(&self, mesh: u32) -> u32 {
+    pub(crate) fn mesh_address(&self, mesh: u32) -> u32 {
         Base(self.quads.start).mesh(mesh)
     }
 
     /// What stands for one of its materials in shaders.
-    pub fn material_address(&self, material: u32) -> u32 {
+    pub(crate) fn material_address(&self, material: u32) -> u32 {
         Base(self.quads.start).material(self.tables(), material)
     }
 

@@ -3,7 +3,7 @@
 //! It starts from what devices of the kind have measured. It then draws a few of the host's own
 //! frames with a neighbouring value, in turn with the current one, and moves while that is faster.
 
-use crate::FrameTimes;
+use crate::gpu::FrameTimes;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -81,7 +81,8 @@ impl Crossover {
             samples[samples.len() / 2]
         });
         self.rivals.pop();
-        if rival_ms < current_ms * (1.0 - LEAST_GAIN) {
+        // A frame whose queries came back empty took no time, and proves nothing.
+        if 0.0 < rival_ms && rival_ms < current_ms * (1.0 - LEAST_GAIN) {
             let onward = (2 * rival).checked_sub(self.rung).filter(|&next| next < LADDER_PX.len());
             (self.rung, self.rivals) = (rival, onward.into_iter().collect());
         }
@@ -91,7 +92,7 @@ impl Crossover {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::PassTime;
+    use crate::gpu::{PassTime, section};
 
     /// Plays frames whose times come back three frames late.
     fn settle(start: usize, cost_ms: impl Fn(f32) -> f64) -> f32 {
@@ -100,7 +101,7 @@ mod tests {
         let mut late = VecDeque::new();
         for frame in 0..60 {
             let end_ms = cost_ms(crossover.probe(frame, &view).unwrap_or(crossover.px()));
-            let name = crate::pass::section::RASTER;
+            let name = section::RASTER;
             let passes = vec![PassTime { view: view.clone(), name, start_ms: 0.0, end_ms }];
             late.push_back(FrameTimes { frame, passes });
             if late.len() > 3 {
@@ -119,6 +120,12 @@ mod tests {
                 assert_eq!(settle(start, |px| 1.0 + (rung(px) - rung(best)).abs()), best);
             }
         }
+    }
+
+    #[test]
+    fn timestamps_of_zero_move_nothing_and_measuring_still_ends() {
+        assert_eq!(settle(2, |_| 0.0), 32.0);
+        assert_eq!(settle(2, |px| if px == 32.0 { 1.0 } else { 0.0 }), 32.0);
     }
 
     #[test]

@@ -1,45 +1,67 @@
 //! Records one phase of the traversal: batches, instances, the meshes' trees, then clusters.
 
+use super::Plan;
 use super::lists::{LIST_BATCHES, LIST_CLUSTERS, LIST_DEFERRED, LIST_NODES};
-use super::{Recorder, Stage};
-use crate::view::Plan;
-use vgeo_shaders::visibility::Kernel;
+use crate::gpu::wgsl::cull::{append::CULL_LANES, clear, clusters, fallback, instances, nodes};
+use crate::gpu::{Gpu, Kernel, Recorder, Stage};
 
-/// Jobs that a culling workgroup takes at a time.
-const CULL_LANES: u32 = 64;
-
-pub(crate) fn clear(recorder: &mut Recorder, plan: &Plan) {
-    const QUADS_A_WORKGROUP: u64 = 4 * 256;
-    let groups = (plan.visibility_bytes / 16).div_ceil(QUADS_A_WORKGROUP).clamp(1, 65_535);
-    recorder.dispatch(Kernel::Clear, Stage::FIRST, groups as u32);
+pub(super) struct Cull {
+    clear: Kernel,
+    batches: Kernel,
+    instances: Kernel,
+    nodes: Kernel,
+    clusters: Kernel,
+    fallback: Kernel,
 }
 
-pub(crate) fn traverse(recorder: &mut Recorder, plan: &Plan, stage: Stage) {
-    let capabilities = recorder.gpu.capabilities;
-    let last = &plan.last_counters.0[stage.set];
-    let groups_for = |list: usize| {
-        let most = plan.lists.capacity(list).div_ceil(CULL_LANES);
-        capabilities.workgroups(last[list].div_ceil(CULL_LANES), most)
-    };
-
-    let batches = plan.lists.capacity(LIST_BATCHES);
-    recorder.dispatch(Kernel::CullBatches, stage, batches.div_ceil(CULL_LANES).max(1));
-    let expected = last[LIST_BATCHES] + last[LIST_DEFERRED] / CULL_LANES;
-    recorder.dispatch(Kernel::CullInstances, stage, capabilities.workgroups(expected, batches));
-    for round in 0..plan.tree_depth {
-        let groups = groups_for(LIST_NODES + round as usize);
-        recorder.dispatch(Kernel::CullNodes, stage.round(round), groups);
+impl Cull {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self {
+            clear: gpu.lean_kernel(&clear::CLEAR),
+            batches: gpu.lean_kernel(&instances::CULL_BATCHES),
+            instances: gpu.lean_kernel(&instances::CULL_INSTANCES),
+            nodes: gpu.lean_kernel(&nodes::CULL_NODES),
+            clusters: gpu.lean_kernel(&clusters::CULL_CLUSTERS),
+            fallback: gpu.lean_kernel(&fallback::FALL_BACK),
+        }
     }
-    recorder.dispatch(Kernel::CullClusters, stage, groups_for(LIST_CLUSTERS));
-}
 
-/// Does nothing unless a list has overflowed.
-pub(crate) fn fall_back(recorder: &mut Recorder, plan: &Plan) {
-    const BYTES_A_WORKGROUP_CLEARS: u64 = 1 << 16;
-    let to_clear = plan.visibility_bytes.div_ceil(BYTES_A_WORKGROUP_CLEARS) as u32;
-    let groups = plan.lists.capacity(LIST_BATCHES).max(to_clear);
-    // One instance a lane keeps a software driver within its loop limit.
-    let expected = if recorder.gpu.capabilities.is_cpu { groups } else { 0 };
-    let groups = recorder.gpu.capabilities.workgroups(expected, groups);
-    recorder.dispatch(Kernel::FallBack, Stage::SECOND, groups);
+    pub fn clear(&self, recorder: &mut Recorder, plan: &Plan) {
+        const QUADS_A_WORKGROUP: u64 = 4 * 256;
+        let groups = (plan.visibility_bytes / 16).div_ceil(QUADS_A_WORKGROUP).clamp(1, 65_535);
+        recorder.dispatch(&self.clear, groups as u32);
+    }
+
+    pub fn traverse(&self, recorder: &mut Recorder, plan: &Plan, stage: Stage) {
+        let capabilities = recorder.gpu.capabilities;
+        let last = &plan.last_counters.0[stage.set];
+        let groups_for = |list: usize| {
+            let most = plan.lists.capacity(list).div_ceil(CULL_LANES);
+            capabilities.workgroups(last[list].div_ceil(CULL_LANES), most)
+        };
+
+        recorder.stage = stage;
+        let batches = plan.lists.capacity(LIST_BATCHES);
+        recorder.dispatch(&self.batches, batches.div_ceil(CULL_LANES).max(1));
+        let expected = last[LIST_BATCHES] + last[LIST_DEFERRED] / CULL_LANES;
+        recorder.dispatch(&self.instances, capabilities.workgroups(expected, batches));
+        for round in 0..plan.tree_depth {
+            recorder.stage = stage.round(round);
+            recorder.dispatch(&self.nodes, groups_for(LIST_NODES + round as usize));
+        }
+        recorder.stage = stage;
+        recorder.dispatch(&self.clusters, groups_for(LIST_CLUSTERS));
+    }
+
+    /// Does nothing unless a list has overflowed.
+    pub fn fall_back(&self, recorder: &mut Recorder, plan: &Plan) {
+        const BYTES_A_WORKGROUP_CLEARS: u64 = 1 << 16;
+        let capabilities = recorder.gpu.capabilities;
+        let to_clear = plan.visibility_bytes.div_ceil(BYTES_A_WORKGROUP_CLEARS) as u32;
+        let groups = plan.lists.capacity(LIST_BATCHES).max(to_clear);
+        // One instance a lane keeps a software driver within its loop limit.
+        let expected = if capabilities.is_cpu { groups } else { 0 };
+        recorder.stage = Stage::SECOND;
+        recorder.dispatch(&self.fallback, capabilities.workgroups(expected, groups));
+    }
 }

@@ -1,25 +1,24 @@
 //! The pyramid of farthest depths that occlusion culling reads.
 
-use super::{Recorder, Stage};
 use crate::Error;
+use crate::gpu::wgsl::cull::hiz::{HIZ_ROUND_LEVELS, REDUCE_DEPTH};
+use crate::gpu::{Bind, Binding, Features, Gpu, Kernel, Recorder, Resource, Stage};
 use glam::UVec2;
-use vgeo_shaders::visibility::{Kernel, OccluderKind};
 
 /// Level 0 is the depth itself; a texel of the last covers 1,024 pixels each way.
 pub(crate) const LEVELS: usize = 11;
-const LEVELS_A_ROUND: u32 = 5;
 
 /// Depth that the host has already drawn in this frame, with the view's camera.
 #[derive(Clone, Copy, Debug)]
 pub struct Occluder<'a> {
-    /// The depth aspect of a texture with `TEXTURE_BINDING` usage; it may be multisampled.
+    /// The depth aspect of one mip and layer of a texture with `TEXTURE_BINDING` usage; it may be multisampled.
     pub depth: &'a wgpu::TextureView,
     /// Where the view's viewport starts in it.
     pub origin: UVec2,
 }
 
 impl Occluder<'_> {
-    pub(crate) fn kind(&self, size: UVec2) -> Result<OccluderKind, Error> {
+    pub(crate) fn check(&self, size: UVec2) -> Result<(), Error> {
         let texture = self.depth.texture();
         let end = self.origin.saturating_add(size);
         if !texture.format().has_depth_aspect() {
@@ -28,10 +27,22 @@ impl Occluder<'_> {
             Err(Error::InvalidOccluder("its texture lacks TEXTURE_BINDING usage"))
         } else if end.x > texture.width() || end.y > texture.height() {
             Err(Error::InvalidOccluder("the viewport reaches outside it"))
-        } else if texture.sample_count() > 1 {
-            Ok(OccluderKind::Multisampled)
         } else {
-            Ok(OccluderKind::Single)
+            Ok(())
+        }
+    }
+}
+
+impl Bind for Option<&Occluder<'_>> {
+    fn resource(&self, binding: Binding) -> Option<Resource<'_>> {
+        self.filter(|_| binding == Binding::Occluder).map(|occluder| occluder.depth.into())
+    }
+
+    fn features(&self) -> Features {
+        match self.map(|occluder| occluder.depth.texture().sample_count()) {
+            None => Features::NONE,
+            Some(1) => Features::OCCLUDER,
+            Some(_) => Features::OCCLUDER_MULTISAMPLED,
         }
     }
 }
@@ -51,9 +62,28 @@ pub(crate) fn levels(size: UVec2) -> ([[u32; 4]; LEVELS], u32) {
     (levels, texels)
 }
 
-pub(crate) fn build(recorder: &mut Recorder, size: UVec2, occluder: OccluderKind) {
-    for round in 0..2 {
-        let groups = shrunk(size, (round + 1) * LEVELS_A_ROUND);
-        recorder.dispatch_2d(Kernel::ReduceDepth(occluder), Stage::FIRST.round(round), groups);
+pub(crate) struct HiZ {
+    reduce: Kernel,
+}
+
+impl HiZ {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self { reduce: gpu.lean_kernel(&REDUCE_DEPTH) }
+    }
+
+    /// Whether the recorder's occluder can be bound. A view does not say what it shows of its texture.
+    pub fn check_occluder(&self, recorder: &Recorder) -> Result<(), Error> {
+        let bind = |rehearsal: &mut Recorder| {
+            rehearsal.bind(self.reduce.variant(rehearsal.features).get(), &());
+        };
+        let cause = "its view must show the depth aspect of one mip and one layer";
+        recorder.rehearse(bind).map_err(|_| Error::InvalidOccluder(cause))
+    }
+
+    pub fn build(&self, recorder: &mut Recorder, size: UVec2) {
+        for round in 0..2 {
+            recorder.stage = Stage::FIRST.round(round);
+            recorder.dispatch_2d(&self.reduce, shrunk(size, (round + 1) * HIZ_ROUND_LEVELS));
+        }
     }
 }

@@ -1,26 +1,20 @@
-//! Where a view's work lists lie in its buffer, and what their counters say. See `lists.wgsl`.
+//! Where a view's work lists lie in its buffer, and what their counters say. See `lists.wesl`.
 
+use crate::gpu::wgsl::view::lists;
 use crate::scene::BATCH_INSTANCES;
 use serde::Serialize;
-use vgeo_format::MAX_TREE_DEPTH;
 
-pub(crate) const LISTS: usize = 32;
-pub(crate) const BIN_COMPUTE: usize = 0;
-pub(crate) const BIN_COMPUTE_MASKED: usize = 2;
-pub(crate) const BIN_HARDWARE: usize = 4;
-const BIN_HARDWARE_MASKED: usize = 8;
-const BINS: usize = 10;
-pub(crate) const LIST_BATCHES: usize = 10;
-pub(crate) const LIST_DEFERRED: usize = 11;
-pub(crate) const LIST_NODES: usize = 12;
-pub(crate) const LIST_CLUSTERS: usize = LIST_NODES + MAX_TREE_DEPTH as usize;
-pub(crate) const LIST_TILES: usize = 19;
-const COUNT_TRIANGLES: usize = 20;
-const INSTANCES_OUTSIDE: usize = 21;
-const NODES_OUTSIDE: usize = 24;
-const CLUSTERS_OUTSIDE: usize = 27;
-const CULLED_BY_ERROR: usize = 30;
-const CULLED_BY_CONE: usize = 31;
+/// The shaders' numbers, as indices.
+macro_rules! indices {
+    ($($name:ident)+) => { $(pub(crate) const $name: usize = lists::$name as usize;)+ };
+}
+
+indices! {
+    LISTS BINS BIN_COMPUTE BIN_COMPUTE_MASKED BIN_HARDWARE BIN_HARDWARE_MASKED
+    LIST_BATCHES LIST_DEFERRED LIST_NODES LIST_CLUSTERS LIST_TILES COUNT_TRIANGLES
+    INSTANCES_OUTSIDE NODES_OUTSIDE CLUSTERS_OUTSIDE CULLED_BY_ERROR CULLED_BY_CONE
+}
+const _: () = assert!(LIST_CLUSTERS - LIST_NODES == vgeo_format::MAX_TREE_DEPTH as usize);
 
 pub(crate) const COUNTER_BYTES: u64 = size_of::<RawCounters>() as u64;
 const ITEM_BYTES: u64 = 8;

@@ -4,21 +4,19 @@
 //! takes less time than the dispatch that a further level would add.
 
 use super::instances::{Instances, Totals};
-use super::rows::InstanceRow;
+use super::rows::{InstanceRow, Rows};
+use crate::Error;
 use crate::asset::Assets;
-use crate::pass::bindings::{self, BindGroups};
-use crate::pass::{Gpu, Recorder, Stage, buffer, section};
-use crate::readback::Receipt;
+use crate::gpu::wgsl::scene::{refit, row, sort, update};
+use crate::gpu::{
+    Bind, Binding, Gpu, Kernel, OutOfMemory, Receipt, Recorder, Resource, STORAGE, Stage, section,
+};
 use bytemuck::{Pod, Zeroable};
-use vgeo_shaders::visibility::Kernel;
-use wgpu::{Buffer, BufferUsages};
+use wgpu::Buffer;
 
-/// Neighbours in Morton order that share one box.
-pub(crate) const BATCH_INSTANCES: u32 = 64;
+pub(crate) use row::BATCH_INSTANCES;
 const ROW_BYTES: u64 = size_of::<InstanceRow>() as u64;
-const BATCH_BYTES: u64 = 48;
-/// Keys that one lane of the sort takes.
-const SORT_RUN: u32 = 128;
+const BATCH_BYTES: u64 = 16 * row::BATCH_QUADS as u64;
 const SORT_ROUNDS: u32 = 8;
 /// One lane a row, in workgroups of 256, in one dimension.
 const MOST_ROWS: u64 = 65_535 * 256;
@@ -39,9 +37,9 @@ struct SceneUniform {
 
 pub(crate) struct Bvh {
     buffers: Buffers,
-    bind_groups: BindGroups,
-    /// Counts replacements of a buffer.
-    pub generation: u64,
+    kernels: Kernels,
+    /// Why the rows on the GPU are not the scene's, so that no view can be drawn.
+    pub refusal: Option<Error>,
     /// As they stood when the frame began; the host may have changed the scene since.
     pub totals: Totals,
     pub instance_count: u32,
@@ -55,6 +53,16 @@ pub(crate) struct Bvh {
     last_upload: Option<Receipt>,
 }
 
+struct Kernels {
+    update: Kernel,
+    make_keys: Kernel,
+    count_digits: Kernel,
+    scan_counts: Kernel,
+    move_pairs: Kernel,
+    store_order: Kernel,
+    refit: Kernel,
+}
+
 struct Buffers {
     uniform: Buffer,
     rows: Buffer,
@@ -66,41 +74,50 @@ struct Buffers {
 }
 
 impl Buffers {
-    fn new(device: &wgpu::Device, rows: u64) -> Self {
-        let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-        let storage = |label, bytes| buffer(device, label, bytes, usage);
-        let uniform = BufferUsages::UNIFORM | BufferUsages::COPY_DST;
+    fn new(gpu: &Gpu, rows: u64) -> Self {
+        let storage = |label, bytes| gpu.buffer(label, bytes, STORAGE);
         Self {
-            uniform: buffer(device, "scene", size_of::<SceneUniform>() as u64, uniform),
+            uniform: gpu.uniform::<SceneUniform>("scene"),
             rows: storage("instances", rows * ROW_BYTES),
             updates: storage("instance updates", ROW_BYTES),
             bounds: storage("batch bounds", rows.div_ceil(BATCH_INSTANCES.into()) * BATCH_BYTES),
             order: storage("instance order", rows * 8),
             pairs: storage("sort pairs", rows * 16),
-            digit_counts: storage("sort counts", rows.div_ceil(SORT_RUN.into()) * 64),
+            digit_counts: storage("sort counts", rows.div_ceil(sort::SORT_RUN.into()) * 64),
         }
     }
+}
 
-    fn binding(&self, number: u32) -> Option<&Buffer> {
-        Some(match number {
-            bindings::INSTANCES => &self.rows,
-            bindings::BATCH_BOUNDS => &self.bounds,
-            bindings::INSTANCE_ORDER => &self.order,
-            bindings::PREVIOUS_INSTANCES => &self.updates,
-            bindings::SCENE => &self.uniform,
-            bindings::SORT_PAIRS => &self.pairs,
-            bindings::SORT_COUNTS => &self.digit_counts,
+impl Bind for Bvh {
+    fn resource(&self, binding: Binding) -> Option<Resource<'_>> {
+        let buffers = &self.buffers;
+        Some(Resource::Buffer(match binding {
+            Binding::Scene => &buffers.uniform,
+            Binding::Instances => &buffers.rows,
+            Binding::InstanceUpdates => &buffers.updates,
+            Binding::BatchBounds => &buffers.bounds,
+            Binding::InstanceOrder => &buffers.order,
+            Binding::SortPairs => &buffers.pairs,
+            Binding::DigitCounts => &buffers.digit_counts,
             _ => return None,
-        })
+        }))
     }
 }
 
 impl Bvh {
-    pub fn new(device: &wgpu::Device) -> Self {
+    pub fn new(gpu: &Gpu) -> Self {
         Self {
-            buffers: Buffers::new(device, BATCH_INSTANCES.into()),
-            bind_groups: BindGroups::default(),
-            generation: 0,
+            buffers: Buffers::new(gpu, BATCH_INSTANCES.into()),
+            kernels: Kernels {
+                update: gpu.lean_kernel(&update::UPDATE_INSTANCES),
+                make_keys: gpu.lean_kernel(&sort::MAKE_KEYS),
+                count_digits: gpu.lean_kernel(&sort::COUNT_DIGITS),
+                scan_counts: gpu.lean_kernel(&sort::SCAN_COUNTS),
+                move_pairs: gpu.lean_kernel(&sort::MOVE_PAIRS),
+                store_order: gpu.lean_kernel(&sort::STORE_ORDER),
+                refit: gpu.lean_kernel(&refit::REFIT),
+            },
+            refusal: None,
             totals: Totals::default(),
             instance_count: 0,
             sorted_instances: 0,
@@ -111,43 +128,42 @@ impl Bvh {
         }
     }
 
-    pub fn most_rows(gpu: &Gpu) -> u64 {
-        (gpu.capabilities.binding_bytes / ROW_BYTES).min(MOST_ROWS)
-    }
-
-    pub fn binding(&self, number: u32) -> Option<&Buffer> {
-        self.buffers.binding(number)
-    }
-
-    /// Uploads the changed rows, and sorts or refits. Rows past [`Self::most_rows`] wait.
+    /// Uploads the changed rows, and sorts or refits. Rows that find no room wait.
     pub fn update(
         &mut self,
-        gpu: &mut Gpu,
+        gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
         assets: &Assets,
         instances: &mut Instances,
     ) {
-        let was_lost = self.last_upload.take().is_some_and(|upload| upload.was_dropped());
-        if was_lost {
+        if self.last_upload.take().is_some_and(|upload| upload.was_dropped()) {
             instances.rewrite_all_rows();
+            instances.rows.disorder = f64::INFINITY;
         }
         let Instances { rows, totals, .. } = instances;
         self.totals = *totals;
         self.moved_instances = 0;
-        if u64::from(rows.len()) > Self::most_rows(gpu) {
+        self.frames_since_sort = self.frames_since_sort.saturating_add(1);
+        if self.refusal.is_some() || u64::from(rows.len()) > most_rows(gpu) {
             rows.trim(self.instance_count);
         }
-        self.frames_since_sort = self.frames_since_sort.saturating_add(1);
+        let room = self.make_room(gpu, encoder, rows);
+        self.refusal = room.clone().err();
+        let Ok(has_grown) = room else {
+            // The order may be lost, and the next upload must not count on it.
+            rows.disorder = f64::INFINITY;
+            return;
+        };
         let batches = f64::from(rows.len().div_ceil(BATCH_INSTANCES));
         let untidy = rows.disorder > (batches / 4.0).max(2.0)
-            && self.frames_since_sort > FRAMES_BETWEEN_SORTS;
-        if (rows.updates.is_empty() && !untidy) || u64::from(rows.len()) > Self::most_rows(gpu) {
+            && (self.frames_since_sort > FRAMES_BETWEEN_SORTS || rows.disorder.is_infinite());
+        if rows.updates.is_empty() && !untidy {
             return;
         }
         self.instance_count = rows.len();
         self.moved_instances = rows.updates.len() as u32;
         self.rows_added = rows.added;
-        let sort = self.make_room(gpu, encoder) || untidy || was_lost;
+        let sort = has_grown || untidy;
         self.last_upload = Some(Receipt::of(encoder));
         let (cell, extent) = rows.extent();
         if sort {
@@ -169,66 +185,60 @@ impl Bvh {
         gpu.queue.write_buffer(&self.buffers.uniform, 0, bytemuck::bytes_of(&uniform));
         gpu.queue.write_buffer(&self.buffers.updates, 0, bytemuck::cast_slice(&rows.updates));
         rows.clear_updates();
-        self.record(gpu, encoder, assets, sort);
+        self.record(&mut gpu.record(encoder, &[self, assets]), sort);
     }
 
     /// Returns whether the rows moved to a larger buffer, which loses their order.
-    fn make_room(&mut self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder) -> bool {
-        let with_headroom = |rows: u32| (u64::from(rows) * 3 / 2).min(Self::most_rows(gpu));
-        let grow = u64::from(self.instance_count) * ROW_BYTES > self.buffers.rows.size();
+    fn make_room(
+        &mut self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        rows: &Rows,
+    ) -> Result<bool, Error> {
+        let (count, limit) = (u64::from(rows.len()), most_rows(gpu));
+        if count > limit {
+            return Err(Error::SceneTooLarge { what: "placed meshes", count, limit });
+        }
+        let with_headroom = |rows: u64| (rows * 3 / 2).clamp(1, limit);
+        let no_memory = |OutOfMemory| Error::OutOfMemory("the placed instances");
+        let grow = count * ROW_BYTES > self.buffers.rows.size();
         if grow {
-            let larger = Buffers::new(&gpu.device, with_headroom(self.instance_count));
-            let old = std::mem::replace(&mut self.buffers, larger).rows;
+            let larger = gpu.try_allocate(|| Buffers::new(gpu, with_headroom(count)));
+            let old = std::mem::replace(&mut self.buffers, larger.map_err(no_memory)?).rows;
             encoder.copy_buffer_to_buffer(&old, 0, &self.buffers.rows, 0, old.size());
-            self.generation += 1;
+            self.last_upload = Some(Receipt::of(encoder));
         }
-        let needed = u64::from(self.moved_instances) * ROW_BYTES;
-        let held = self.buffers.updates.size();
-        if needed > held || held > (16 * needed).max(16 << 20) {
-            let bytes = with_headroom(self.moved_instances).max(1) * ROW_BYTES;
-            let usage = self.buffers.updates.usage();
-            self.buffers.updates = buffer(&gpu.device, "instance updates", bytes, usage);
-            self.generation += 1;
+        let moved = rows.updates.len() as u64;
+        let (needed, held) = (moved * ROW_BYTES, self.buffers.updates.size());
+        if needed > held || (moved > 0 && held > (16 * needed).max(16 << 20)) {
+            let updates =
+                gpu.try_buffer("instance updates", with_headroom(moved) * ROW_BYTES, STORAGE);
+            self.buffers.updates = updates.map_err(no_memory)?;
         }
-        grow
+        Ok(grow)
     }
 
-    fn record(
-        &mut self,
-        gpu: &mut Gpu,
-        encoder: &mut wgpu::CommandEncoder,
-        assets: &Assets,
-        sort: bool,
-    ) {
-        let batches = self.instance_count.div_ceil(BATCH_INSTANCES);
-        let refit_groups = gpu.capabilities.workgroups(batches, batches);
-        let buffers = &self.buffers;
-        let resources = |number| {
-            buffers
-                .binding(number)
-                .map_or_else(|| assets.binding(number), Buffer::as_entire_binding)
-        };
-        self.bind_groups.keep_while([assets.generation(), self.generation, 0]);
-        let label = gpu.no_view.clone();
-        let mut recorder =
-            Recorder::new(gpu, encoder, assets, &mut self.bind_groups, &resources, &label);
+    fn record(&self, recorder: &mut Recorder, sort: bool) {
+        let kernels = &self.kernels;
         recorder.section(section::INSTANCES);
-        recorder.dispatch(
-            Kernel::UpdateInstances,
-            Stage::FIRST,
-            self.moved_instances.div_ceil(256),
-        );
+        recorder.dispatch(&kernels.update, self.moved_instances.div_ceil(256));
         if sort {
             let row_groups = self.instance_count.div_ceil(256);
-            let run_groups = self.instance_count.div_ceil(SORT_RUN * 64);
-            recorder.dispatch(Kernel::MakeKeys, Stage::FIRST, row_groups);
-            for stage in (0..SORT_ROUNDS).map(|round| Stage::FIRST.round(round)) {
-                recorder.dispatch(Kernel::CountDigits, stage, run_groups);
-                recorder.dispatch(Kernel::ScanCounts, stage, 1);
-                recorder.dispatch(Kernel::MovePairs, stage, run_groups);
+            let run_groups = self.instance_count.div_ceil(sort::SORT_RUN * 64);
+            recorder.dispatch(&kernels.make_keys, row_groups);
+            for round in 0..SORT_ROUNDS {
+                recorder.stage = Stage::FIRST.round(round);
+                recorder.dispatch(&kernels.count_digits, run_groups);
+                recorder.dispatch(&kernels.scan_counts, 1);
+                recorder.dispatch(&kernels.move_pairs, run_groups);
             }
-            recorder.dispatch(Kernel::StoreOrder, Stage::FIRST, row_groups);
+            recorder.dispatch(&kernels.store_order, row_groups);
         }
-        recorder.dispatch(Kernel::Refit, Stage::FIRST, refit_groups);
+        let batches = self.instance_count.div_ceil(BATCH_INSTANCES);
+        recorder.dispatch(&kernels.refit, recorder.gpu.capabilities.workgroups(batches, batches));
     }
+}
+
+fn most_rows(gpu: &Gpu) -> u64 {
+    (gpu.capabilities.binding_bytes / ROW_BYTES).min(MOST_ROWS)
 }

@@ -3,10 +3,11 @@
 use super::InstanceOptions;
 use super::rows::{InstanceRow, Rows};
 use crate::Error;
-use crate::asset::{AssetEvent, AssetId, Assets, ReadyAsset};
+use crate::asset::{AssetError, AssetEvent, AssetId, Assets, ReadyAsset};
+use crate::gpu::RendererId;
 use glam::DAffine3;
 use smallvec::SmallVec;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use vgeo_format::{MAX_TREE_DEPTH, MaterialRecord, Tables};
 
@@ -15,6 +16,7 @@ use vgeo_format::{MAX_TREE_DEPTH, MaterialRecord, Tables};
 pub struct InstanceId {
     index: u32,
     generation: u32,
+    renderer: RendererId,
 }
 
 /// The meshes that an asset, or one named part of it, shows. Empty until the asset is ready.
@@ -94,6 +96,7 @@ impl Totals {
 
 #[derive(Default)]
 pub(crate) struct Instances {
+    renderer: RendererId,
     slots: Vec<Slot>,
     free: Vec<u32>,
     models: HashMap<AssetId, HashMap<Option<String>, Arc<Model>>>,
@@ -104,6 +107,10 @@ pub(crate) struct Instances {
 }
 
 impl Instances {
+    pub fn new(renderer: RendererId) -> Self {
+        Self { renderer, ..Self::default() }
+    }
+
     pub fn place(
         &mut self,
         assets: &Assets,
@@ -112,6 +119,7 @@ impl Instances {
         world_from_model: DAffine3,
     ) -> Result<InstanceId, Error> {
         check(world_from_model)?;
+        check_open(assets, asset)?;
         let model = self.model(assets, asset, part);
         if let Some((part, tables)) = part.zip(assets.tables(asset))
             && model.pieces.is_empty()
@@ -130,7 +138,7 @@ impl Instances {
         self.totals.count(&placement, 1);
         self.slots[index as usize].placement = Some(placement);
         self.note_user(asset, index);
-        Ok(InstanceId { index, generation: self.slots[index as usize].generation })
+        Ok(self.id(index))
     }
 
     pub fn remove(&mut self, id: InstanceId) -> Result<(), Error> {
@@ -159,10 +167,8 @@ impl Instances {
         world_from_model: DAffine3,
     ) -> Result<(), Error> {
         check(world_from_model)?;
-        let slot =
-            self.slots.get_mut(id.index as usize).filter(|it| it.generation == id.generation);
-        let placement =
-            slot.and_then(|slot| slot.placement.as_mut()).ok_or(Error::UnknownInstance)?;
+        self.get(id)?;
+        let Some(placement) = &mut self.slots[id.index as usize].placement else { return Ok(()) };
         if placement.world_from_model != world_from_model {
             let from = std::mem::replace(&mut placement.world_from_model, world_from_model);
             self.rows.note_move(from.translation.distance(world_from_model.translation));
@@ -178,10 +184,15 @@ impl Instances {
         options: InstanceOptions,
     ) -> Result<(), Error> {
         let old = self.options(id)?;
+        if options.shader != Default::default() && options.shader.renderer != self.renderer {
+            return Err(Error::UnknownShader);
+        }
+        let new_material = options.material.filter(|&new| Some(new) != old.material);
+        new_material.map_or(Ok(()), |material| check_open(assets, material.asset))?;
         if old != options {
             self.change(assets, id.index, |placement| placement.options = options);
         }
-        if let Some(material) = options.material.filter(|&new| Some(new) != old.material) {
+        if let Some(material) = new_material {
             self.note_user(material.asset, id.index);
         }
         Ok(())
@@ -189,18 +200,18 @@ impl Instances {
 
     /// The placement that has had a row since `rows.added` was `added`.
     pub fn owner_of_row(&self, row: u32, added: u64) -> Option<InstanceId> {
-        let index = self.rows.owner(row, added)?;
-        Some(InstanceId { index, generation: self.slots[index as usize].generation })
+        Some(self.id(self.rows.owner(row, added)?))
     }
 
-    /// Brings the rows of an asset's users up to date with it.
-    pub fn follow(&mut self, assets: &Assets, event: &AssetEvent) {
+    /// Brings the rows of an asset's users up to date with it. Returns a fault for each part that is
+    /// placed, and that the asset turns out not to have.
+    pub fn follow(&mut self, assets: &Assets, event: &AssetEvent) -> Vec<AssetEvent> {
         let (AssetEvent::Ready(asset)
         | AssetEvent::Reloaded(asset)
         | AssetEvent::Unloaded(asset)
         | AssetEvent::Failed(asset, _)) = *event
         else {
-            return;
+            return Vec::new();
         };
         self.models.remove(&asset);
         let mut users = self.users.remove(&asset).unwrap_or_default();
@@ -216,6 +227,23 @@ impl Instances {
         } else {
             self.users.insert(asset, users);
         }
+        self.missing_parts(assets, asset)
+    }
+
+    fn missing_parts(&self, assets: &Assets, asset: AssetId) -> Vec<AssetEvent> {
+        let Some((ready, models)) = assets.ready(asset).zip(self.models.get(&asset)) else {
+            return Vec::new();
+        };
+        let empty = models.values().filter(|model| model.pieces.is_empty());
+        let names = empty.filter_map(|model| model.part.as_ref());
+        let missing =
+            BTreeSet::from_iter(names.filter(|it| find_part(ready.tables(), it).is_none()));
+        let fault = |part: &String| {
+            let error = AssetError::UnknownPart { file: ready.name().clone(), part: part.clone() };
+            tracing::warn!("{error}");
+            AssetEvent::Fault(asset, error)
+        };
+        missing.into_iter().map(fault).collect()
     }
 
     /// Queues every row again, after an upload has been lost.
@@ -229,8 +257,13 @@ impl Instances {
         self.rows.updates.iter_mut().for_each(InstanceRow::forget_past);
     }
 
+    fn id(&self, index: u32) -> InstanceId {
+        let generation = self.slots[index as usize].generation;
+        InstanceId { index, generation, renderer: self.renderer }
+    }
+
     fn get(&self, id: InstanceId) -> Result<&Placement, Error> {
-        let slot = self.slots.get(id.index as usize).filter(|it| it.generation == id.generation);
+        let slot = self.slots.get(id.index as usize).filter(|_| self.id(id.index) == id);
         slot.and_then(|slot| slot.placement.as_ref()).ok_or(Error::UnknownInstance)
     }
 
@@ -289,6 +322,10 @@ impl Placement {
 
 fn check(transform: DAffine3) -> Result<(), Error> {
     transform.is_finite().then_some(()).ok_or(Error::NonFiniteTransform)
+}
+
+fn check_open(assets: &Assets, asset: AssetId) -> Result<(), Error> {
+    assets.is_open(asset).then_some(()).ok_or(Error::UnknownAsset)
 }
 
 fn is_masked(material: &MaterialRecord) -> bool {

@@ -1,12 +1,14 @@
-//! The placed instances, on the CPU and on the GPU.
+//! The placed instances, on the CPU and on the GPU, and the cameras that look at them.
 
 mod bvh;
+mod camera;
 mod instances;
 mod options;
 mod rows;
 
 pub(crate) use bvh::{BATCH_INSTANCES, Bvh};
+pub use camera::{Camera, DepthOrder};
 pub use instances::InstanceId;
 pub(crate) use instances::Instances;
-pub use options::{InstanceOptions, MaterialOverride, RasterizerLock};
+pub use options::{InstanceOptions, MaterialOverride, RasterizerLock, ShaderId};
 pub(crate) use rows::split_position;

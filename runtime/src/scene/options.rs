@@ -1,7 +1,7 @@
 //! What the host can set on an instance.
 
 use crate::asset::AssetId;
-use crate::shade::ShaderId;
+use crate::gpu::RendererId;
 use glam::Vec4;
 
 /// How an instance is drawn.
@@ -56,4 +56,12 @@ pub struct MaterialOverride {
     pub asset: AssetId,
     /// Its index in that asset's materials. One past their end overrides nothing.
     pub material: u32,
+}
+
+/// A material shader, for [`InstanceOptions::shader`]. The default is the built-in one, which shows
+/// an asset's own materials.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ShaderId {
+    pub(crate) renderer: RendererId,
+    pub(crate) number: u8,
 }

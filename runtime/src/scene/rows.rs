@@ -1,6 +1,7 @@
 //! Instance rows as the GPU reads them, and the changes that wait for upload.
 
 use super::{BATCH_INSTANCES, InstanceOptions, RasterizerLock};
+use crate::gpu::wgsl::{scene::row, stream::tables::NONE};
 use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DVec3, IVec3, Mat3A, Vec3, Vec3A};
 
@@ -8,16 +9,7 @@ use glam::{DAffine3, DVec3, IVec3, Mat3A, Vec3, Vec3A};
 const CELL_SIZE: f64 = 16.0;
 /// Keeps the difference of two cells within 32 bits.
 const FARTHEST_CELL: f64 = ((1 << 30) - 1) as f64;
-const NONE: u32 = u32::MAX;
-
-const ENABLED: u8 = 1;
-const FORCE_ROOT: u8 = 2;
-const LOCK_HARDWARE: u8 = 4;
-const LOCK_COMPUTE: u8 = 8;
-const CASTS_SHADOW: u8 = 16;
-const MIRRORED: u8 = 32;
-const KEEPS_ANGLES: u8 = 64;
-const NEW: u8 = 128;
+const NEW: u8 = row::INSTANCE_NEW as u8;
 
 /// A position as whole cells and a small remainder.
 pub(crate) fn split_position(position: DVec3) -> (IVec3, Vec3) {
@@ -57,14 +49,14 @@ impl InstanceRow {
         let scale = vgeo_format::cut::scale_bound(world_from_mesh.matrix3) as f32;
         let unit = axes * scale.recip();
         let flags = [
-            (ENABLED, options.enabled && scale > 0.0 && scale.is_finite()),
-            (FORCE_ROOT, options.force_root),
-            (LOCK_HARDWARE, options.rasterizer == Some(RasterizerLock::Hardware)),
-            (LOCK_COMPUTE, options.rasterizer == Some(RasterizerLock::Compute)),
-            (CASTS_SHADOW, options.casts_shadow),
-            (MIRRORED, unit.determinant() < 0.0),
+            (row::INSTANCE_ENABLED, options.enabled && scale > 0.0 && scale.is_finite()),
+            (row::INSTANCE_FORCE_ROOT, options.force_root),
+            (row::INSTANCE_LOCK_HARDWARE, options.rasterizer == Some(RasterizerLock::Hardware)),
+            (row::INSTANCE_LOCK_COMPUTE, options.rasterizer == Some(RasterizerLock::Compute)),
+            (row::INSTANCE_CASTS_SHADOW, options.casts_shadow),
+            (row::INSTANCE_MIRRORED, unit.determinant() < 0.0),
             // No singular value passes 1, so their product nears 1 only if all do.
-            (KEEPS_ANGLES, unit.determinant().abs() > 0.999),
+            (row::INSTANCE_KEEPS_ANGLES, unit.determinant().abs() > 0.999),
         ];
         let column = |axis: Vec3A, offset: f32| axis.extend(offset).to_array();
         let error_scale =
@@ -78,8 +70,8 @@ impl InstanceRow {
             cell: cell.into(),
             mesh: mesh_address,
             scale,
-            flags: flags.iter().map(|&(flag, on)| flag * u8::from(on)).sum(),
-            shader: options.shader.0,
+            flags: flags.iter().map(|&(flag, on)| flag as u8 * u8::from(on)).sum(),
+            shader: options.shader.number,
             error_scale: error_scale.to_bits().div_ceil(1 << 16) as u16,
             material: material_address.unwrap_or(NONE),
             target: 0,

@@ -11,21 +11,16 @@
 
 use super::PoolKind;
 use super::scheduler::GRANULE_BYTES;
-use std::pin::pin;
+use crate::gpu::{self, OutOfMemory};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
-use std::task::{Context, Poll, Waker};
 
-/// The shape that `pool_texture.wgsl` reads: a granule is a row.
+/// The shape that `pool.wesl` reads: a granule is a row.
 const ROW_TEXELS: u32 = 64;
 const LAYER_ROWS: u32 = 4096;
 const LAYER_BYTES: u64 = LAYER_ROWS as u64 * GRANULE_BYTES;
 /// Shaders address words with 32 bits.
 const ADDRESSABLE_BYTES: u64 = 4 << u32::BITS;
-
-/// The device has no memory for the new size. The old one stays.
-#[derive(Debug)]
-pub(crate) struct OutOfMemory;
 
 #[derive(Clone)]
 enum Resource {
@@ -42,7 +37,6 @@ pub(super) struct Storage {
     /// that holds such a copy holds a clone of the flag.
     retired: Vec<(Resource, Arc<AtomicBool>)>,
     writer: Writer,
-    generation: u64,
 }
 
 /// Writes to a [`Storage`]. Once that is dropped it does nothing, and keeps no device alive.
@@ -83,7 +77,7 @@ impl Storage {
         let targets = Targets { queue: queue.clone(), resources, staged };
         let writer = Writer(Arc::new(RwLock::new(Some(targets))));
         let (device, queue) = (device.clone(), queue.clone());
-        Self { device, queue, label, current, retired: Vec::new(), writer, generation: 0 }
+        Self { device, queue, label, current, retired: Vec::new(), writer }
     }
 
     pub fn kind(&self) -> PoolKind {
@@ -97,16 +91,11 @@ impl Storage {
         self.current.bytes()
     }
 
-    pub fn binding(&self) -> wgpu::BindingResource<'_> {
+    pub fn resource(&self) -> gpu::Resource<'_> {
         match &self.current {
-            Resource::Buffer(buffer) => buffer.as_entire_binding(),
-            Resource::Texture(_, view) => wgpu::BindingResource::TextureView(view),
+            Resource::Buffer(buffer) => buffer.into(),
+            Resource::Texture(_, view) => view.into(),
         }
-    }
-
-    /// Changes whenever [`Self::binding`] does.
-    pub fn generation(&self) -> u64 {
-        self.generation
     }
 
     pub fn writer(&self) -> &Writer {
@@ -121,16 +110,10 @@ impl Storage {
 
     /// Keeps the content that fits, provided that [`Self::carry_over`] follows in this frame.
     pub fn resize(&mut self, bytes: u64) -> Result<(), OutOfMemory> {
-        let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
-        // A texture that could not be made cannot be viewed either.
-        let consequences = self.device.push_error_scope(wgpu::ErrorFilter::Validation);
-        let resized = Resource::new(&self.device, &self.queue, self.label, self.kind(), bytes);
-        if [consequences, scope].map(caught_error).contains(&true) {
-            return Err(OutOfMemory);
-        }
+        let allocate = || Resource::new(&self.device, &self.queue, self.label, self.kind(), bytes);
+        let (resized, None) = gpu::catch(&self.device, allocate) else { return Err(OutOfMemory) };
         self.writer.retarget(|resources| resources.push(resized.clone()));
         self.retired.push((std::mem::replace(&mut self.current, resized), Arc::default()));
-        self.generation += 1;
         Ok(())
     }
 
@@ -161,12 +144,6 @@ impl Drop for Storage {
     fn drop(&mut self) {
         self.writer.0.write().unwrap_or_else(PoisonError::into_inner).take();
     }
-}
-
-/// Native devices answer at once.
-fn caught_error(scope: wgpu::ErrorScopeGuard) -> bool {
-    let answer = pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop()));
-    matches!(answer, Poll::Ready(Some(_)))
 }
 
 impl Writer {

@@ -6,6 +6,7 @@ use super::page_table::PageTable;
 use super::scheduler::{GRANULE_BYTES, Outcome, PageKey, PageShape, SLOT_BYTES, Scheduler};
 use super::storage::{Storage, usable_bytes};
 use super::{Arena, PoolKind, StreamingDescriptor, StreamingStats, Workers};
+use crate::gpu::{Bind, Binding, Gpu, Resource};
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
@@ -85,7 +86,8 @@ fn budget_slots(kind: PoolKind, bytes: u64, limits: &wgpu::Limits) -> u32 {
 }
 
 impl Streamer {
-    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, settings: &StreamingDescriptor) -> Self {
+    pub fn new(gpu: &Gpu, settings: &StreamingDescriptor) -> Self {
+        let (device, queue) = (&gpu.device, &gpu.queue);
         let limits = device.limits();
         let bindable = usable_bytes(PoolKind::Buffer, u64::MAX, &limits);
         let roomy = bindable >= BUFFER_POOL_BINDING_BYTES;
@@ -104,7 +106,7 @@ impl Streamer {
             loader: Loader::new(pool.writer().clone(), settings.cpu_cache_bytes),
             pool,
             page_table: PageTable::default(),
-            feedback: Feedback::new(device, settings.feedback_capacity),
+            feedback: Feedback::new(gpu, settings.feedback_capacity),
             started: Instant::now(),
             frame: 0,
             changed: 0,
@@ -254,30 +256,12 @@ impl Streamer {
         self.pool.kind()
     }
 
-    /// The resource of binding 0, 1 or 2.
-    pub fn binding(&self, binding: u32) -> wgpu::BindingResource<'_> {
+    pub fn resource(&self, binding: Binding) -> Option<Resource<'_>> {
         match binding {
-            0 => self.arena.storage.binding(),
-            1 => self.pool.binding(),
-            _ => self.feedback.binding(),
+            Binding::Tables => Some(self.arena.storage.resource()),
+            Binding::Pool => Some(self.pool.resource()),
+            _ => self.feedback.resource(binding),
         }
-    }
-
-    /// The layout of binding 0, 1 or 2.
-    pub fn binding_type(&self, binding: u32) -> wgpu::BindingType {
-        if binding == 1 && self.pool.kind() == PoolKind::Texture {
-            return wgpu::BindingType::Texture {
-                sample_type: wgpu::TextureSampleType::Uint,
-                view_dimension: wgpu::TextureViewDimension::D2Array,
-                multisampled: false,
-            };
-        }
-        let ty = wgpu::BufferBindingType::Storage { read_only: binding != 2 };
-        wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }
-    }
-
-    pub fn generation(&self) -> u64 {
-        self.arena.storage.generation() + self.pool.generation() + self.feedback.generation()
     }
 
     /// All but the figures of textures.

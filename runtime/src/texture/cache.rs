@@ -37,7 +37,6 @@ pub struct Cache {
     pub store: Store,
     pub table: Table,
     /// Counts the replacements of the store's and the table's views.
-    pub generation: u64,
     textures: BTreeMap<u32, Texture>,
     handles: HashMap<([u8; 16], u32, u32), u32>,
     next_source: u64,
@@ -57,7 +56,6 @@ impl Cache {
             device: device.clone(),
             store: Store::new(device, format, 0),
             table: Table::new(device),
-            generation: 0,
             textures: BTreeMap::new(),
             handles: HashMap::new(),
             next_source: 0,
@@ -143,7 +141,7 @@ impl Cache {
             }
         }
         self.request(faults);
-        self.generation += u64::from(self.table.flush(&self.device, journal));
+        self.table.flush(&self.device, journal);
     }
 
     /// Shares the budget again, evicts what lost its share, and fits the store to the rest.
@@ -161,7 +159,6 @@ impl Cache {
             // Doubling keeps the copying linear while many assets open one by one.
             let capacity = store::capacity_for(2 * self.store.capacity).clamp(needed, limit);
             let moves = HashMap::from_iter(self.store.resize(&self.device, journal, capacity));
-            self.generation += 1;
             if !moves.is_empty() {
                 self.follow(&moves);
             }

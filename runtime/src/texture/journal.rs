@@ -1,6 +1,6 @@
 //! A frame's copies, kept until it is clear that the host did not drop their encoder.
 
-use crate::readback::Receipt;
+use crate::gpu::Receipt;
 use wgpu::{CommandEncoder, Extent3d, Origin3d, TexelCopyTextureInfo, TextureView};
 
 /// A corner of a box in a texture.

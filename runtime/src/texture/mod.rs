@@ -14,6 +14,7 @@ mod table;
 mod tests;
 mod tiling;
 
+use crate::gpu::{Bind, Binding, Resource};
 use cache::Cache;
 use journal::Journal;
 use std::sync::Arc;
@@ -22,11 +23,6 @@ use vgeo_format::TextureEncoding;
 
 /// The default limit on GPU memory for textures.
 pub const DEFAULT_BUDGET_BYTES: u64 = 512 << 20;
-
-/// The bindings of `mask.wgsl`.
-pub(crate) const MASK_BINDINGS: &[u32] = &[20, 21];
-/// The bindings of `textures.wgsl`.
-pub(crate) const SURFACE_BINDINGS: &[u32] = &[22, 23, 24, 25];
 
 /// Marks the handle of a texture that is read through the sRGB view.
 const HANDLE_SRGB: u32 = 1 << 28;
@@ -179,32 +175,18 @@ impl Textures {
         self.masks.add_stats(&mut stats);
         stats
     }
-
-    /// The resource for one of [`MASK_BINDINGS`] or [`SURFACE_BINDINGS`].
-    pub fn binding(&self, binding: u32) -> wgpu::BindingResource<'_> {
-        wgpu::BindingResource::TextureView(match binding {
-            20 => &self.masks.store.linear_view,
-            21 => &self.masks.table.view,
-            22 => &self.surfaces.store.linear_view,
-            23 => &self.surfaces.store.srgb_view,
-            24 => &self.surfaces.table.view,
-            _ => return wgpu::BindingResource::Sampler(&self.sampler),
-        })
-    }
-
-    /// Changes whenever one of the bindings does.
-    pub fn generation(&self) -> u64 {
-        self.surfaces.generation + self.masks.generation
-    }
 }
 
-/// The layout of one of [`MASK_BINDINGS`] or [`SURFACE_BINDINGS`].
-pub(crate) fn binding_type(binding: u32) -> wgpu::BindingType {
-    use wgpu::{TextureSampleType::*, TextureViewDimension::*};
-    let (sample_type, view_dimension) = match binding {
-        20 | 22 | 23 => (Float { filterable: true }, D2Array),
-        21 | 24 => (Uint, D2),
-        _ => return wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
-    };
-    wgpu::BindingType::Texture { sample_type, view_dimension, multisampled: false }
+impl Bind for Textures {
+    fn resource(&self, binding: Binding) -> Option<Resource<'_>> {
+        Some(Resource::Texture(match binding {
+            Binding::MaskTiles => &self.masks.store.linear_view,
+            Binding::MaskTable => &self.masks.table.view,
+            Binding::LinearTiles => &self.surfaces.store.linear_view,
+            Binding::SrgbTiles => &self.surfaces.store.srgb_view,
+            Binding::TileTable => &self.surfaces.table.view,
+            Binding::TileSampler => return Some((&self.sampler).into()),
+            _ => return None,
+        }))
+    }
 }

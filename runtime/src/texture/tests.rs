@@ -1,29 +1,14 @@
 //! Textures on a real device, read back through the shaders that sample them.
 
 use super::*;
+use crate::gpu::{Gpu, Kernel, Readback, wgsl};
 use std::sync::Mutex;
-use vgeo_shaders::{streaming::TABLES, texturing};
+use std::task::Poll;
 use wgpu::util::DeviceExt;
 
-const PROBE: &str = "
-struct Probe { uv: vec2<f32>, footprint: f32, handle: u32 }
-@group(0) @binding(50) var<storage, read_write> probes: array<Probe>;
-
-@compute @workgroup_size(1)
-fn probe(@builtin(global_invocation_id) id: vec3<u32>) {
-    let probe = probes[id.x];
-    let slot = TextureSlot(mat3x2<f32>(), probe.handle, 0u, vec2(WRAP_REPEAT), false);
-    var found = sample_texture(slot, probe.uv, vec2(probe.footprint, 0.0), vec2(0.0, probe.footprint), vec4(0.0));
-    if (probe.handle & 0x20000000u) != 0u {
-        found = vec4(sample_mask_level(mask_level(slot, probe.footprint), probe.uv));
-    }
-    probes[id.x].handle = pack4x8unorm(found);
-}";
-
 struct Bench {
-    device: wgpu::Device,
-    queue: wgpu::Queue,
-    pipeline: wgpu::ComputePipeline,
+    gpu: Gpu,
+    probe: Kernel,
     textures: Textures,
 }
 
@@ -36,31 +21,21 @@ impl Bench {
         let required_features = features & adapter.features();
         let descriptor = wgpu::DeviceDescriptor { required_features, ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
-        let source =
-            [TABLES, texturing::MATERIAL, texturing::MASK, texturing::TEXTURES, PROBE].concat();
-        let source = wgpu::ShaderSource::Wgsl(source.into());
-        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: None,
-            layout: None,
-            module: &device
-                .create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source }),
-            entry_point: None,
-            compilation_options: Default::default(),
-            cache: None,
-        });
-        Self { textures: Textures::new(&device, budget_bytes), device, queue, pipeline }
+        let gpu = Gpu::new(&device, &queue, None);
+        let probe = gpu.kernel(&wgsl::probe::textures::PROBE_TEXTURES);
+        Self { textures: Textures::new(&device, budget_bytes), gpu, probe }
     }
 
     fn settle(&mut self) -> Vec<TextureFault> {
         let mut faults = Vec::new();
         for _ in 0..60_000 {
             // A host whose surface is lost drops its encoder, and that must lose nothing.
-            let mut dropped = self.device.create_command_encoder(&Default::default());
+            let mut dropped = self.gpu.device.create_command_encoder(&Default::default());
             faults.extend(self.textures.prepare(&mut dropped));
             drop(dropped);
-            let mut encoder = self.device.create_command_encoder(&Default::default());
+            let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
             faults.extend(self.textures.prepare(&mut encoder));
-            self.queue.submit([encoder.finish()]);
+            self.gpu.queue.submit([encoder.finish()]);
             if self.textures.is_settled() {
                 return faults;
             }
@@ -73,7 +48,7 @@ impl Bench {
     fn sample(&self, lease: &TextureLease, level: u32, block: [u32; 2]) -> [u8; 4] {
         let texel = 1.0 / (1u32 << level) as f32;
         let [u, v] = block.map(|block| (4 * block + 2) as f32 * texel);
-        let buffer = self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+        let buffer = self.gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
             label: None,
             contents: bytemuck::bytes_of(&[
                 u.to_bits(),
@@ -83,29 +58,14 @@ impl Bench {
             ]),
             usage: wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC,
         });
-        let ours =
-            MASK_BINDINGS.iter().chain(SURFACE_BINDINGS).map(|&n| (n, self.textures.binding(n)));
-        let entries = ours.chain([(50, buffer.as_entire_binding())]);
-        let group = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout: &self.pipeline.get_bind_group_layout(0),
-            entries: &Vec::from_iter(
-                entries.map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }),
-            ),
-        });
-        let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
-        let readback = crate::pass::buffer(&self.device, "probe", 16, usage);
-        let mut encoder = self.device.create_command_encoder(&Default::default());
-        let mut pass = encoder.begin_compute_pass(&Default::default());
-        pass.set_pipeline(&self.pipeline);
-        pass.set_bind_group(0, &group, &[]);
-        pass.dispatch_workgroups(1, 1, 1);
-        drop(pass);
-        encoder.copy_buffer_to_buffer(&buffer, 0, &readback, 0, 16);
-        encoder.map_buffer_on_submit(&readback, wgpu::MapMode::Read, .., Result::unwrap);
-        self.queue.submit([encoder.finish()]);
-        self.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
-        readback.get_mapped_range(..).unwrap()[12..].try_into().unwrap()
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        let own = [(Binding::Probes, (&buffer).into())];
+        self.gpu.record(&mut encoder, &[&self.textures, &own]).dispatch(&self.probe, 1);
+        let readback = Readback::new(&self.gpu, &mut encoder, &buffer, 16);
+        self.gpu.queue.submit([encoder.finish()]);
+        self.gpu.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+        let Poll::Ready(Some(bytes)) = readback.poll() else { panic!("no answer") };
+        bytes[12..].try_into().unwrap()
     }
 }
 

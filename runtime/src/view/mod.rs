@@ -7,14 +7,15 @@ mod settings;
 mod snapshot;
 mod uniform;
 
-pub(crate) use frame::{Plan, Purpose};
+pub(crate) use frame::{Frame, Purpose};
 pub use settings::{Raster, ViewDescriptor, ViewKind, ViewSettings};
 pub use snapshot::{DrawnCluster, Snapshot, Visibility};
 
-use crate::pass::bindings::BindGroups;
-use crate::pass::lists::{COUNTER_BYTES, ListLayout, RawCounters};
-use crate::readback::Readbacks;
-use crate::{Camera, Counters, shade};
+use crate::Error;
+use crate::gpu::{Gpu, Readbacks, RendererId};
+use crate::pass::Picture;
+use crate::pass::lists::{Counters, ListLayout, RawCounters};
+use crate::pass::shade::{DebugView, Program, ShadeError, ShadeState};
 use buffers::ViewBuffers;
 use capacity::Capacity;
 use serde::Serialize;
@@ -27,16 +28,18 @@ pub struct View {
     /// How it selects and draws.
     pub settings: ViewSettings,
     pub(crate) label: Arc<str>,
-    pub(crate) kind: ViewKind,
-    pub(crate) shading: shade::ViewShading,
+    pub(crate) buffers: ViewBuffers,
+    pub(crate) shading: ShadeState,
+    renderer: RendererId,
+    kind: ViewKind,
     /// The last frame that was drawn, unless that had no pixels.
-    pub(crate) drawn: Option<Drawn>,
+    drawn: Option<Drawn>,
     /// Whether the next frame counts overdraw.
-    pub(crate) diagnostics: bool,
+    counts_overdraw: bool,
     /// The last frame in which it was used.
     frame: u64,
-    buffers: ViewBuffers,
-    bind_groups: BindGroups,
+    /// The host's depth, once wgpu has accepted it.
+    checked_occluder: Option<wgpu::TextureView>,
     capacity: Option<Capacity>,
     readbacks: Readbacks<Sent>,
     last_counters: RawCounters,
@@ -44,15 +47,11 @@ pub struct View {
     is_settled: bool,
 }
 
-/// What a view's visibility buffer was drawn with.
+/// What the next frame needs to know of the last.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Drawn {
-    pub frame: u64,
-    pub camera: Camera,
-    pub settings: ViewSettings,
-    /// The threshold, raised by any pressure on the pool or the lists.
-    pub tau: f32,
-    pub diagnostics: bool,
+struct Drawn {
+    picture: Picture,
+    settings: ViewSettings,
     /// The Hi-Z buffer was built.
     has_history: bool,
     lists: ListLayout,
@@ -83,19 +82,20 @@ pub struct ViewStats {
 }
 
 impl View {
-    pub(crate) fn new(device: &wgpu::Device, label: Arc<str>, descriptor: &ViewDescriptor) -> Self {
+    pub(crate) fn new(gpu: &Gpu, label: Arc<str>, descriptor: &ViewDescriptor) -> Self {
         Self {
             settings: descriptor.settings,
             label,
             kind: descriptor.kind,
             shading: Default::default(),
             drawn: None,
-            diagnostics: false,
+            renderer: gpu.id,
+            counts_overdraw: false,
             frame: 0,
-            buffers: ViewBuffers::new(device),
-            bind_groups: BindGroups::default(),
+            buffers: ViewBuffers::new(gpu),
+            checked_occluder: None,
             capacity: None,
-            readbacks: Readbacks::new(COUNTER_BYTES),
+            readbacks: Readbacks::default(),
             last_counters: RawCounters::default(),
             stats: ViewStats::default(),
             is_settled: false,
@@ -117,12 +117,43 @@ impl View {
         self.is_settled
     }
 
-    pub(crate) fn binding(&self, number: u32) -> Option<wgpu::BindingResource<'_>> {
-        self.buffers.binding(number)
+    /// Says which debug view its next frames will be shaded with. The overdraw and tile views need
+    /// this, since the rasterizers count only for them.
+    pub fn set_debug(&mut self, debug: Option<DebugView>) {
+        self.counts_overdraw = debug.is_some_and(|debug| debug.program() == Program::Counters);
     }
 
-    pub(crate) fn generation(&self) -> u64 {
-        self.buffers.generation
+    pub(crate) fn check_renderer(&self, gpu: &Gpu) -> Result<(), Error> {
+        (self.renderer == gpu.id)
+            .then_some(())
+            .ok_or_else(|| Error::UnknownView(self.label().into()))
+    }
+
+    /// What it last drew, in any frame.
+    pub(crate) fn last_picture(&self) -> Option<Picture> {
+        self.drawn.as_ref().map(|drawn| drawn.picture)
+    }
+
+    /// What it has drawn in this frame, if `program` can run on that; `None` if it has no pixels.
+    pub(crate) fn picture_for(
+        &self,
+        gpu: &Gpu,
+        program: Program,
+    ) -> Result<Option<Picture>, ShadeError> {
+        self.check_renderer(gpu)?;
+        let label = || self.label().to_owned();
+        match self.last_picture() {
+            _ if self.kind == ViewKind::Shadow && program != Program::Depth => {
+                Err(ShadeError::DepthOnlyView(label()))
+            }
+            Some(picture) if picture.frame != gpu.frame() => {
+                Err(ShadeError::NotRasterized(label()))
+            }
+            Some(picture) if program == Program::Counters && !picture.counts_overdraw => {
+                Err(ShadeError::NoCounters(label()))
+            }
+            picture => Ok(picture),
+        }
     }
 
     fn collect_counters(&mut self) {

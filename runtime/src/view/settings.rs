@@ -1,6 +1,6 @@
 //! What the host can set on a view.
 
-use crate::Camera;
+use crate::scene::Camera;
 
 /// What a view is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,13 +1,11 @@
 //! Copies a view's visibility buffer and cut to the CPU, for tests and tools.
 
 use super::{View, ViewKind};
-use crate::Renderer;
+use crate::gpu::wgsl::view::lists::{VISIBLE_HARDWARE, VISIBLE_INSTANCE};
+use crate::gpu::{Gpu, Readback};
 use crate::pass::lists::{COUNTER_BYTES, ListLayout, RawCounters};
-use crate::readback::Readbacks;
 use glam::UVec2;
-
-const VISIBLE_INSTANCE: u32 = 0x00ff_ffff;
-const VISIBLE_HARDWARE: u32 = 0x0400_0000;
+use std::task::Poll;
 
 /// A cluster that a frame drew.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -36,35 +34,32 @@ pub struct Visibility {
 
 /// A [`Visibility`] on its way back from the GPU.
 pub struct Snapshot {
-    readbacks: [Readbacks<()>; 2],
-    arrived: [Option<Vec<u32>>; 2],
+    /// The pixels and the work lists.
+    readbacks: [Readback; 2],
     size: UVec2,
     kind: ViewKind,
     lists: ListLayout,
 }
 
-impl Renderer {
-    /// Starts to copy out the frame that `view` has just drawn, if it drew one. This is for tests
-    /// and tools: it copies many megabytes.
-    pub fn snapshot(&self, encoder: &mut wgpu::CommandEncoder, view: &View) -> Option<Snapshot> {
-        let drawn = view.drawn.as_ref()?;
-        let readbacks = [&view.buffers.visibility, &view.buffers.work].map(|source| {
-            let mut readback = Readbacks::new(source.size());
-            readback.request(&self.gpu.device, encoder, source, ());
-            readback
-        });
-        let (size, kind, lists) = (drawn.camera.size, view.kind, drawn.lists);
-        Some(Snapshot { readbacks, arrived: [None, None], size, kind, lists })
-    }
-}
-
 impl Snapshot {
+    pub(crate) fn new(gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, view: &View) -> Option<Self> {
+        view.check_renderer(gpu).ok()?;
+        let drawn = view.drawn.as_ref()?;
+        let readbacks = [&view.buffers.visibility, &view.buffers.work]
+            .map(|source| Readback::new(gpu, encoder, source, source.size()));
+        let (size, kind, lists) = (drawn.picture.camera.size, view.kind, drawn.lists);
+        Some(Self { readbacks, size, kind, lists })
+    }
+
     /// The copy, once its encoder has been submitted and has run, and the device has been polled.
     pub fn try_read(&mut self) -> Option<Visibility> {
-        for (readback, words) in self.readbacks.iter_mut().zip(&mut self.arrived) {
-            readback.collect(|(), bytes| *words = Some(bytemuck::pod_collect_to_vec(bytes)));
-        }
-        let [Some(pixels), Some(work)] = &self.arrived else { return None };
+        let [Poll::Ready(Some(pixels)), Poll::Ready(Some(work))] =
+            self.readbacks.each_ref().map(Readback::poll)
+        else {
+            return None;
+        };
+        let [pixels, work]: [Vec<u32>; 2] =
+            [pixels, work].map(|it| bytemuck::pod_collect_to_vec(&it));
         let (counters, items) = work.split_at(COUNTER_BYTES as usize / 4);
         let counters: &RawCounters = bytemuck::from_bytes(bytemuck::cast_slice(counters));
         let cluster = |slot: u32| {

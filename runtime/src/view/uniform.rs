@@ -1,21 +1,12 @@
 //! `View` of the shaders.
 
+use super::ViewSettings;
+use crate::gpu::wgsl::view::camera as flag;
 use crate::pass::hiz;
 use crate::pass::lists::LISTS;
-use crate::scene::split_position;
-use crate::{Camera, DepthOrder, ViewSettings};
+use crate::scene::{Camera, DepthOrder, split_position};
 use bytemuck::{Pod, Zeroable};
 use glam::{DMat4, UVec2};
-
-const ORTHOGRAPHIC: u32 = 1;
-const MIRRORED: u32 = 2;
-const FORWARD_DEPTH: u32 = 4;
-pub(super) const SHADOW: u32 = 8;
-const LOD_ORTHOGRAPHIC: u32 = 16;
-pub(super) const HISTORY: u32 = 32;
-const CULLING: u32 = 64;
-pub(super) const HARDWARE: u32 = 128;
-pub(super) const HARDWARE_ONLY: u32 = 256;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -74,11 +65,11 @@ impl ViewUniform {
             hiz_levels: hiz::levels(camera.size).0,
             ..Self::zeroed()
         };
-        uniform.set(ORTHOGRAPHIC, camera.is_orthographic());
-        uniform.set(MIRRORED, clip_from_world.determinant() < 0.0);
-        uniform.set(FORWARD_DEPTH, camera.depth == DepthOrder::Forward);
-        uniform.set(LOD_ORTHOGRAPHIC, lod.is_orthographic());
-        uniform.set(CULLING, settings.culling);
+        uniform.set(flag::VIEW_ORTHOGRAPHIC, camera.is_orthographic());
+        uniform.set(flag::VIEW_MIRRORED, clip_from_world.determinant() < 0.0);
+        uniform.set(flag::VIEW_FORWARD_DEPTH, camera.depth == DepthOrder::Forward);
+        uniform.set(flag::VIEW_LOD_ORTHOGRAPHIC, lod.is_orthographic());
+        uniform.set(flag::VIEW_CULLING, settings.culling);
         uniform
     }
 
@@ -90,14 +81,14 @@ impl ViewUniform {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use vgeo_shaders::streaming::PoolKind;
+    use crate::gpu::{Features, wgsl};
 
     #[test]
     fn rust_and_wgsl_agree_on_the_layout_of_a_view() {
-        let source = vgeo_shaders::visibility::geometry(PoolKind::Buffer);
+        let source = wgsl::cull::nodes::CULL_NODES.source(Features::NONE).wgsl;
         let module = naga::front::wgsl::parse_str(&source).unwrap();
         let (_, view) =
-            module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some("View")).unwrap();
+            module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some("vgeo_View")).unwrap();
         let naga::TypeInner::Struct { members, span } = &view.inner else { panic!("not a struct") };
         let wgsl: Vec<_> =
             members.iter().map(|it| (it.name.as_deref().unwrap(), it.offset as usize)).collect();

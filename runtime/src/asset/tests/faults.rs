@@ -1,4 +1,6 @@
 use super::*;
+use crate::gpu::{Bind, Binding, Resource};
+use crate::stream::PoolKind;
 use std::num::NonZeroUsize;
 use std::sync::atomic::AtomicU32;
 use std::time::Duration;
@@ -88,7 +90,6 @@ fn a_late_frame_survives_the_growth_of_the_tables() {
     let mut probe = Probe::new(&Default::default());
     probe.assets.open_source("first", SMALL.bytes.clone());
     probe.settle();
-    let generation = probe.assets.generation();
     probe.want = Arc::new(|_, _| 0.0);
     let shared: Arc<[u8]> = LARGE.bytes.clone().into();
     let mut held = probe.record();
@@ -100,7 +101,8 @@ fn a_late_frame_survives_the_growth_of_the_tables() {
         let late = std::mem::replace(&mut held, probe.record());
         probe.submit(late);
     }
-    assert!(probe.assets.generation() > generation + 4);
+    let Some(Resource::Buffer(tables)) = probe.assets.resource(Binding::Tables) else { panic!() };
+    assert!(tables.size() >= 1 << 20, "the tables grew only to {}", tables.size());
 }
 
 #[test]

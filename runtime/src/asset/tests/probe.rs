@@ -1,13 +1,13 @@
 //! Stands in for the renderer, and checks every page that the GPU can see in every frame.
 
 use crate::asset::{AssetEvent, AssetId, Assets};
+use crate::gpu::{Binding, Gpu, Kernel, wgsl};
 use crate::stream::StreamingDescriptor;
 use bytemuck::{Pod, Zeroable};
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 use vgeo_format::{ContentHash, PageId, Reader};
-use vgeo_shaders::streaming::{FEEDBACK, TABLES};
 use wgpu::util::DeviceExt;
 
 /// A cooked sculpt, and the sum that the probe must find in each page.
@@ -68,9 +68,8 @@ pub struct Recorded {
 
 pub struct Probe {
     pub assets: Assets,
-    device: wgpu::Device,
-    queue: wgpu::Queue,
-    pipeline: wgpu::ComputePipeline,
+    gpu: Gpu,
+    kernel: Kernel,
     /// The error over the threshold of each page of any asset; 0 if it is not wanted.
     pub want: Arc<dyn Fn(AssetId, u32) -> f32>,
     pub events: Vec<AssetEvent>,
@@ -86,25 +85,15 @@ impl Probe {
         });
         let device = ADAPTER.request_device(&Default::default());
         let (device, queue) = pollster::block_on(device).unwrap();
-        let assets = Assets::new(&device, &queue, settings);
-        let modules = [TABLES, assets.pool_kind().source(), FEEDBACK, include_str!("probe.wgsl")];
-        let source = wgpu::ShaderSource::Wgsl(modules.concat().into());
-        let module =
-            device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
-        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: None,
-            layout: None,
-            module: &module,
-            entry_point: None,
-            compilation_options: Default::default(),
-            cache: None,
-        });
+        let gpu = Gpu::new(&device, &queue, None);
+        let (assets, kernel) =
+            (Assets::new(&gpu, settings), gpu.kernel(&wgsl::probe::pages::PROBE_PAGES));
         let (events, resident) = Default::default();
-        Self { assets, device, queue, pipeline, want: Arc::new(|_, _| 2.0), events, resident }
+        Self { assets, gpu, kernel, want: Arc::new(|_, _| 2.0), events, resident }
     }
 
     pub fn record(&mut self) -> Recorded {
-        let mut encoder = self.device.create_command_encoder(&Default::default());
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         self.events.extend(self.assets.prepare(&mut encoder));
         let (mut jobs, mut assets) = (Vec::new(), Vec::new());
         for id in self.assets.ids() {
@@ -128,23 +117,10 @@ impl Probe {
         let [buffer, results] = usages.map(|usage| {
             let contents = bytemuck::cast_slice(jobs);
             let descriptor = wgpu::util::BufferInitDescriptor { label: None, contents, usage };
-            self.device.create_buffer_init(&descriptor)
+            self.gpu.device.create_buffer_init(&descriptor)
         });
-        let entries = [0, 1, 2, 3].map(|binding| wgpu::BindGroupEntry {
-            binding,
-            resource: if binding < 3 {
-                self.assets.binding(binding)
-            } else {
-                buffer.as_entire_binding()
-            },
-        });
-        let layout = &self.pipeline.get_bind_group_layout(0);
-        let group = wgpu::BindGroupDescriptor { label: None, layout, entries: &entries };
-        let mut pass = encoder.begin_compute_pass(&Default::default());
-        pass.set_pipeline(&self.pipeline);
-        pass.set_bind_group(0, &self.device.create_bind_group(&group), &[]);
-        pass.dispatch_workgroups(jobs.len().div_ceil(64) as u32, 1, 1);
-        drop(pass);
+        let (own, groups) = ([(Binding::Probes, (&buffer).into())], jobs.len().div_ceil(64) as u32);
+        self.gpu.record(encoder, &[&self.assets, &own]).dispatch(&self.kernel, groups);
         encoder.copy_buffer_to_buffer(&buffer, 0, &results, 0, None);
         encoder.map_buffer_on_submit(&results, wgpu::MapMode::Read, .., Result::unwrap);
         results
@@ -152,8 +128,8 @@ impl Probe {
 
     /// Checks that the frame had its roots, the parents of every page, and the right bytes.
     pub fn submit(&mut self, frame: Recorded) {
-        self.queue.submit([frame.encoder.finish()]);
-        self.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+        self.gpu.queue.submit([frame.encoder.finish()]);
+        self.gpu.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
         self.resident.clear();
         let Some(results) = frame.results else { return };
         let view = results.get_mapped_range(..).unwrap();

@@ -240,6 +240,7 @@ fn a_faulty_shader_is_an_error_with_its_own_line_and_the_last_good_one_stays() {
         (None, body("let x = dpdx(in.uv)"), "forbidden at this stage"),
         (None, body("let x = tint"), "group: 1, binding: 0"),
         (None, String::new(), "`material`"),
+        (None, "\nfn material(in: Fragment) -> f32 { return 1.0; }".into(), "wgsl:2: "),
         (Some((&layout, &group)), BLANK.into(), "max_storage_buffers_per_shader_stage"),
     ] {
         let message = probe(&mut stage, bindings, &wgsl).expect_err(cause).to_string();

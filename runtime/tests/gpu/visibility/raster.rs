@@ -5,7 +5,8 @@ use crate::assets::BOX;
 use crate::plain;
 use crate::rig::{FAST, PLAIN, Rig, assert_same_picture, camera, covered};
 use glam::camera::{lh::proj::directx as left, rh::proj::directx as right};
-use glam::{Mat4, Vec3};
+use glam::{Mat4, Vec3, Vec4};
+use vgeo::DepthOrder::{Forward, Reversed};
 use vgeo::{Camera, InstanceOptions, RasterizerLock, ViewDescriptor, ViewKind, Visibility};
 
 /// Quantization and snapping shift depth a little, and may move a silhouette across a pixel centre.
@@ -57,6 +58,42 @@ fn at_threshold_zero_every_rasterizer_and_projection_matches_a_plain_draw() {
                 &expected,
                 &format!("camera {index}, {:?}", settings.raster),
             );
+        }
+    }
+}
+
+/// Lengyel 2005, "Oblique View Frustum Depth Projection and Clipping": `plane` becomes the near one.
+fn with_near_plane(projection: Mat4, plane: Vec4) -> Mat4 {
+    let far_corner = projection.inverse() * Vec4::new(plane.x.signum(), plane.y.signum(), 1.0, 1.0);
+    let mut rows = projection.transpose();
+    rows.z_axis = plane / plane.dot(far_corner);
+    rows.transpose()
+}
+
+#[test]
+fn a_reflection_with_an_oblique_near_plane_keeps_its_picture_and_detail_at_any_gaze() {
+    let mut rig = Rig::new(&PLAIN);
+    let (sculpt, place) = (rig.open(&SCULPT), at([0.0, 0.4, 0.0]));
+    rig.vgeo.place(sculpt, place).unwrap();
+    for rise in [0.8, 0.01, 0.0, -0.2] {
+        // The eye is under the water, whose surface is at y = 0 and cuts the sculpt.
+        let pose = camera([0.0, -0.5, 3.0], [0.0, rise - 0.5, 0.0], [96, 72]).world_from_view;
+        let upright = Camera::new(pose, right::perspective(1.0, 1.33, 0.1, 50.0), [96, 72].into());
+        let water = (glam::DMat4::from(pose).transpose() * glam::DVec4::Y).as_vec4();
+        let forward = with_near_plane(upright.clip_from_view, water);
+        let mut reversed = forward.transpose();
+        reversed.z_axis = reversed.w_axis - reversed.z_axis;
+
+        rig.view.settings = ViewSettings { tau: 0.5, culling: false, ..rig.view.settings };
+        let cut = rig.settle(&upright).clusters;
+        for (projection, order) in [(forward, Forward), (reversed.transpose(), Reversed)] {
+            let oblique = Camera::new(pose, projection, upright.size);
+            assert_eq!(oblique.depth, order, "rise {rise}");
+            rig.view.settings = ViewSettings { tau: 0.5, culling: false, ..rig.view.settings };
+            assert_eq!(rig.settle(&oblique).clusters, cut, "rise {rise}");
+            rig.view.settings = ViewSettings { tau: 0.0, culling: true, ..rig.view.settings };
+            let expected = plain::reversed_depth(&PLAIN, &[(&SCULPT.model.mesh, place)], &oblique);
+            assert_matches(&rig.settle(&oblique), &expected, &format!("rise {rise}, {order:?}"));
         }
     }
 }

@@ -1,0 +1,15 @@
+//! What later passes know of a finished visibility buffer.
+
+use crate::scene::Camera;
+
+/// What a view's visibility buffer was drawn with.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Picture {
+    pub frame: u64,
+    pub camera: Camera,
+    /// The camera on whose screen its error was measured, if that is not its own.
+    pub lod_camera: Option<Camera>,
+    /// The threshold, raised by any pressure on the pool or the lists.
+    pub tau: f32,
+    pub counts_overdraw: bool,
+}

@@ -1,0 +1,102 @@
+//! What lies under a pixel, without a stall.
+
+use super::{Picture, Route, Settings, ShadeError, ShadeState};
+use crate::gpu::wgsl::shade::pick::PICK;
+use crate::gpu::{Binding, Gpu, Kernel, Readback, Recorder, RendererId, STORAGE};
+use crate::scene::{InstanceId, Instances};
+use glam::{DVec3, UVec2, Vec3};
+use std::task::Poll;
+
+/// `Picked` of the shader.
+#[repr(C)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+struct Picked {
+    relative_position: Vec3,
+    row: u32,
+    normal: Vec3,
+    material: u32,
+}
+
+/// A question to the GPU, which [`Renderer::picked`](crate::Renderer::picked) answers a frame or two later.
+#[derive(Debug)]
+pub struct Pick(Option<Question>);
+
+#[derive(Debug)]
+struct Question {
+    renderer: RendererId,
+    eye: DVec3,
+    /// A row that is handed out later belongs to another instance.
+    rows_added: u64,
+    readback: Readback,
+}
+
+/// The surface under a pixel.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The instance that it belongs to.
+    pub instance: InstanceId,
+    /// The point, in world space.
+    pub position: DVec3,
+    /// The normal there, without any normal map.
+    pub normal: Vec3,
+    /// The index of its material in its asset.
+    pub material: u32,
+}
+
+pub(crate) struct Picker {
+    kernel: Kernel,
+    answer: wgpu::Buffer,
+}
+
+impl Picker {
+    pub fn new(gpu: &Gpu) -> Self {
+        let answer = gpu.buffer("pick", size_of::<Picked>() as u64, STORAGE);
+        Self { kernel: gpu.kernel(&PICK), answer }
+    }
+
+    /// `rows_added` is that of the rows that the picture shows.
+    pub fn ask(
+        &self,
+        recorder: &mut Recorder,
+        state: &mut ShadeState,
+        picture: &Picture,
+        pixel: UVec2,
+        rows_added: u64,
+    ) -> Result<Pick, ShadeError> {
+        if pixel.cmpge(picture.camera.size).any() {
+            return Ok(Pick::NOTHING);
+        }
+        let (gpu, settings) = (recorder.gpu, Settings { origin: pixel, ..Settings::default() });
+        let call = state.begin_call(gpu, picture, &settings, &Route::default(), false)?;
+        let own = (&call, [(Binding::Picked, (&self.answer).into())]);
+        recorder.section("pick");
+        recorder.dispatch_with(&self.kernel, &own, UVec2::ONE);
+        let readback = Readback::new(gpu, recorder.encoder(), &self.answer, self.answer.size());
+        Ok(Pick(Some(Question {
+            renderer: gpu.id,
+            eye: picture.camera.eye(),
+            rows_added,
+            readback,
+        })))
+    }
+}
+
+impl Pick {
+    pub(crate) const NOTHING: Self = Self(None);
+
+    pub(crate) fn answer(&self, gpu: &Gpu, instances: &Instances) -> Poll<Option<Hit>> {
+        let Some(question) = self.0.as_ref().filter(|question| question.renderer == gpu.id) else {
+            return Poll::Ready(None);
+        };
+        question.readback.poll().map(|bytes| {
+            let picked: Picked = bytemuck::pod_read_unaligned(&bytes?);
+            Some(Hit {
+                instance: instances.owner_of_row(picked.row, question.rows_added)?,
+                position: question.eye + picked.relative_position.as_dvec3(),
+                normal: picked.normal,
+                material: picked.material,
+            })
+        })
+    }
+}

@@ -1,0 +1,72 @@
+//! The order of the passes that fill a visibility buffer.
+
+use super::cull::Cull;
+use super::hiz::HiZ;
+use super::lists::{ListLayout, RawCounters};
+use super::raster::Rasterizers;
+use crate::gpu::{Gpu, Recorder, Stage, section};
+use glam::UVec2;
+
+/// What the passes need to know of a frame.
+pub(crate) struct Plan<'a> {
+    pub lists: ListLayout,
+    pub last_counters: RawCounters,
+    pub tree_depth: u32,
+    pub visibility_bytes: u64,
+    pub masked: bool,
+    pub compute: bool,
+    /// The attachment and the indirect draws, if any cluster may go to the hardware.
+    pub hardware: Option<(&'a wgpu::TextureView, &'a wgpu::Buffer)>,
+    pub size: UVec2,
+    pub occlusion: bool,
+    pub needs_id_pass: bool,
+    pub counts_overdraw: bool,
+}
+
+pub(crate) struct VisibilityPasses {
+    cull: Cull,
+    raster: Rasterizers,
+    pub hiz: HiZ,
+}
+
+impl VisibilityPasses {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self { cull: Cull::new(gpu), raster: Rasterizers::new(gpu), hiz: HiZ::new(gpu) }
+    }
+
+    /// The frame, in the order in which it runs.
+    pub fn draw(&self, recorder: &mut Recorder, plan: &Plan) {
+        let Self { cull, raster, hiz } = self;
+        recorder.section(section::CULL);
+        cull.clear(recorder, plan);
+        cull.traverse(recorder, plan, Stage::FIRST);
+        recorder.section(section::RASTER);
+        raster.draw(recorder, plan, Stage::FIRST);
+        if plan.occlusion {
+            // The next frame's first phase reads this too: by then all that shows is drawn before it.
+            recorder.section(section::HIZ);
+            hiz.build(recorder, plan.size);
+        }
+        recorder.section(section::RETEST);
+        if plan.occlusion {
+            cull.traverse(recorder, plan, Stage::SECOND);
+        }
+        cull.fall_back(recorder, plan);
+        recorder.section(section::RASTER_RETESTED);
+        raster.draw(recorder, plan, Stage::SECOND);
+        if plan.needs_id_pass {
+            recorder.section(section::RASTER_IDS);
+            raster.draw(recorder, plan, Stage::IDS);
+        }
+        if plan.counts_overdraw {
+            raster.sum_overdraw(recorder, plan.size);
+        }
+    }
+
+    /// Culls only, for the pages that it asks for.
+    pub fn prefetch(&self, recorder: &mut Recorder, plan: &Plan) {
+        recorder.section(section::PREFETCH);
+        self.cull.clear(recorder, plan);
+        self.cull.traverse(recorder, plan, Stage::FIRST);
+    }
+}

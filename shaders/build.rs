@@ -1,3 +1,0 @@
-//! Links the shaders.
-
-fn main() {}

@@ -1,3 +1,0 @@
-// Stands in for the overdraw counter while no debug view needs it.
-
-fn count_fragment(pixel: u32) {}

@@ -1,0 +1,55 @@
+// Instance rows: one for each placed mesh.
+
+import package::scene::row::{INSTANCE_QUADS, between_cells};
+
+var<storage, read> instances: array<vec4<u32>>;
+
+struct Instance {
+    world_from_mesh: mat3x3<f32>,
+    translation: vec3<f32>,
+    // The address of its mesh in the tables.
+    mesh: u32,
+    // Bounds the largest singular value of `world_from_mesh`.
+    scale: f32,
+    error_scale: f32,
+    flags: u32,
+    // 0 for the built-in material shader, else one of the host's.
+    shader: u32,
+    // The address of a material that replaces the mesh's own, or NONE.
+    material: u32,
+    // Its slot among last frame's transforms, if it has just moved.
+    previous: u32,
+}
+
+// `translation` comes out relative to a cell and an offset from it.
+fn load_instance_from(index: u32, cell: vec3<i32>, offset: vec3<f32>) -> Instance {
+    let row = index * INSTANCE_QUADS;
+    let x = bitcast<vec4<f32>>(instances[row]);
+    let y = bitcast<vec4<f32>>(instances[row + 1u]);
+    let z = bitcast<vec4<f32>>(instances[row + 2u]);
+    let place = instances[row + 3u];
+    let rest = instances[row + 4u];
+    return Instance(
+        mat3x3(x.xyz, y.xyz, z.xyz),
+        between_cells(bitcast<vec3<i32>>(place.xyz) - cell, vec3(x.w, y.w, z.w) - offset),
+        place.w,
+        bitcast<f32>(rest.x), bitcast<f32>(rest.y & 0xffff0000u),
+        rest.y & 255u, (rest.y >> 8u) & 255u, rest.z, rest.w,
+    );
+}
+
+// The four numbers that the host gave the instance.
+fn instance_data(index: u32) -> vec4<f32> {
+    return bitcast<vec4<f32>>(instances[index * INSTANCE_QUADS + 5u]);
+}
+
+fn instance_has(instance: Instance, flag: u32) -> bool {
+    return (instance.flags & flag) != 0u;
+}
+
+// Spelled with fma so that every pipeline rounds a shared vertex in the same way.
+fn world_position(instance: Instance, position: vec3<f32>) -> vec3<f32> {
+    let axes = instance.world_from_mesh;
+    let with_z = fma(axes[2], vec3(position.z), instance.translation);
+    return fma(axes[0], vec3(position.x), fma(axes[1], vec3(position.y), with_z));
+}
