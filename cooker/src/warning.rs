@@ -24,7 +24,7 @@ pub enum WarningCode {
     Collision,
     /// A lower level of detail is left out.
     LowerLod,
-    /// Triangles that cannot be drawn are left out.
+    /// Triangles that cannot be drawn are left out, or are too small for their mesh.
     BadGeometry,
     /// UVs or normals that faces ask for are absent or cannot be read.
     MissingAttribute,

@@ -11,6 +11,8 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod built;
+mod flawed;
 mod isosurface;
 mod machine;
 mod mesh;
@@ -30,6 +32,8 @@ mod terrain;
 mod tests;
 mod write;
 
+pub use built::{bevelled_part, brick_wall, layers};
+pub use flawed::{fan, patchwork, soup};
 pub use machine::machine_part;
 pub use mesh::Mesh;
 pub use model::{Material, Model};

@@ -52,6 +52,9 @@ enum Kind {
     Box,
     Terrain,
     MachinePart,
+    BevelledPart,
+    BrickWall,
+    Layers,
     Photogrammetry,
     PaintedWall,
     NormalMapped,
@@ -93,6 +96,9 @@ fn write(arguments: &Arguments) -> io::Result<u64> {
             generate::terrain_tile(triangles, [arguments.tile[0], arguments.tile[1]], seed).into()
         }
         Kind::MachinePart => generate::machine_part(triangles, seed).into(),
+        Kind::BevelledPart => generate::bevelled_part(triangles),
+        Kind::BrickWall => generate::brick_wall(triangles, seed),
+        Kind::Layers => generate::layers(triangles),
         Kind::Photogrammetry => {
             let islands = count.unwrap_or(100_000) as u32;
             generate::photogrammetry(triangles, islands, atlases, texels, seed)

@@ -18,6 +18,8 @@ fn solids_are_closed_face_outwards_and_have_the_size_asked_for() {
         ("sculpt with UVs", sculpt_with_uvs(20_000, 3)),
         ("photogrammetry", photogrammetry(20_000, 600, 3, 32, 3).mesh),
         ("machine part", machine_part(20_000, 3)),
+        ("bevelled part", bevelled_part(20_000).mesh),
+        ("brick wall", brick_wall(20_000, 3).mesh),
         ("fence", fence(20_000).mesh),
         ("statue", statue(20_000, Pose::Victory)),
     ] {

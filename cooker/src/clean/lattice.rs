@@ -1,5 +1,6 @@
 //! The power-of-two lattice that a mesh's positions lie on.
 
+use super::{Bulk, layers};
 use crate::build_error::BuildError;
 use crate::{Mesh, Settings};
 use glam::{DVec3, IVec3, Vec3};
@@ -8,6 +9,12 @@ use vgeo_format::MAX_LATTICE_BITS;
 
 /// The least resolution across a mesh's longest side.
 const DEFAULT_BITS: i32 = 18;
+/// What lies past this many times the bulk of a mesh does not count towards that side.
+const MOST_SIDE_PER_BULK: f64 = 4.0;
+/// Snapping cannot close a gap of this many steps between two layers.
+const STEPS_PER_GAP: f64 = 4.0;
+/// A thinner gap is lost in the runtime's `f32`, as a share of the mesh.
+const LEAST_GAP: f64 = f32::EPSILON as f64 / 4.0;
 /// Simplification may move vertices a little past the source's box.
 const SPAN_IN_STEPS: f64 = (1u64 << MAX_LATTICE_BITS) as f64 * 0.99;
 /// Edges are sampled, since only their quantiles matter.
@@ -22,10 +29,23 @@ pub(crate) struct Lattice {
     pub step: f64,
 }
 
+/// How large a mesh and its triangles are, in steps.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Sizes {
+    /// The longest side of its [`Bulk`].
+    pub bulk: f64,
+    /// The median of its triangles' longest edges.
+    pub edge: f64,
+}
+
 /// The steps that suit one mesh.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct StepChoice {
     center: DVec3,
+    half_size: DVec3,
+    /// Like `center`, with the mesh's origin added.
+    bulk: Bulk,
+    median_edge: f64,
     pub wanted: f64,
     /// Any finer, and the mesh would not fit.
     pub finest: f64,
@@ -39,7 +59,18 @@ impl StepChoice {
         let (min, max) = bounds(mesh);
         let extent = (max - min).max_element();
         let finest = power_of_two_below((2.0 * extent / SPAN_IN_STEPS).max(FINEST_STEP));
-        let mut wanted = default_step(mesh, extent).max(finest);
+        let position = |vertex: u32| mesh.positions[vertex as usize].as_dvec3();
+        let bulk = Bulk::of(mesh.triangles.iter(), mesh.triangles.len(), position);
+        let edges = edge_quantiles(mesh);
+        let median_edge = edges.map_or(extent, |[median, ..]| median);
+        if median_edge < finest && finest > FINEST_STEP && edges.is_some() {
+            let cause = format!(
+                "it is {extent:.1e} across, too much for edges of {median_edge:.1e}; make its far \
+                 parts a mesh of their own"
+            );
+            return Err(BuildError::InvalidMesh { mesh: mesh.name.clone(), cause });
+        }
+        let mut wanted = default_step(mesh, extent, &bulk, edges).max(finest);
         let mut border_grid = None;
         if let Some(asked) = settings.precision {
             if !(asked > 0.0 && asked.is_finite()) {
@@ -55,12 +86,28 @@ impl StepChoice {
             wanted = wanted.min(grid);
             border_grid = Some(grid);
         }
-        Ok(Self { center: mesh.origin + (min + max) / 2.0, wanted, finest, border_grid })
+        let (center, half_size) = (mesh.origin + min.midpoint(max), (max - min) / 2.0);
+        let bulk = Bulk { center: mesh.origin + bulk.center, ..bulk };
+        Ok(Self { center, half_size, bulk, median_edge, wanted, finest, border_grid })
+    }
+
+    /// The longest side of the mesh's box.
+    pub(super) fn extent(&self) -> f64 {
+        2.0 * self.half_size.max_element()
+    }
+
+    pub(super) fn sizes(&self) -> Sizes {
+        Sizes { bulk: self.bulk.size / self.wanted, edge: self.median_edge / self.wanted }
     }
 
     pub fn lattice(&self) -> Lattice {
         let grid = self.border_grid.map_or(self.wanted, |grid| grid.max(self.wanted));
-        Lattice { origin: (self.center / grid).round() * grid, step: self.wanted }
+        // The runtime's positions are most precise near the origin, so it goes where the detail is.
+        let is_lopsided = self.extent() > MOST_SIDE_PER_BULK * self.bulk.size;
+        let play = (self.wanted * SPAN_IN_STEPS / 2.0 - self.half_size).max(DVec3::ZERO);
+        let play = if is_lopsided { play } else { DVec3::ZERO };
+        let origin = self.center + (self.bulk.center - self.center).clamp(-play, play);
+        Lattice { origin: (origin / grid).round() * grid, step: self.wanted }
     }
 }
 
@@ -86,8 +133,21 @@ fn bounds(mesh: &Mesh) -> (DVec3, DVec3) {
     (min.as_dvec3(), max.as_dvec3())
 }
 
-/// At least [`DEFAULT_BITS`] across, and fine enough that small triangles keep their shape.
-fn default_step(mesh: &Mesh, extent: f64) -> f64 {
+/// At least [`DEFAULT_BITS`] across, and fine enough that small triangles keep their shape and close
+/// layers their order.
+fn default_step(mesh: &Mesh, extent: f64, bulk: &Bulk, edges: Option<[f64; 3]>) -> f64 {
+    let steps_across = f64::from(1 << DEFAULT_BITS);
+    let Some([median, small, smallest]) = edges else {
+        return power_of_two_below(extent.max(1.0) / steps_across);
+    };
+    let side = extent.min(MOST_SIDE_PER_BULK * bulk.size.max(median));
+    let step = power_of_two_below((small / 32.0).min(smallest / 4.0).min(side / steps_across));
+    let gap = layers::least_gap(mesh, LEAST_GAP * side..STEPS_PER_GAP * step);
+    gap.map_or(step, |gap| power_of_two_below(gap / STEPS_PER_GAP))
+}
+
+/// The longest edges that a half, a tenth and a two-hundredth of the triangles stay within.
+fn edge_quantiles(mesh: &Mesh) -> Option<[f64; 3]> {
     let stride = (mesh.triangles.len() / EDGE_SAMPLES) | 1;
     let longest_edge = |triangle: &[u32; 3]| {
         let [a, b, c] = triangle.map(|v| mesh.positions[v as usize].as_dvec3());
@@ -95,15 +155,9 @@ fn default_step(mesh: &Mesh, extent: f64) -> f64 {
     };
     let sampled = mesh.triangles.iter().step_by(stride).map(longest_edge);
     let mut edges: Vec<f64> = sampled.filter(|&edge| edge > 0.0).collect();
-    if edges.is_empty() {
-        return power_of_two_below(extent.max(1.0) / f64::from(1 << DEFAULT_BITS));
-    }
-    let mut quantile = |one_in: usize| {
-        let rank = edges.len() / one_in;
-        *edges.select_nth_unstable_by(rank, f64::total_cmp).1
-    };
-    let for_edges = (quantile(10) / 32.0).min(quantile(200) / 4.0);
-    power_of_two_below(for_edges.min(extent / f64::from(1 << DEFAULT_BITS)))
+    let count = edges.len();
+    let quantile = |one_in| *edges.select_nth_unstable_by(count / one_in, f64::total_cmp).1;
+    (count > 0).then(|| [2, 10, 200].map(quantile))
 }
 
 /// Tiles cooked apart know nothing of each other, so their borders take one of a few fixed grids,

@@ -1,15 +1,25 @@
-//! From a mesh as imported to one on a lattice, welded, with normals and without junk faces.
+//! From a mesh as imported to one on a lattice, welded, closed where it seems to be, wound
+//! consistently, with normals and without junk faces.
 
+mod borders;
+mod box_tree;
+mod bulk;
+mod cracks;
 mod fans;
 mod lattice;
+mod layers;
+mod mending;
 mod normals;
 mod pieces;
 mod seals;
 mod sets;
 mod slivers;
+mod snapped;
 mod validate;
 mod weld;
+mod winding;
 
+pub(crate) use bulk::Bulk;
 pub(crate) use pieces::take_canopy;
 pub(crate) use seals::{Placement, place_on_lattices};
 pub(crate) use sets::Sets;
@@ -21,6 +31,7 @@ use fans::{Blade, Fans, is_collapsed};
 use glam::{IVec3, Vec3};
 use normals::{CornerNormals, Smoothing};
 use rayon::prelude::*;
+use snapped::Snapped;
 use std::collections::HashSet;
 
 /// A mesh that is ready to be cut into clusters.
@@ -48,11 +59,15 @@ enum Finding {
 
 impl CleanMesh {
     pub fn new(mesh: Mesh, placement: &Placement, materials: &[Material]) -> Self {
-        let mut clean = Self::weld_and_smooth(mesh, placement);
+        let mut snapped = Snapped::new(mesh, placement);
+        let borders = mending::close_cracks(&mut snapped, placement.sizes);
+        winding::make_consistent(&mut snapped, materials, borders.has_mixed_winding);
+        drop(borders);
+        let mut clean = Self::smooth(snapped, placement);
         if clean.lacks_tangents(materials) {
             let (snap_error, mut mesh) = (clean.snap_error, clean.into_mesh_with_normals());
             crate::generate_tangents(&mut mesh, materials);
-            clean = Self { snap_error, ..Self::weld_and_smooth(mesh, placement) };
+            clean = Self { snap_error, ..Self::smooth(Snapped::new(mesh, placement), placement) };
         }
         clean.source.positions = Vec::new();
         clean.source.smoothing_groups = Vec::new();
@@ -75,19 +90,17 @@ impl CleanMesh {
         given.unwrap_or_else(|| normals::unpack(self.normal_key(corner)))
     }
 
-    fn weld_and_smooth(mut mesh: Mesh, placement: &Placement) -> Self {
-        let (mut points, mut snap_error, mut pinned) = placement.snap(&mesh);
-        let mut weld = first_equal(&points);
-        let mut fans = Fans::new(&mesh.triangles, &weld);
-        let vanished = slivers::vanished(&mesh, &weld, &fans);
+    /// Stands in for slivers, generates normals, and finds the triangles to keep.
+    fn smooth(mut snapped: Snapped, placement: &Placement) -> Self {
+        let mut fans = Fans::new(&snapped.mesh.triangles, &snapped.weld);
+        let vanished = slivers::vanished(&snapped.mesh, &snapped.weld, &fans);
         if !vanished.is_empty() {
             drop(fans);
-            slivers::add_stand_ins(&mut mesh, &mut points, &vanished, placement.lattice.step);
-            snap_error += 1.0;
-            weld = first_equal(&points);
-            fans = Fans::new(&mesh.triangles, &weld);
+            slivers::add_stand_ins(&mut snapped, &vanished, placement.lattice.step);
+            fans = Fans::new(&snapped.mesh.triangles, &snapped.weld);
         }
-        let generated_normals = CornerNormals::where_missing(&mesh, &weld, placement.lattice.step);
+        let Snapped { mesh, weld, .. } = &snapped;
+        let generated_normals = CornerNormals::where_missing(mesh, weld, placement.lattice.step);
         let inspect =
             |vertex, fan: &mut Vec<Blade>, scratch: &mut (Smoothing, _), found: &mut Vec<_>| {
                 fan.dedup_by(|later, first| {
@@ -99,7 +112,7 @@ impl CleanMesh {
                     copy
                 });
                 if let Some(normals) = &generated_normals {
-                    normals.generate(&mesh, fan, &mut scratch.0);
+                    normals.generate(mesh, fan, &mut scratch.0);
                 }
                 if placement.lock_borders {
                     fans::open_edges(fan, &mut scratch.1);
@@ -110,6 +123,7 @@ impl CleanMesh {
             };
         let findings = fans.gather(inspect);
         drop(fans);
+        let Snapped { mesh, points, weld, mut pinned, error: snap_error } = snapped;
         let mut is_copy = vec![false; mesh.triangles.len()];
         for finding in findings {
             match finding {

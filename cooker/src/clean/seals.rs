@@ -4,7 +4,7 @@
 //! vertices are pinned, and the meshes on both sides put them on one lattice.
 
 use super::fans::{self, Fans};
-use super::lattice::{Lattice, StepChoice};
+use super::lattice::{Lattice, Sizes, StepChoice};
 use super::weld::{first_equal, hash_point};
 use crate::build_error::BuildError;
 use crate::{Mesh, Node, Settings};
@@ -21,6 +21,7 @@ const ROUNDING: f64 = 2.0 * f32::EPSILON as f64;
 pub(crate) struct Placement {
     pub lattice: Lattice,
     pub lock_borders: bool,
+    pub(super) sizes: Sizes,
     /// By their bits, the positions that are pinned, and where to, from the mesh's origin.
     seals: HashMap<IVec3, DVec3>,
 }
@@ -77,11 +78,12 @@ pub(crate) fn place_on_lattices(
     for instance in &instances {
         scales[instance.mesh] = scales[instance.mesh].max(scale_of(&instance.world_from_mesh));
     }
-    let choose = |(mesh, scale): (&Mesh, f64)| {
-        StepChoice::new(mesh, if scale > 0.0 { scale } else { 1.0 }, settings)
-    };
-    let choices: Vec<_> = meshes.par_iter().zip(scales).map(choose).collect();
+    scales.iter_mut().filter(|scale| **scale == 0.0).for_each(|unplaced| *unplaced = 1.0);
+    let choose = |(mesh, &scale): (&Mesh, &f64)| StepChoice::new(mesh, scale, settings);
+    let choices: Vec<_> = meshes.par_iter().zip(&scales).map(choose).collect();
     let mut choices = choices.into_iter().collect::<Result<Vec<_>, _>>()?;
+    let extents = choices.iter().map(StepChoice::extent);
+    super::validate::sizes(meshes, &extents.zip(scales).collect::<Vec<_>>())?;
 
     let compared = instances.len() > 1;
     let borders_of =
@@ -119,7 +121,7 @@ pub(crate) fn place_on_lattices(
                     *target = (lattice.origin - mesh.origin) + point.as_dvec3() * grid;
                 }
             }
-            Placement { lattice, lock_borders: settings.lock_borders, seals }
+            Placement { lattice, lock_borders: settings.lock_borders, sizes: choice.sizes(), seals }
         };
     Ok(meshes.iter().zip(choices).zip(seals.into_iter().zip(borders)).map(place).collect())
 }

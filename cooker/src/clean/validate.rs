@@ -1,19 +1,54 @@
-//! Refuses meshes whose arrays disagree, so that later stages can index freely.
+//! Refuses meshes whose arrays disagree, so that later stages can index freely, and sizes that
+//! the runtime cannot draw.
 
 use crate::Mesh;
 use crate::build_error::BuildError;
 use rayon::prelude::*;
+use std::ops::RangeInclusive;
 
 /// A corner is addressed by 32 bits.
 const MAX_TRIANGLES: usize = 1 << 30;
 /// Squared areas of a mesh this large still fit the lattice's `f32` step.
 const MAX_COORDINATE: f32 = 1e30;
+/// The runtime squares distances in `f32`, from a camera that may be far off or very near.
+const WORLD_SIZES: RangeInclusive<f64> = 1e-12..=1e15;
+/// A mesh's own units, which a node may scale to those.
+const OWN_SIZES: RangeInclusive<f64> = 1e-21..=1e21;
 
 pub(crate) fn validate(mesh: &Mesh, materials: usize) -> Result<(), BuildError> {
     match fault(mesh, materials.max(1)) {
         Some(cause) => Err(BuildError::InvalidMesh { mesh: mesh.name.clone(), cause }),
         None => Ok(()),
     }
+}
+
+/// Takes each mesh's longest side, and the most that a node enlarges it. One mesh may be too small
+/// to see, as long as another is not.
+pub(super) fn sizes(meshes: &[Mesh], sizes: &[(f64, f64)]) -> Result<(), BuildError> {
+    let largest = sizes.iter().map(|(own, scale)| own * scale).fold(0.0, f64::max);
+    for (mesh, &(own, scale)) in meshes.iter().zip(sizes).filter(|(_, size)| size.0 > 0.0) {
+        let world = own * scale;
+        let cause = if world == largest && !WORLD_SIZES.contains(&world) {
+            format!(
+                "it is {world:.1e} across, and only sizes of {:e} to {:e} can be drawn; cook it \
+                 with a scale, such as --scale 1e{:.0}",
+                WORLD_SIZES.start(),
+                WORLD_SIZES.end(),
+                -world.log10().floor()
+            )
+        } else if WORLD_SIZES.contains(&world) && !OWN_SIZES.contains(&own) {
+            format!(
+                "it is {own:.1e} across before it is scaled, and only {:e} to {:e} can be stored; \
+                 export it in other units",
+                OWN_SIZES.start(),
+                OWN_SIZES.end()
+            )
+        } else {
+            continue;
+        };
+        return Err(BuildError::InvalidMesh { mesh: mesh.name.clone(), cause });
+    }
+    Ok(())
 }
 
 fn fault(mesh: &Mesh, materials: usize) -> Option<String> {

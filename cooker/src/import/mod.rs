@@ -31,6 +31,7 @@ mod recentre;
 mod soup;
 mod source;
 mod stl;
+mod strays;
 mod text;
 
 use std::path::Path;
@@ -105,6 +106,7 @@ fn read(
         Format::Ply => ply::read(source, job)?,
         Format::Stl => stl::read(source, job)?,
     };
+    strays::drop_triangles(&mut draft.scene, job)?;
     prune::nodes_and_meshes(&mut draft, job);
     if draft.scene.meshes.is_empty() {
         let cause = match draft.hidden[..] {

@@ -49,7 +49,10 @@ impl Triangulator {
 
     fn cut_outline(&mut self) {
         let outline = &self.outline;
-        self.earcut.earcut(outline.iter().map(DVec2::to_array), &[], &mut self.ears);
+        self.ears.clear();
+        if outline.iter().all(|point| point.as_vec2().is_finite()) {
+            self.earcut.earcut(outline.iter().map(DVec2::to_array), &[], &mut self.ears);
+        }
         self.triangles.clear();
         self.triangles.extend(self.ears.as_chunks::<3>().0.iter().map(|&ear| {
             let [a, b, c] = ear.map(|corner| outline[corner as usize]);

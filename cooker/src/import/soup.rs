@@ -9,6 +9,7 @@ use super::color::WHITE;
 use super::corners::{self, Corner, GRAIN};
 use super::recentre::{self, Bounds};
 use crate::Mesh;
+use crate::clean::Bulk;
 
 /// Triangles over double-precision positions, with attributes that are indexed apart.
 #[derive(Default)]
@@ -80,7 +81,7 @@ impl<T: Copy + PartialEq + Send + Sync> Channel<T> {
 impl Soup {
     pub fn into_mesh(mut self, name: String) -> Mesh {
         let triangles = std::mem::take(&mut self.triangles);
-        let origin = recentre::origins(&[self.bounds(triangles.par_iter())])[0];
+        let origin = recentre::origins(&[self.bounds(&[&triangles])])[0];
         let mesh = self.share_vertices(triangles, origin, |triangle| triangle);
         Mesh {
             name,
@@ -96,7 +97,8 @@ impl Soup {
             return vec![self.into_mesh(parts.remove(0).name)];
         }
         let bounds = |part: &Part| {
-            self.bounds(part.triangles.par_iter().flat_map(|range| &self.triangles[range.clone()]))
+            let runs = part.triangles.iter().map(|range| &self.triangles[range.clone()]);
+            self.bounds(&runs.collect::<Vec<_>>())
         };
         let origins = recentre::origins(&parts.par_iter().map(bounds).collect::<Vec<_>>());
         let mesh = |(part, origin): (Part, DVec3)| {
@@ -113,8 +115,13 @@ impl Soup {
         parts.into_par_iter().zip(origins).map(mesh).collect()
     }
 
-    fn bounds<'a>(&self, triangles: impl ParallelIterator<Item = &'a [u32; 3]>) -> Bounds {
-        Bounds::of(triangles.flat_map_iter(|corners| corners.map(|at| self.positions[at as usize])))
+    /// Without what lies far from the rest, so that the origin is near the detail.
+    fn bounds(&self, runs: &[&[[u32; 3]]]) -> Bounds {
+        let position = |vertex: u32| self.positions[vertex as usize];
+        let count = runs.iter().map(|run| run.len()).sum();
+        let bulk = Bulk::of(runs.iter().copied().flatten(), count, position);
+        let corners = runs.par_iter().flat_map(|run| run.as_flattened()).map(|&at| position(at));
+        Bounds::of(corners.filter(|&at| recentre::is_finite(at) && !bulk.is_outlier(at)))
     }
 
     /// `in_soup` gives the soup's number for each of `triangles`.

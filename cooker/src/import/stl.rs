@@ -5,13 +5,13 @@ use glam::{DVec3, Vec3};
 use super::color::WHITE;
 use super::draft::{self, Draft, Job};
 use super::error::{ImportError, Result};
+use super::estimate;
 use super::limits::{self, MAX_TRIANGLES};
 use super::parts::{self, Stretch};
 use super::polygon::Triangulator;
 use super::soup::{Channel, Mapping, Soup};
 use super::source::{Source, append};
 use super::text::{self, Words};
-use super::{estimate, recentre};
 use crate::WarningCode;
 
 const HEADER_BYTES: usize = 84;
@@ -160,15 +160,10 @@ fn read_binary(source: &Source, job: &Job) -> Result<Facets> {
     let read_chunk = |chunk: usize| {
         let mut facets = Facets::default();
         facets.numbers.reserve(count.min(FACETS_A_CHUNK));
-        for (index, record) in
-            records.iter().enumerate().skip(chunk * FACETS_A_CHUNK).take(FACETS_A_CHUNK)
-        {
+        for record in records.iter().skip(chunk * FACETS_A_CHUNK).take(FACETS_A_CHUNK) {
             let bits: [[u32; 3]; 3] = bytemuck::pod_read_unaligned(&record[12..48]);
             let corners =
                 bits.map(|bits| Vec3::from(bits.map(|bits| f32::from_bits(u32::from_le(bits)))));
-            if !corners.iter().all(|corner| corner.is_finite()) {
-                return Err(ImportError::NonFinite(format!("in triangle {index}")));
-            }
             if let Some(color) =
                 facet_color(u16::from_le_bytes([record[48], record[49]]), magics_color)
             {
@@ -232,12 +227,6 @@ fn read_text_chunk(file: &[u8], chunk: &[u8]) -> Result<Facets> {
                     .number()
                     .ok_or_else(|| text::unexpected(file, words.0, "a coordinate"))?;
                 position[axis] = text::declared_single(value);
-            }
-            if !recentre::is_finite(position) {
-                return Err(ImportError::NonFinite(format!(
-                    "in line {}",
-                    text::line_number(file, word)
-                )));
             }
             corners.push(position);
             is_in_facet = true;

@@ -106,6 +106,21 @@ fn what_a_coarse_lattice_collapses_is_within_the_quantization_error() {
 }
 
 #[test]
+fn a_size_that_cannot_be_drawn_is_refused_with_the_way_out() {
+    let build = |sizes: &[f32], scale: f64| {
+        let meshes = sizes.iter().map(|&size| bare(cuboid(Vec3::splat(size), 1))).collect();
+        let parent_from_node = DAffine3::from_scale(DVec3::splat(scale));
+        let node = Node { mesh: Some(0), parent_from_node, ..Node::default() };
+        let built = dag::build_all(meshes, &[node], &[], &Settings::default(), &());
+        built.err().map(|cause| cause.to_string()).unwrap_or_default()
+    };
+    assert!(build(&[3e20], 1.0).ends_with("--scale 1e-20"));
+    assert!(build(&[3e-20], 1.0).ends_with("--scale 1e20"));
+    assert!(build(&[3e-30], 1e30).contains("other units"));
+    assert_eq!([build(&[3e20], 1e-20), build(&[3e-20], 1e20), build(&[3e-20, 1.0], 1.0)], [""; 3]);
+}
+
+#[test]
 fn arrays_that_disagree_are_refused_with_the_cause() {
     let cause = |change: fn(&mut Mesh)| {
         let mut mesh = Mesh { name: "rock".into(), ..bare(cuboid(Vec3::ONE, 1)) };

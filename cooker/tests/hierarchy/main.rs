@@ -9,6 +9,7 @@ mod cuts;
 #[path = "../../examples/bench_cook/distance.rs"]
 mod distance;
 mod hard_meshes;
+mod repairs;
 mod seals;
 #[path = "../../examples/bench_cook/silhouette.rs"]
 mod silhouette;

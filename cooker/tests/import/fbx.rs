@@ -244,6 +244,5 @@ fn line_ends_and_byte_order_marks_change_nothing() {
 #[test]
 fn faults_are_refused_with_their_cause() {
     assert_refused(Fbx, KIT.replace("0,1,2,-4", "0,1,9,-4"), "bad index");
-    assert_refused(Fbx, KIT.replace("200,0,0", "1e300,0,0"), "non-finite");
     assert_refused(Fbx, "solid cube", "FBX");
 }

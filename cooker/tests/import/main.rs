@@ -10,3 +10,4 @@ mod obj;
 mod ply;
 mod rig;
 mod stl;
+mod strays;

@@ -352,15 +352,22 @@ fn settings_bind_loose_maps_or_leave_all_textures_out() {
 }
 
 #[test]
-fn faces_exported_back_to_back_are_one_sided() {
-    let flags = |back: &str| {
-        load(Obj, format!("{OBJ_VERTICES}usemtl front\nf 1 2 4 3\nusemtl back\nf {back}\n"))
-            .material(0)
-            .flags
+fn faces_exported_back_to_back_are_one_sided_and_single_ones_are_not() {
+    let two_sided = |faces: &str| {
+        let scene = load(Obj, format!("{OBJ_VERTICES}usemtl front\nf 1 2 4 3\n{faces}\n")).scene;
+        let of_mesh = |mesh: &vgeo_cook::Mesh| {
+            let flags = |face| scene.materials[mesh.material_of(face) as usize].record.flags;
+            (0..mesh.triangles.len()).map(|face| flags(face) == MaterialRecord::TWO_SIDED).collect()
+        };
+        scene.meshes.iter().map(of_mesh).collect::<Vec<Vec<bool>>>().concat()
     };
+    for back in ["f 1 3 4 2", "f 3 4 2 1", "o other\nf 1 3 4 2"] {
+        assert_eq!(two_sided(&format!("usemtl back\n{back}")), [false; 4], "{back}");
+    }
+    assert_eq!(two_sided("usemtl back\nf 1 2 4 3"), [true; 4]);
     assert_eq!(
-        [flags("1 3 4 2"), flags("3 4 2 1"), flags("1 2 4 3")],
-        [0, 0, MaterialRecord::TWO_SIDED]
+        two_sided("v 2 0 0\nf 2 5 4\nusemtl back\nf 3 4 2 1"),
+        [false, false, true, false, false]
     );
 }
 
@@ -373,8 +380,8 @@ fn faults_are_refused_with_their_cause() {
         ("f 1/4 2/2 3/3", "uses texture coordinate 4"),
         ("f 1 2 3x", "line 8: expected"),
         ("v 1 2\nf 1 2 3", "line 8: expected three coordinates"),
-        ("v -1.#IND 0 0\nf 1 2 3", "non-finite"),
-        ("v 1e39 0 0\nf 1 2 3", "non-finite"),
+        ("v -1.#IND 0 0\nf 1 2 5", "non-finite"),
+        ("v 1e39 0 0\nf 1 2 5", "non-finite"),
         ("", "point cloud"),
         ("surf 0 1 0 1 1 2 3 4", "NURBS"),
     ] {

@@ -92,7 +92,7 @@ fn faults_are_refused_with_their_cause() {
     assert_refused(
         Stl,
         text("", &[moved(f64::NAN)]),
-        "non-finite coordinate (NaN or infinity) in line 4",
+        "non-finite coordinate (NaN or infinity) in every triangle",
     );
     assert_refused(Stl, &text("", &[TRIANGLE])[..70], "truncated");
     assert_refused(Stl, text("", &[]), "no triangles");

@@ -3,9 +3,8 @@
 use super::{pose, vector};
 use crate::Mesh;
 use crate::import::color::{byte, unit};
-use crate::import::error::{ImportError, Result};
+use crate::import::error::Result;
 use crate::import::polygon::Triangulator;
-use crate::import::recentre;
 use crate::import::soup::{self, Channel, Mapping, Soup};
 
 /// `materials` are those of the mesh's slots; faces of any other slot get `no_material`.
@@ -20,9 +19,6 @@ pub fn read(
     let motions = pose::skin_motions(node, mesh);
     for (position, motion) in positions.iter_mut().zip(motions.iter().flatten()) {
         *position = motion.transform_point3(*position);
-    }
-    if !positions.iter().copied().all(recentre::is_finite) {
-        return Err(ImportError::NonFinite(format!("in mesh {name:?}")));
     }
 
     // Triangles of the file's polygon corners, by which every attribute is indexed.

@@ -88,9 +88,6 @@ pub fn read(
     let vertices = corners::share(triangles.as_flattened_mut(), |_| ());
     let vertices = Vertices { corners: &vertices, place, release: &release };
     let positions = vertices.gather("POSITION", Some(positions), |at| at.xyz())?;
-    if !positions.par_iter().with_min_len(GRAIN).all(|position| position.is_finite()) {
-        return Err(ImportError::NonFinite(format!("in {place}")));
-    }
     let uvs =
         |set: u32| {
             let name = format!("TEXCOORD_{set}");

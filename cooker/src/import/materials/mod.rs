@@ -5,6 +5,7 @@ mod cut_outs;
 mod images;
 mod maps;
 mod scans;
+mod sides;
 mod udim;
 
 pub use convert::metallic_roughness_of;
@@ -35,7 +36,7 @@ pub fn finish(mut draft: Draft, format: Format, job: &Job, files: &mut Files) ->
     resolve_blending(&mut draft, job);
     if format != Format::Gltf {
         scans::choose_colors(&mut draft.scene);
-        scans::choose_sides(&mut draft.scene);
+        sides::choose_sides(&mut draft.scene, format != Format::Fbx);
     }
     Ok(draft.scene)
 }

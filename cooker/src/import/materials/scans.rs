@@ -1,8 +1,5 @@
 //! Making OBJ, PLY, STL and FBX files look as they do in the tools that write them.
 
-use std::hash::BuildHasher;
-
-use rayon::prelude::*;
 use vgeo_format::MaterialRecord;
 
 use super::{BASE_COLOR, MASK, has_texture};
@@ -66,29 +63,4 @@ fn drop_colors_under_textures(mesh: &mut Mesh, is_textured: &[bool]) {
 
 fn pick<T: Copy>(values: &[T], vertices: &[Corner]) -> Vec<T> {
     vertices.iter().filter_map(|corner| values.get(corner.position as usize).copied()).collect()
-}
-
-/// SketchUp can export each face twice, back to back, with a material for each side. Drawing
-/// both sides of both would make them fight.
-pub fn choose_sides(scene: &mut Scene) {
-    if scene.materials.len() > 1
-        && scene.meshes.iter().map(facing_sum).fold(0, u64::wrapping_add) == 0
-    {
-        scene
-            .materials
-            .iter_mut()
-            .for_each(|material| material.record.flags &= !MaterialRecord::TWO_SIDED);
-    }
-}
-
-/// A sum of hashes in which a triangle cancels its reverse.
-fn facing_sum(mesh: &Mesh) -> u64 {
-    let hasher = foldhash::quality::FixedState::default();
-    let signed_hash = |triangle: &[u32; 3]| {
-        let [a, b, c] = triangle
-            .map(|at| hasher.hash_one(mesh.positions[at as usize].to_array().map(f32::to_bits)));
-        // Rotating the corners keeps this product; swapping two negates it.
-        a.wrapping_sub(b).wrapping_mul(b.wrapping_sub(c)).wrapping_mul(c.wrapping_sub(a))
-    };
-    mesh.triangles.par_iter().map(signed_hash).reduce(|| 0, u64::wrapping_add)
 }

@@ -4,9 +4,9 @@ use glam::{DVec3, Vec2, Vec3};
 
 use super::statements::{self, Statement};
 use crate::import::color::{self, FULL, Unranged};
-use crate::import::error::{ImportError, Result};
+use crate::import::error::Result;
+use crate::import::soup;
 use crate::import::source::append;
-use crate::import::{recentre, soup, text};
 
 #[derive(Default)]
 pub struct Vertices {
@@ -50,12 +50,6 @@ impl Vertices {
 
     fn push_position(&mut self, file: &[u8], mut statement: Statement) -> Result<()> {
         let position = DVec3::from(numbers(file, &mut statement, "three coordinates")?);
-        if !recentre::is_finite(position) {
-            return Err(ImportError::NonFinite(format!(
-                "in line {}",
-                text::line_number(file, statement.line)
-            )));
-        }
         // One more number is the weight of a control point; three or four are a colour.
         if !statement.is_finished()
             && let [Some(red), Some(green), Some(blue)] =

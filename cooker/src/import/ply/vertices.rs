@@ -7,7 +7,7 @@ use super::runs::Run;
 use super::values::Values;
 use crate::import::color::{self, Unranged};
 use crate::import::error::{ImportError, Result};
-use crate::import::{recentre, soup};
+use crate::import::soup;
 
 const POSITION: [&str; 3] = ["x", "y", "z"];
 const NORMAL: [&str; 3] = ["nx normal_x", "ny normal_y", "nz normal_z"];
@@ -86,13 +86,10 @@ impl<'a> VertexLayout<'a> {
         let mut record = vec![0.0; self.is_wanted.len()];
         let mut vertices =
             Vertices { positions: Vec::with_capacity(run.count), ..Vertices::default() };
-        for vertex in run.first..run.first + run.count {
+        for _ in 0..run.count {
             self.read_record(&mut values, &mut record)
                 .ok_or_else(|| values.fault(file, self.element))?;
             let vector = |[x, y, z]: [usize; 3]| DVec3::new(record[x], record[y], record[z]);
-            if !recentre::is_finite(vector(self.position)) {
-                return Err(ImportError::NonFinite(format!("in vertex {vertex}")));
-            }
             vertices.positions.push(vector(self.position));
             vertices.normals.extend(self.normal.map(|normal| soup::normal(vector(normal))));
             vertices.uvs.extend(self.uv.map(|[u, v]| soup::flipped_uv(record[u], record[v])));
