@@ -19,4 +19,4 @@ mod inspect;
 mod verify;
 
 pub use inspect::{Bounds, ErrorKind, Inspection, Level, MeshSummary, inspect};
-pub use verify::{Measurement, Verification, verify};
+pub use verify::{Coverage, Measurement, Verification, verify};

@@ -5,7 +5,7 @@ use indicatif::HumanCount;
 use serde::Serialize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use vgeo_cook::audit::{self, Measurement, Verification};
+use vgeo_cook::audit::{self, Coverage, Measurement, Verification};
 use vgeo_cook::batch::{self, Console, Overrides};
 use vgeo_cook::format::{Manifest, Reader};
 use vgeo_cook::{Scene, import};
@@ -14,7 +14,7 @@ use vgeo_cook::{Scene, import};
 pub struct Args {
     /// A cooked file, or a cache folder.
     file: PathBuf,
-    /// Also measures every claimed error against this source; for a merged asset, give each of its
+    /// Also measures every claimed error, and coverage, against this source; for a merged asset, give each of its
     /// sources in order. Settings come from the manifest above FILE, and from the options below.
     #[arg(long, value_name = "INPUT")]
     source: Vec<PathBuf>,
@@ -40,12 +40,17 @@ pub fn run(args: Args) -> ExitCode {
     }
     let console = Console::new();
     found.problems.iter().for_each(|problem| console.line(&format!("error: {problem}")));
+    found.warnings.iter().for_each(|warning| console.line(&format!("warning: {warning}")));
     let ok = found.problems.is_empty();
     let printed = if args.json {
         super::print_json(&Json { ok, found })
     } else {
         let verdict = ok.then(|| format!("{}: ok", args.file.display()));
-        print_lines(table(&found.measurements).into_iter().chain(verdict))
+        let least = found.coverages.iter().min_by(|a, b| a.ratio.total_cmp(&b.ratio));
+        let coverage = least.map(|Coverage { mesh, pixels_across, ratio, .. }| {
+            format!("least coverage: {ratio:.2}, mesh {mesh} at {pixels_across:.0} pixels across")
+        });
+        print_lines(table(&found.measurements).into_iter().chain(coverage).chain(verdict))
     };
     if ok { printed } else { ExitCode::FAILURE }
 }
@@ -66,9 +71,10 @@ fn verify(file: &Path, args: &Args, found: &mut Verification) {
     let named = |cause: String| format!("{}: {cause}", file.display());
     let reader = Reader::open(file).map_err(|cause| named(cause.to_string()));
     match reader.and_then(|reader| Ok(audit::verify(&reader, load_source(file, args)?))) {
-        Ok(verification) => {
-            found.problems.extend(verification.problems.into_iter().map(named));
-            found.measurements.extend(verification.measurements);
+        Ok(mut own) => {
+            let messages = own.problems.iter_mut().chain(&mut own.warnings);
+            messages.for_each(|message| *message = named(std::mem::take(message)));
+            found.append(own);
         }
         Err(problem) => found.problems.push(problem),
     }

@@ -80,6 +80,33 @@ fn a_crack_of_one_lattice_step_is_found() {
 }
 
 #[test]
+fn a_hole_inside_a_replacement_is_found() {
+    // A group near the top has no neighbours, so no crack gives the hole away.
+    let top = SMALL.tables().meshes[0].root_groups + 3;
+    let mut is_whole = true;
+    let pierce = |cluster: &mut Cluster| {
+        if cluster.finer_group.is_some_and(|finer| finer.0 == top) && std::mem::take(&mut is_whole)
+        {
+            cluster.triangles.swap_remove(0);
+        }
+    };
+    let reader = forged(pierce, |tables| tables.group_counts[top as usize].coarser_triangles -= 1);
+    assert_finds(verify(&reader, None).problems, "a hole in it");
+}
+
+#[test]
+fn coverage_is_measured_and_its_loss_is_found() {
+    let sound = verify(&SMALL, Some(small_sculpt())).coverages;
+    assert!(sound.len() > 1 && sound.iter().all(|cut| (cut.ratio - 1.0).abs() < 0.05), "{sound:?}");
+    let shrink = |cluster: &mut Cluster| {
+        if cluster.finer_group.is_some() {
+            cluster.positions.iter_mut().for_each(|position| *position = *position * 3 / 4);
+        }
+    };
+    assert_finds(verify(&forged(shrink, |_| {}), Some(small_sculpt())).warnings, "covers only 56%");
+}
+
+#[test]
 fn an_interior_of_non_manifold_parts_has_no_false_cracks() {
     let Some(corpus) = std::env::var_os("VGEO_CORPUS") else {
         return eprintln!("skipped: VGEO_CORPUS is not set");
@@ -93,7 +120,11 @@ fn an_interior_of_non_manifold_parts_has_no_false_cracks() {
 #[test]
 fn false_bounds_and_counts_are_found() {
     type Edit = fn(&mut Tables);
-    let cases: [(Edit, &str); 4] = [
+    let cases: [(Edit, &str); 5] = [
+        (
+            |tables| tables.groups.iter_mut().skip(1).for_each(|g| g.lod_error = 0.9 * g.deviation),
+            "below its deviation",
+        ),
         (|tables| tables.groups[1].lod_sphere.radius /= 2.0, "does not contain a finer"),
         (|tables| tables.groups[2].max = tables.groups[2].min, "outside its box"),
         (|tables| tables.tree[0].lod_error = 1e-9, "not enclosed"),

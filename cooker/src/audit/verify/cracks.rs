@@ -4,6 +4,7 @@
 //! of its replacement. If only edges that were open anyway go, then every neighbour still meets it.
 
 use super::hierarchy::Cell;
+use super::holes;
 use glam::IVec3;
 use rayon::prelude::*;
 use vgeo_format::{Cluster, GroupRecord, MeshRecord, Reader};
@@ -64,8 +65,9 @@ fn hash(point: IVec3) -> u64 {
     })
 }
 
-/// The groups whose replacement lacks an edge that is open in neither the leaves nor a replacement.
-pub fn find(reader: &Reader, mesh: &MeshRecord, cells: &[Cell]) -> Vec<usize> {
+/// The groups whose replacement lacks an edge that is open in neither the leaves nor a replacement,
+/// or has a hole, each with its fault.
+pub fn find(reader: &Reader, mesh: &MeshRecord, cells: &[Cell]) -> Vec<(usize, &'static str)> {
     let groups = reader.tables().groups_of(mesh);
     let mut own = vec![Vec::new(); groups.len()];
     let mut replacing = own.clone();
@@ -79,6 +81,15 @@ pub fn find(reader: &Reader, mesh: &MeshRecord, cells: &[Cell]) -> Vec<usize> {
         ((id, before.beyond(&after)), after.beyond(&before))
     });
     let (mut lost, gained): (Vec<_>, Vec<_>) = changes.unzip();
+    // An aggregate's pieces come and go; its coverage is checked instead.
+    let has_hole = |&id: &usize| {
+        let [before, after] =
+            [&own[id], &replacing[id]].map(|own| read_clusters(reader, groups, own));
+        holes::has_new_hole(&before, &after, f64::from(groups[id].deviation / mesh.step))
+    };
+    let opened = lost.par_iter().zip(&gained).filter(|(_, gained)| !gained.is_empty());
+    let bounded = opened.map(|(lost, _)| lost.0).filter(|&id| !groups[id].is_aggregate());
+    let holed: Vec<usize> = bounded.filter(has_hole).collect();
     let mut open = Border::sum(&leaves).0;
     open.extend(gained.into_iter().flatten());
     excuse(&mut lost, open);
@@ -91,7 +102,9 @@ pub fn find(reader: &Reader, mesh: &MeshRecord, cells: &[Cell]) -> Vec<usize> {
     });
     let overlaid = overlaid.collect();
     excuse(&mut lost, overlaid);
-    lost.into_iter().map(|(id, _)| id).collect()
+    let crack = "loses an edge that a neighbour shares, which is a crack";
+    let holed = holed.into_iter().map(|id| (id, "is replaced by a surface with a hole in it"));
+    lost.into_iter().map(|(id, _)| (id, crack)).chain(holed).collect()
 }
 
 /// Strikes `harmless` edges from each group's list, and drops the groups that have none left.
@@ -104,11 +117,11 @@ fn excuse(lost: &mut Vec<(usize, Vec<u64>)>, mut harmless: Vec<u64>) {
 /// A page that can no longer be read excuses nothing.
 fn read_clusters(reader: &Reader, groups: &[GroupRecord], cells: &[&Cell]) -> Vec<Cluster> {
     let mut clusters = Vec::new();
-    for cell in cells {
-        let group = &groups[cell.group.0 as usize];
+    for cells in cells.chunk_by(|a, b| a.group == b.group) {
+        let group = &groups[cells[0].group.0 as usize];
         if let Ok(page) = reader.read_page(group.page) {
             let shapes = group.clusters().map(|index| page.shape(index));
-            clusters.extend(shapes.filter(|cluster| cluster.finer_group == cell.finer));
+            clusters.extend(shapes.filter(|own| cells.iter().any(|c| c.finer == own.finer_group)));
         }
     }
     clusters

@@ -1,11 +1,12 @@
-//! Measures a mesh's claimed errors against its source.
+//! Measures a mesh's claimed errors, and its coverage, against its source.
 //!
 //! Outwards, every cluster of every level is held to the deviation of the group that it replaces.
 //! Inwards, the source is held to uniform cuts that halve the open groups each time. A triangle is
 //! quartered until each piece is proved near enough, or a budget of samples is spent.
 
+use super::coverage::Views;
 use super::surface::{Surface, Triangle, area, squared_distance};
-use super::{Measurement, Verification, hierarchy};
+use super::{Coverage, Measurement, Verification, hierarchy};
 use crate::Mesh;
 use crate::audit::ErrorKind;
 use glam::DVec3;
@@ -22,6 +23,10 @@ const SAMPLES: usize = 1 << 22;
 const MEAN_SAMPLES: usize = 20_000;
 /// An aggregate error is itself an estimate from samples.
 const AGGREGATE_SLACK: f64 = 1.25;
+/// Of a mesh that is fewer pixels across, one pixel of error is much of the outline.
+const LEAST_PIXELS_ACROSS: f64 = 24.0;
+/// Well below what the cooker keeps, since alpha masks and shading are not looked at here.
+const LEAST_COVERAGE: f64 = 0.7;
 const TASK_TRIANGLES: usize = 1024;
 
 pub fn check(reader: &Reader, mesh: u32, source: Mesh) -> Result<Verification, FormatError> {
@@ -47,7 +52,7 @@ pub fn check(reader: &Reader, mesh: u32, source: Mesh) -> Result<Verification, F
 
     let closable = &groups[record.root_groups as usize..];
     let of_kind = |aggregate| closable.iter().filter(move |g| g.is_aggregate() == aggregate);
-    for error in [-1.0].into_iter().chain(halving_errors(of_kind(false))) {
+    for error in [-1.0].into_iter().chain(halving_errors(of_kind(false).map(|g| g.deviation))) {
         // Canopies stay open, so that the bound still applies to all that is left.
         let is_open = |group: &GroupRecord| group.deviation > error || group.is_aggregate();
         let cut = check.surface(&Cut::opening(tables, mesh, is_open))?;
@@ -57,15 +62,46 @@ pub fn check(reader: &Reader, mesh: u32, source: Mesh) -> Result<Verification, F
         let inward = check.inward(&cut, outward.min(claimed.into()));
         found.add(&check, &cut, claimed, inward.max(outward), ErrorKind::Bound);
     }
-    for error in halving_errors(of_kind(true)) {
+    for error in halving_errors(of_kind(true).map(|g| g.deviation)) {
         let cut = check.surface(&Cut::opening(tables, mesh, |group| group.deviation > error))?;
         let measured = mean_distance(&cut, &check.source).max(mean_distance(&check.source, &cut));
         found.add(&check, &cut, error, measured, ErrorKind::Aggregate);
     }
+    found.add_coverages(&check, halving_errors(closable.iter().map(|g| g.lod_error)))?;
     Ok(found)
 }
 
 impl Verification {
+    /// Looks at the cuts that are drawn where one pixel is each of `errors`.
+    fn add_coverages(&mut self, check: &MeshCheck, errors: Vec<f32>) -> Result<(), FormatError> {
+        if errors.is_empty() {
+            return Ok(());
+        }
+        let source = (0..check.source.len()).into_par_iter().map(|at| check.source.triangle(at));
+        let views = Views::of(source);
+        for error in errors {
+            let pixels_across = views.diameter / f64::from(error);
+            if pixels_across < LEAST_PIXELS_ACROSS {
+                break;
+            }
+            let cut = Cut::opening(check.reader.tables(), check.mesh, |g| g.lod_error > error);
+            let (positions, triangles) = check.triangles(&cut)?;
+            let corners = triangles.par_iter().map(|t| t.map(|v| positions[v as usize]));
+            let Some(ratio) = views.ratio(corners) else { break };
+            let (mesh, triangles) = (check.mesh, triangles.len());
+            self.coverages.push(Coverage { mesh, triangles, pixels_across, ratio });
+            if ratio < LEAST_COVERAGE {
+                self.warnings.push(format!(
+                    "the cut of mesh {:?} that is drawn {pixels_across:.0} pixels across covers \
+                     only {:.0}% of what the source does; cook it again",
+                    check.name(),
+                    100.0 * ratio
+                ));
+            }
+        }
+        Ok(())
+    }
+
     fn add(
         &mut self,
         check: &MeshCheck,
@@ -94,11 +130,11 @@ impl Verification {
 }
 
 /// Rising errors that leave a half of the groups open, a quarter, and so on to none.
-fn halving_errors<'a>(groups: impl Iterator<Item = &'a GroupRecord>) -> Vec<f32> {
-    let mut deviations: Vec<f32> = groups.map(|group| group.deviation).collect();
-    deviations.sort_by(|a, b| b.total_cmp(a));
-    let counts = std::iter::successors(Some(deviations.len()), |count| Some(count / 2));
-    let mut errors: Vec<_> = counts.take_while(|&n| n > 0).map(|n| deviations[n / 2]).collect();
+fn halving_errors(errors: impl Iterator<Item = f32>) -> Vec<f32> {
+    let mut falling: Vec<f32> = errors.collect();
+    falling.sort_by(|a, b| b.total_cmp(a));
+    let counts = std::iter::successors(Some(falling.len()), |count| Some(count / 2));
+    let mut errors: Vec<_> = counts.take_while(|&n| n > 0).map(|n| falling[n / 2]).collect();
     errors.dedup();
     errors
 }
@@ -194,6 +230,10 @@ impl<'a> MeshCheck<'a> {
     }
 
     fn surface(&self, cut: &Cut) -> Result<Surface, FormatError> {
+        self.triangles(cut).map(|(positions, triangles)| Surface::new(positions, triangles))
+    }
+
+    fn triangles(&self, cut: &Cut) -> Result<(Vec<DVec3>, Vec<[u32; 3]>), FormatError> {
         let (mut positions, mut triangles) = (Vec::new(), Vec::new());
         for pages in cut.pages(self.reader.tables()).chunks(256) {
             let shapes = pages.par_iter().map(|&id| {
@@ -207,7 +247,7 @@ impl<'a> MeshCheck<'a> {
                 triangles.extend(cluster.triangles.iter().map(|t| t.map(|v| base + u32::from(v))));
             }
         }
-        Ok(Surface::new(positions, triangles))
+        Ok((positions, triangles))
     }
 }
 

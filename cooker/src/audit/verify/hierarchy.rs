@@ -141,6 +141,9 @@ fn check_mesh(reader: &Reader, index: usize, cells: &[Cell]) -> Vec<String> {
         }
     }
     for (id, counts) in tables.counts_of(mesh).iter().enumerate().skip(mesh.root_groups as usize) {
+        if groups[id].lod_error < groups[id].deviation {
+            faults.push((id, "has a lod_error below its deviation, so it is replaced too soon"));
+        }
         if coarser_triangles[id] == 0 {
             faults.push((id, "is replaced by nothing, which leaves a hole"));
         } else if coarser_triangles[id] != u64::from(counts.coarser_triangles) {
@@ -149,9 +152,7 @@ fn check_mesh(reader: &Reader, index: usize, cells: &[Cell]) -> Vec<String> {
     }
     let pruned = outside_tree(tables, index).into_iter();
     faults.extend(pruned.map(|id| (id, "is not enclosed by the tree nodes above it")));
-    let cracked = cracks::find(reader, mesh, cells).into_iter();
-    faults
-        .extend(cracked.map(|id| (id, "loses an edge that a neighbour shares, which is a crack")));
+    faults.extend(cracks::find(reader, mesh, cells));
     faults.into_iter().map(|(id, fault)| describe(tables, index, id, fault)).collect()
 }
 

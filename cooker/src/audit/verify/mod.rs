@@ -1,8 +1,10 @@
 //! Checks a file's promises, with none of the builder's code.
 
+mod coverage;
 mod cracks;
 mod deviation;
 mod hierarchy;
+mod holes;
 mod surface;
 
 use super::ErrorKind;
@@ -22,6 +24,34 @@ pub struct Verification {
     pub problems: Vec<String>,
     /// With a source: uniform cuts of each mesh, from the leaves to the roots.
     pub measurements: Vec<Measurement>,
+    /// With a source: the cuts of each mesh that are drawn down to 24 pixels across.
+    pub coverages: Vec<Coverage>,
+    /// What would be a problem, in a file whose version promised it.
+    pub warnings: Vec<String>,
+}
+
+impl Verification {
+    /// Adds what was found in another mesh or file.
+    pub fn append(&mut self, mut other: Self) {
+        self.problems.append(&mut other.problems);
+        self.measurements.append(&mut other.measurements);
+        self.coverages.append(&mut other.coverages);
+        self.warnings.append(&mut other.warnings);
+    }
+}
+
+/// How much of the picture a cut of one mesh covers, from six sides and with no alpha masks.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// An index into the file's meshes.
+    pub mesh: u32,
+    /// The cut's triangles.
+    pub triangles: usize,
+    /// The mesh's diameter on screen where this cut is drawn, at one pixel of error.
+    pub pixels_across: f64,
+    /// The area that it covers, over the source's.
+    pub ratio: f64,
 }
 
 /// A cut of one mesh, measured against the source in the mesh's own units.
@@ -42,8 +72,8 @@ pub struct Measurement {
 }
 
 /// Reads every byte of a file on the current rayon pool, and checks checksums, counts, bounds, cones,
-/// nested spheres, and that no cut can crack. Given the scene that it was cooked from, it also
-/// measures every claimed error anew.
+/// nested spheres, and that no cut can crack or gain a hole. Given the scene that it was cooked from,
+/// it also measures every claimed error anew, and what the cuts cover.
 pub fn verify(reader: &Reader, source: Option<Scene>) -> Verification {
     let mut found = Verification { problems: damaged_mips(reader), ..Default::default() };
     let (problems, is_readable) = hierarchy::check(reader);
@@ -57,12 +87,10 @@ pub fn verify(reader: &Reader, source: Option<Scene>) -> Verification {
                 let meshes = source.meshes.into_par_iter().enumerate();
                 let check = |(index, mesh)| deviation::check(reader, index as u32, mesh);
                 for mesh in meshes.map(check).collect::<Vec<_>>() {
-                    let mesh = mesh.unwrap_or_else(|cause| Verification {
+                    found.append(mesh.unwrap_or_else(|cause| Verification {
                         problems: vec![cause.to_string()],
                         ..Default::default()
-                    });
-                    found.problems.extend(mesh.problems);
-                    found.measurements.extend(mesh.measurements);
+                    }));
                 }
             }
         }
