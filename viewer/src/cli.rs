@@ -127,7 +127,7 @@ pub struct Arguments {
     /// Hides this fraction of the picture's width behind a wall of virtual geometry.
     #[arg(long, value_name = "FRACTION", help_heading = BENCHMARK)]
     pub wall: Option<Fraction>,
-    /// Compares renders at --tau with renders at 0, with the inputs this many pixels tall.
+    /// Says whether the picture at --tau is that at 0; then compares them this many pixels tall.
     #[arg(long, value_name = "PX,...", num_args = 0..=1, value_delimiter = ',')]
     #[arg(default_missing_value = "1000,300,100,30,18", requires = "inputs")]
     #[arg(value_parser = value_parser!(u32).range(1..=2000), help_heading = BENCHMARK)]

@@ -4,11 +4,12 @@ use std::f64::consts::TAU;
 use std::fmt;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use glam::{DQuat, DVec3, UVec2};
 use image::RgbImage;
 use serde::Serialize;
 
+use super::seen::{self, Seen};
 use super::{flip, measure, save_png};
 use crate::camera::{Bounds, Pose};
 use crate::render::{Effort, Renderer, Settings, Viewer, halton};
@@ -25,6 +26,8 @@ const FOCAL_LENGTH: f64 = 935.3;
 pub struct Comparison {
     adapter: String,
     tau: f32,
+    #[serde(flatten)]
+    seen: Seen,
     heights: Vec<Row>,
 }
 
@@ -45,6 +48,7 @@ struct Row {
 
 impl fmt::Display for Comparison {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(out, "{}\n", self.seen)?;
         write!(out, "pixels tall  triangles  a pixel  coverage   FLIP  of a half-pixel shift")?;
         self.heights.iter().try_for_each(|row| {
             write!(out, "\n{:11}  {:9.0}  ", row.pixels_tall, row.selected_triangles)?;
@@ -63,13 +67,14 @@ struct Render {
     triangles: f64,
 }
 
-/// With `folder`, also saves the first direction's pictures there.
+/// With `folder`, also saves pictures there; of the heights, the first direction's.
 pub fn compare(
     viewer: &mut Viewer,
     usual: &Settings,
     heights: &[u32],
     folder: Option<&Path>,
 ) -> Result<Comparison> {
+    let seen = seen::compare(viewer, usual, folder)?;
     let mut rows = Vec::new();
     for &pixels_tall in heights {
         let [mut triangles, mut covered, mut source_covered] = [0.0; 3];
@@ -81,9 +86,6 @@ pub fn compare(
             let cut = render(viewer, &settings)?;
             settings.view.tau = 0.0;
             let source = render(viewer, &settings)?;
-            let is_whole = viewer.stage.vgeo.assets().tau_scale() == 1.0
-                && viewer.view.stats().tau_scale == 1.0;
-            ensure!(is_whole, "the source does not fit the pool or the device; raise --pool-mib");
             viewer.draw(&Settings { shift: glam::Vec2::X * 0.5, ..settings }, Effort::Picture)?;
 
             let seen: Vec<bool> = cut.mask.iter().zip(&source.mask).map(|(a, b)| a | b).collect();
@@ -115,6 +117,7 @@ pub fn compare(
     Ok(Comparison {
         adapter: viewer.gpu.adapter.get_info().name,
         tau: usual.view.tau,
+        seen,
         heights: rows,
     })
 }
@@ -143,7 +146,7 @@ fn facing(bounds: Bounds, direction: u32, pixels_tall: u32) -> (Pose, UVec2) {
 }
 
 fn render(viewer: &mut Viewer, settings: &Settings) -> Result<Render> {
-    measure::settle(viewer, settings)?;
+    measure::settle_whole(viewer, settings)?;
     let picture = viewer.picture()?;
     let mask = measure::mask(viewer, settings)?;
     let count = |mask: &[bool]| mask.iter().filter(|covered| **covered).count() as f64;

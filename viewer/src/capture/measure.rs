@@ -48,6 +48,18 @@ pub fn settle(viewer: &mut Viewer, settings: &Settings) -> Result<u32> {
     Ok(frames)
 }
 
+/// Settles, and fails if the source's own triangles were asked for and do not all fit.
+pub fn settle_whole(viewer: &mut Viewer, settings: &Settings) -> Result<()> {
+    settle(viewer, settings)?;
+    let is_whole =
+        viewer.stage.vgeo.assets().tau_scale() == 1.0 && viewer.view.stats().tau_scale == 1.0;
+    ensure!(
+        is_whole || settings.view.tau > 0.0,
+        "the source does not fit the pool or the device; raise --pool-mib"
+    );
+    Ok(())
+}
+
 /// Keeps the GPU busy, during which the runtime also measures its raster crossover.
 fn warm_up(viewer: &mut Viewer, settings: &Settings) -> Result<()> {
     let (start, mut in_flight) = (Instant::now(), InFlight::default());

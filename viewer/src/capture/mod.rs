@@ -3,6 +3,7 @@
 mod fidelity;
 mod flip;
 mod measure;
+mod seen;
 mod shots;
 mod statistics;
 

@@ -64,5 +64,11 @@ fn a_smaller_picture_has_fewer_triangles_and_differs_more_from_the_source() {
     assert!((large[0] / (std::f64::consts::PI * 2500.0) - 1.0).abs() < 0.1, "{json}");
     assert!(small[1] < large[1] && large[1] < BALL_TRIANGLES as f64, "{json}");
     assert!((large[2] - 1.0).abs() < 0.08, "{json}");
+    let [wide, narrow] = [0, 2].map(|row| {
+        ["coverage", "light", "triangles_per_pixel"]
+            .map(|name| json["sizes"][row][name].as_f64().unwrap())
+    });
+    assert!((wide[0] - 1.0).abs() < 0.03 && (wide[1] - 1.0).abs() < 0.05, "{json}");
+    assert!(wide[2] < narrow[2] && json["sizes"][0]["right"] == true, "{json}");
     assert!(0.0 < large[3] && large[3] < small[3], "{json}");
 }
