@@ -103,7 +103,7 @@ fn coverage_is_measured_and_its_loss_is_found() {
             cluster.positions.iter_mut().for_each(|position| *position = *position * 3 / 4);
         }
     };
-    assert_finds(verify(&forged(shrink, |_| {}), Some(small_sculpt())).warnings, "covers only 56%");
+    assert_finds(verify(&forged(shrink, |_| {}), Some(small_sculpt())).problems, "covers only 56%");
 }
 
 #[test]

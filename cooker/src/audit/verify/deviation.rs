@@ -91,7 +91,9 @@ impl Verification {
             let (mesh, triangles) = (check.mesh, triangles.len());
             self.coverages.push(Coverage { mesh, triangles, pixels_across, ratio });
             if ratio < LEAST_COVERAGE {
-                self.warnings.push(format!(
+                // Version 1 promised only distances.
+                let is_promised = check.reader.index().version() > 1;
+                if is_promised { &mut self.problems } else { &mut self.warnings }.push(format!(
                     "the cut of mesh {:?} that is drawn {pixels_across:.0} pixels across covers \
                      only {:.0}% of what the source does; cook it again",
                     check.name(),
