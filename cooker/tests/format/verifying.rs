@@ -90,8 +90,11 @@ fn a_hole_inside_a_replacement_is_found() {
             cluster.triangles.swap_remove(0);
         }
     };
-    let reader = forged(pierce, |tables| tables.group_counts[top as usize].coarser_triangles -= 1);
-    assert_finds(verify(&reader, None).problems, "a hole in it");
+    let recount = |tables: &mut Tables| {
+        tables.groups[top as usize - 1].triangles -= 1;
+        tables.group_counts[top as usize].coarser_triangles -= 1;
+    };
+    assert_finds(verify(&forged(pierce, recount), None).problems, "a hole in it");
 }
 
 #[test]

@@ -92,7 +92,8 @@ pub fn find(reader: &Reader, mesh: &MeshRecord, cells: &[Cell]) -> Vec<(usize, &
     let holed: Vec<usize> = bounded.filter(has_hole).collect();
     let mut open = Border::sum(&leaves).0;
     open.extend(gained.into_iter().flatten());
-    excuse(&mut lost, open);
+    // Where an open edge has met others, which direction is left over depends on the level.
+    excuse(&mut lost, open.into_iter().flat_map(|edge| [edge, edge ^ 1]).collect());
 
     // An open edge that moves onto a shared one cancels it, though both are there. It is rare
     // enough to read the clusters again.

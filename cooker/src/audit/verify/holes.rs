@@ -1,60 +1,78 @@
 //! Finds holes inside a group's replacement, which its borders with other groups do not show.
 //!
-//! A border of the source may move, so a new open edge alone is no fault. It is one where no border
-//! was near, and one can now see through a surface that was there.
+//! A border of the source may move, so a new open edge alone is no fault. A hole is a loop of them,
+//! away from the old borders, through which one can now see past a surface that was there.
 
 use super::surface::{Surface, Triangle};
 use glam::{DVec3, IVec3};
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use vgeo_format::Cluster;
 
 /// Two levels are each within the deviation of the source; the rest is room for slanted surfaces.
 const REACH_PER_DEVIATION: f64 = 3.0;
-/// A probe passes this share of its triangle's height beyond an open edge.
-const OUTSIDE: f64 = 0.02;
-/// Each probe meets every triangle of the group, so only this many are tried.
-const MOST_PROBES: usize = 64;
+/// A look through a loop meets every triangle of the group, so only this many are tried.
+const MOST_LOOPS: usize = 64;
+
+type Point = [i32; 3];
 
 /// `deviation` is in lattice steps.
 pub fn has_new_hole(before: &[Cluster], after: &[Cluster], deviation: f64) -> bool {
     let reach = REACH_PER_DEVIATION * deviation;
     let (old, new) = (open_edges(before), open_edges(after));
-    let only_in = |edges: &OpenEdges, others: &OpenEdges| {
-        let mut only: Vec<_> = edges.iter().filter(|edge| !others.contains_key(edge.0)).collect();
-        only.sort_unstable_by_key(|edge| edge.0.map(<[i32; 3]>::from));
-        only.into_iter()
-            .map(|(&[from, to], &apex)| [from, to, apex].map(|at| at.as_dvec3()))
-            .collect()
+    let only_in = |edges: &[[Point; 2]], others: &[[Point; 2]]| -> Vec<[Point; 2]> {
+        edges.iter().copied().filter(|edge| others.binary_search(edge).is_err()).collect()
     };
-    let (lost, gained): (Vec<Triangle>, Vec<Triangle>) = (only_in(&old, &new), only_in(&new, &old));
-    let ends = lost.iter().flat_map(|&[from, to, _]| [from, to]).collect();
-    let lines = (0..lost.len() as u32).map(|edge| [2 * edge, 2 * edge + 1, 2 * edge + 1]);
-    let (lost, mut hint) = (Surface::new(ends, lines.collect()), 0);
+    let ends: Vec<DVec3> = only_in(&old, &new).into_iter().flatten().map(place).collect();
+    let lines = (0..ends.len() as u32).step_by(2).map(|end| [end, end + 1, end + 1]).collect();
+    let (lost, mut hint) = (Surface::new(ends, lines), 0);
+    let is_new = |&[from, to]: &[Point; 2]| {
+        lost.distance(place(from).midpoint(place(to)), reach, &mut hint) > reach
+    };
+    let gained = only_in(&new, &old).into_iter().filter(is_new).map(|[from, to]| (from, to));
 
-    let is_new =
-        |&[from, to, _]: &Triangle| lost.distance(from.midpoint(to), reach, &mut hint) > reach;
-    gained.into_iter().filter(is_new).take(MOST_PROBES).any(|[from, to, apex]| {
-        let point = from.midpoint(to) - (apex - from).reject_from(to - from) * OUTSIDE;
-        let along = (to - from).cross(apex - from).normalize_or_zero() * reach;
+    loops(gained.collect()).take(MOST_LOOPS).any(|points| {
+        let center = points.iter().sum::<DVec3>() / points.len() as f64;
+        let sides = points.iter().zip(points.iter().cycle().skip(1));
+        let normal: DVec3 = sides.map(|(from, to)| (from - center).cross(to - center)).sum();
+        let along = normal.normalize_or_zero() * reach;
         let is_met =
-            |clusters| corners(clusters).any(|own| crosses(point, along, own.map(DVec3::from)));
+            |clusters| corners(clusters).any(|own| crosses(center, along, own.map(DVec3::from)));
         is_met(before) && !is_met(after)
     })
 }
 
-/// By its ends, the third corner of each edge that no opposite one cancels.
-type OpenEdges = HashMap<[IVec3; 2], IVec3, foldhash::fast::FixedState>;
+fn place(point: Point) -> DVec3 {
+    IVec3::from(point).as_dvec3()
+}
 
-fn open_edges(clusters: &[Cluster]) -> OpenEdges {
-    let mut open = OpenEdges::default();
-    for [a, b, c] in corners(clusters) {
-        for [from, to, apex] in [[a, b, c], [b, c, a], [c, a, b]] {
-            if open.remove(&[to, from]).is_none() {
-                open.insert([from, to], apex);
-            }
-        }
+/// The directed edges that opposite ones do not cancel, sorted.
+fn open_edges(clusters: &[Cluster]) -> Vec<[Point; 2]> {
+    let mut edges = Vec::new();
+    for [a, b, c] in corners(clusters).map(|corners| corners.map(Point::from)) {
+        let sides = [(a, b), (b, c), (c, a)];
+        edges.extend(sides.map(|(from, to)| ([from.min(to), from.max(to)], to.cmp(&from) as i32)));
     }
+    edges.sort_unstable();
+    let left_over = |run: &[([Point; 2], i32)]| {
+        let ([low, high], balance) = (run[0].0, run.iter().map(|edge| edge.1).sum::<i32>());
+        (balance != 0).then_some(if balance > 0 { [low, high] } else { [high, low] })
+    };
+    let mut open: Vec<_> = edges.chunk_by(|a, b| a.0 == b.0).filter_map(left_over).collect();
+    open.sort_unstable();
     open
+}
+
+/// The paths along some edges that come back to where they started.
+fn loops(mut next: BTreeMap<Point, Point>) -> impl Iterator<Item = Vec<DVec3>> {
+    let paths = std::iter::from_fn(move || {
+        let (start, mut at) = next.pop_first()?;
+        let mut points = vec![place(start)];
+        while let Some(after) = next.remove(&at) {
+            points.push(place(std::mem::replace(&mut at, after)));
+        }
+        Some((at == start).then_some(points))
+    });
+    paths.flatten()
 }
 
 fn corners(clusters: &[Cluster]) -> impl Iterator<Item = [IVec3; 3]> {
