@@ -93,6 +93,7 @@ impl Shore {
         let to_apex = (snapped.at(edge.apex) - from).reject_from_normalized(along);
         let (inward, height) = to_apex.normalize_and_length();
         let rounding = SNAPPING + (LAST_DIGITS * sizes.bulk).min(height / HEIGHT_PER_ROUNDING);
+        // The gap joins the whole mesh's error, so it must be small beside small triangles too.
         let reach = rounding.max(MOST_SAG * length.min(sizes.edge));
         // Any farther, and the triangle could turn over.
         let [rounding, reach] = [rounding, reach].map(|gap| gap.min(height / 2.0));

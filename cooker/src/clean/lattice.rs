@@ -34,7 +34,7 @@ pub(crate) struct Lattice {
 pub(super) struct Sizes {
     /// The longest side of its [`Bulk`].
     pub bulk: f64,
-    /// The median of its triangles' longest edges.
+    /// The longest edge that a tenth of its triangles stay within.
     pub edge: f64,
 }
 
@@ -45,7 +45,7 @@ pub(crate) struct StepChoice {
     half_size: DVec3,
     /// Like `center`, with the mesh's origin added.
     bulk: Bulk,
-    median_edge: f64,
+    small_edge: f64,
     pub wanted: f64,
     /// Any finer, and the mesh would not fit.
     pub finest: f64,
@@ -62,7 +62,7 @@ impl StepChoice {
         let position = |vertex: u32| mesh.positions[vertex as usize].as_dvec3();
         let bulk = Bulk::of(mesh.triangles.iter(), mesh.triangles.len(), position);
         let edges = edge_quantiles(mesh);
-        let median_edge = edges.map_or(extent, |[median, ..]| median);
+        let [median_edge, small_edge, _] = edges.unwrap_or([extent; 3]);
         if median_edge < finest && finest > FINEST_STEP && edges.is_some() {
             let cause = format!(
                 "it is {extent:.1e} across, too much for edges of {median_edge:.1e}; make its far \
@@ -88,7 +88,7 @@ impl StepChoice {
         }
         let (center, half_size) = (mesh.origin + min.midpoint(max), (max - min) / 2.0);
         let bulk = Bulk { center: mesh.origin + bulk.center, ..bulk };
-        Ok(Self { center, half_size, bulk, median_edge, wanted, finest, border_grid })
+        Ok(Self { center, half_size, bulk, small_edge, wanted, finest, border_grid })
     }
 
     /// The longest side of the mesh's box.
@@ -97,7 +97,7 @@ impl StepChoice {
     }
 
     pub(super) fn sizes(&self) -> Sizes {
-        Sizes { bulk: self.bulk.size / self.wanted, edge: self.median_edge / self.wanted }
+        Sizes { bulk: self.bulk.size / self.wanted, edge: self.small_edge / self.wanted }
     }
 
     pub fn lattice(&self) -> Lattice {
