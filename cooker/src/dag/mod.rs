@@ -17,6 +17,7 @@ mod simplify;
 mod sphere;
 mod split;
 mod triangle;
+mod vectors;
 mod wires;
 
 pub use crate::build_error::BuildError;

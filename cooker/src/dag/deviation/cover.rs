@@ -75,16 +75,18 @@ impl<'a> Prover<'a> {
                 }
             };
             let coordinates = task.piece.coordinates(corners);
-            let (squared, heights) = cell.frame.measure(coordinates);
-            let room = self.limit - slack - cell.slack;
-            if squared.cmple(Vec4::splat(room * room.abs())).all() {
-                visit(Covered { piece: task.piece, triangle, coordinates, heights });
-            } else {
-                let far = lane_of_greatest(squared);
-                let point =
-                    Vec3A::new(coordinates[0][far], coordinates[1][far], coordinates[2][far]);
-                if task.hops >= MAX_HOPS || !self.cross_an_edge(task, cell, coordinates, point) {
-                    self.search(task, coordinates, point, slack);
+            if task.hops >= MAX_HOPS || !self.cut_at_once(task, cell, coordinates) {
+                let (squared, heights) = cell.frame.measure(coordinates);
+                let room = self.limit - slack - cell.slack;
+                if squared.cmple(Vec4::splat(room * room.abs())).all() {
+                    visit(Covered { piece: task.piece, triangle, coordinates, heights });
+                } else {
+                    let ([x, y, z], far) = (coordinates, lane_of_greatest(squared));
+                    let point = Vec3A::new(x[far], y[far], z[far]);
+                    if task.hops >= MAX_HOPS || !self.cross_an_edge(task, cell, coordinates, point)
+                    {
+                        self.search(task, coordinates, point, slack);
+                    }
                 }
             }
             let Some(next) = self.tasks.pop() else { return };
@@ -92,15 +94,42 @@ impl<'a> Prover<'a> {
         }
     }
 
-    /// Hands what lies beyond an edge to the neighbour there, if the farthest corner does.
+    /// Cuts a piece that reaches farther past an edge than the limit, which need not be measured.
     #[inline(always)]
-    fn cross_an_edge(&mut self, task: Task, cell: &Cell, [x, y, z]: [Vec4; 3], far: Vec3A) -> bool {
+    fn cut_at_once(&mut self, task: Task, cell: &Cell, [x, y, z]: [Vec4; 3]) -> bool {
+        let [a, b, c, d] = cell.walls;
+        let past = |corner: usize| a * x[corner] + b * y[corner] + c * z[corner] + d;
+        let pasts = past(0).max(past(1)).max(past(2).max(past(3)));
+        let is_past = pasts.cmpgt(Vec4::splat(self.limit)).any();
+        if is_past {
+            self.cut_along(lane_of_greatest(pasts), task, cell, [x, y, z]);
+        }
+        is_past
+    }
+
+    /// Cuts a piece whose farthest corner lies beyond an edge.
+    #[inline(always)]
+    fn cross_an_edge(&mut self, task: Task, cell: &Cell, corners: [Vec4; 3], far: Vec3A) -> bool {
         let [a, b, c, d] = cell.walls;
         let pasts = a * far.x + b * far.y + c * far.z + d;
-        let (wall, margin) = (lane_of_greatest(pasts), self.limit * (TOLERANCE - 1.0));
-        if pasts[wall] <= margin {
-            return false;
+        let wall = lane_of_greatest(pasts);
+        let is_past = pasts[wall] > self.margin();
+        if is_past {
+            self.cut_along(wall, task, cell, corners);
         }
+        is_past
+    }
+
+    /// What lies no farther past a wall than this is not worth a cut.
+    #[inline(always)]
+    fn margin(&self) -> f32 {
+        self.limit * (TOLERANCE - 1.0)
+    }
+
+    /// Hands what lies beyond a wall to the neighbour there.
+    #[inline(always)]
+    fn cut_along(&mut self, wall: usize, task: Task, cell: &Cell, [x, y, z]: [Vec4; 3]) {
+        let [a, b, c, d] = cell.walls;
         let sides = x * a[wall] + y * b[wall] + z * c[wall] + d[wall];
         let stay = Task { hops: task.hops + 1, ..task };
         let leave = match cell.neighbours[wall] {
@@ -109,14 +138,13 @@ impl<'a> Prover<'a> {
             back if back == task.behind => Task { hops: MAX_HOPS, ..task },
             neighbour => Task { triangle: neighbour, behind: task.triangle, ..stay },
         };
-        if sides.cmpge(Vec4::splat(-margin)).all() {
+        if sides.cmpge(Vec4::splat(-self.margin())).all() {
             self.tasks.push(leave);
         } else {
             task.piece.cut(sides, |piece, beyond| {
                 self.tasks.push(Task { piece, ..if beyond { leave } else { stay } })
             });
         }
-        true
     }
 
     /// Finds a triangle near the farthest corner, or else that corner's true distance. A piece that

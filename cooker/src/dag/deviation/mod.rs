@@ -5,6 +5,7 @@ mod piece;
 mod prism;
 mod proof;
 mod reference;
+mod slanted;
 mod surface;
 mod witnesses;
 
@@ -13,6 +14,7 @@ pub(super) use witnesses::PackedWitnesses;
 
 use super::group::set_bits;
 use super::triangle::longest_edge;
+use super::vectors::with_wide_instructions;
 use cover::{Covered, Prover};
 use glam::{IVec3, Vec3A};
 use piece::Piece;
@@ -294,14 +296,4 @@ impl Candidate {
         }
         charges
     }
-}
-
-/// Compiles `work` for AVX2 too, whose broadcasts and three operands save a third of the instructions.
-#[inline(always)]
-fn with_wide_instructions<T>(work: impl FnOnce() -> T) -> T {
-    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-    if let Some(avx2) = fearless_simd::Level::new().as_avx2() {
-        return fearless_simd::Simd::vectorize(avx2, work);
-    }
-    work()
 }

@@ -27,7 +27,10 @@ struct Prism {
 
 /// A triangle as seen along a prism.
 struct Shadow {
-    corners: [Vec4; 3],
+    /// Each barycentric coordinate, with a lane for each corner.
+    coordinates: [Vec4; 3],
+    /// For each corner of the prism, which side of each edge it is on.
+    lines: [Vec4; 3],
     heights: Vec4,
     /// Whether all of it is over the prism's triangle.
     is_inside: bool,
@@ -61,9 +64,8 @@ impl Prism {
     }
 
     #[inline(always)]
-    fn shadow(&self, surface: &Surface, triangle: usize) -> Shadow {
-        let [a, b, c] = surface.corners(triangle);
-        let corners @ [a, b, c] = [self.map(a), self.map(b), self.map(c)];
+    fn shadow(&self, [a, b, c]: [Vec3A; 3]) -> Shadow {
+        let [a, b, c] = [self.map(a), self.map(b), self.map(c)];
         // From here a lane is an edge, which runs from one corner to the next.
         let Mat4 { x_axis: u, y_axis: v, z_axis: w, w_axis: heights } =
             Mat4::from_cols(a, b, c, a).transpose();
@@ -74,12 +76,46 @@ impl Prism {
         let misses = line[0].min(line[1]).min(line[2]).cmpgt(Vec4::ZERO)
             | line[0].max(line[1]).max(line[2]).cmplt(Vec4::ZERO);
         Shadow {
-            corners,
+            coordinates: [u, v, w],
+            lines: line,
             heights,
             is_inside: u.min(v).min(w).cmpge(Vec4::ZERO).all(),
             sides: line[0] * PROBE.x + line[1] * PROBE.y + line[2] * PROBE.z,
             passing: !(beside | misses).bitmask(),
         }
+    }
+}
+
+impl Shadow {
+    /// Whether some point within the prism is higher or lower than `room`.
+    ///
+    /// The extremes are at the ends of the edges once those are clipped to the prism (Liang and
+    /// Barsky 1984), or where the prism's corners pierce the triangle.
+    #[inline(always)]
+    fn exceeds_inside(&self, room: f32) -> bool {
+        /// An edge that grazes a corner of the prism counts, whichever way that was rounded.
+        const GRAZING: f32 = 1e-4;
+        let (mut enters, mut leaves, mut lowest) = (Vec4::ZERO, Vec4::ONE, Vec4::MAX);
+        for from in self.coordinates {
+            let to = from.yzxy();
+            let crossing = from / (from - to);
+            enters = Vec4::select(from.cmplt(Vec4::ZERO), enters.max(crossing), enters);
+            leaves = Vec4::select(to.cmplt(Vec4::ZERO), leaves.min(crossing), leaves);
+            lowest = lowest.min(from.max(to));
+        }
+        let rise = self.heights.yzxy() - self.heights;
+        let ends = (self.heights + rise * enters).abs().max((self.heights + rise * leaves).abs());
+        let passes = lowest.cmpge(Vec4::ZERO) & enters.cmple(leaves + GRAZING);
+
+        // From here a lane is a corner of the prism, and an edge weighs the corner across from it.
+        let [first, second, third] = self.lines;
+        let Mat4 { x_axis: of_c, y_axis: of_a, z_axis: of_b, .. } =
+            Mat4::from_cols(first, second, third, first).transpose();
+        let pierces =
+            of_a.min(of_b).min(of_c).cmpge(Vec4::ZERO) | of_a.max(of_b).max(of_c).cmple(Vec4::ZERO);
+        let weighted = of_a * self.heights.x + of_b * self.heights.y + of_c * self.heights.z;
+        let is_far = weighted.abs().cmpgt((of_a + of_b + of_c).abs() * room);
+        (passes & ends.cmpgt(Vec4::splat(room)) | pierces & is_far).any()
     }
 }
 
@@ -174,10 +210,9 @@ impl<'a> Flood<'a> {
             if triangle == outside {
                 return false;
             }
-            let (shadow, room) = (prism.shadow(surface, triangle), limit - surface.slack[triangle]);
-            if shadow.heights.abs().cmpgt(Vec4::splat(room)).any()
-                && greatest_height_inside(shadow.corners) > room
-            {
+            let (shadow, room) =
+                (prism.shadow(surface.corners(triangle)), limit - surface.slack[triangle]);
+            if shadow.heights.abs().cmpgt(Vec4::splat(room)).any() && shadow.exceeds_inside(room) {
                 return false;
             }
             self.overlaps[triangle] = Overlap((coarse as u32) << 1 | u32::from(shadow.is_inside));
@@ -207,7 +242,7 @@ impl<'a> Flood<'a> {
     fn over_probe(&self, prism: &Prism, mut triangle: u32) -> Option<u32> {
         let mut behind = NONE;
         for _ in 0..MAX_STEPS_TO_PROBE {
-            let sides = prism.shadow(self.surface, triangle as usize).sides;
+            let sides = prism.shadow(self.surface.corners(triangle as usize)).sides;
             let sides = sides * sides.truncate().element_sum().signum();
             if sides.cmpge(Vec4::ZERO).all() {
                 return Some(triangle);
@@ -222,25 +257,30 @@ impl<'a> Flood<'a> {
     }
 }
 
-/// Clips a mapped triangle to the prism.
-#[inline(never)]
-fn greatest_height_inside([a, b, c]: [Vec4; 3]) -> f32 {
-    let (mut polygon, mut length) = ([a, b, c, c, c, c, c, c], 3);
-    for _ in 0..3 {
-        let (whole, count) = (polygon, std::mem::take(&mut length));
-        let mut from = whole[(count + 7) % 8];
-        for &to in &whole[..count.min(8)] {
-            // The lanes turn, so that each round clips against the next side.
-            polygon[length % 8] = (from + (to - from) * (from.x / (from.x - to.x))).yzxw();
-            length += usize::from((from.x >= 0.0) != (to.x >= 0.0));
-            polygon[length % 8] = to.yzxw();
-            length += usize::from(to.x >= 0.0);
-            from = to;
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_greatest_height_in_a_prism_is_what_dense_sampling_finds() {
+        let prism = Prism::over([Vec3A::ZERO, Vec3A::X, Vec3A::Y]).unwrap();
+        let (mut random, mut overlapping) = (vgeo_testdata::Random::new(1), 0);
+        for _ in 0..300 {
+            let size = random.range(0.2, 4.0);
+            let corners @ [a, b, c] =
+                [(); 3].map(|()| Vec3A::from(random.direction()) * size + 0.3);
+            let grid = (0..=200).flat_map(|u| (0..=200 - u).map(move |v| (u as f32, v as f32)));
+            let points = grid.map(|(u, v)| a + ((b - a) * u + (c - a) * v) / 200.0);
+            let within = |margin: f32| {
+                let inside = points.clone().filter(|p| p.x.min(p.y).min(1.0 - p.x - p.y) > margin);
+                inside.map(|point| point.z.abs()).fold(0.0, f32::max)
+            };
+            let (least, most) = (within(1e-3), within(-0.02 * size) + 0.02 * size);
+            let shadow = prism.shadow(corners);
+            assert!(least == 0.0 || shadow.exceeds_inside(0.999 * least), "{corners:?}");
+            assert!(!shadow.exceeds_inside(most), "{corners:?}");
+            overlapping += usize::from(least > 0.0);
         }
-        // Only rounding can make a polygon this long.
-        if length >= 8 {
-            return f32::MAX;
-        }
+        assert!(overlapping > 150);
     }
-    polygon[..length].iter().fold(Vec4::ZERO, |most, corner| most.max(corner.abs())).w
 }

@@ -1,5 +1,6 @@
 //! Clusters as one surface that can be walked and searched.
 
+use super::slanted::SlantedBox;
 use crate::dag::intern::Interner;
 use crate::dag::triangle::{Frame, box_distance_squared};
 use glam::{IVec3, Mat4, Vec3A, Vec4};
@@ -13,12 +14,16 @@ pub(super) const NONE: u32 = u32::MAX;
 
 /// More would take each thread tens of megabytes.
 const MOST_PREPARED_CELLS: usize = 40_000;
+/// A search passes over this many triangles at a time.
+const RUN: usize = 8;
 
 /// The part of a surface that one cluster makes.
 pub(super) struct Section {
     pub triangles: Range<usize>,
     min: Vec3A,
     max: Vec3A,
+    /// Around all of it, and around each run. Made when a search first comes near.
+    slanted: OnceLock<(SlantedBox, Vec<SlantedBox>)>,
 }
 
 /// A triangle, and the space that is nearer to it than to its neighbours.
@@ -83,7 +88,8 @@ impl Surface {
             let own = surface.positions[first_vertex..].iter();
             let (min, max) =
                 own.fold((Vec3A::MAX, Vec3A::MIN), |(min, max), &p| (min.min(p), max.max(p)));
-            surface.sections.push(Section { triangles: first..surface.triangles.len(), min, max });
+            let (triangles, slanted) = (first..surface.triangles.len(), OnceLock::new());
+            surface.sections.push(Section { triangles, min, max, slanted });
         }
         surface
     }
@@ -186,19 +192,34 @@ impl Surface {
             if outside(section).max(Vec3A::ZERO).length_squared() >= room {
                 continue;
             }
-            for triangle in section.triangles.clone() {
-                if box_distance_squared(point, self.corners(triangle)) < room {
-                    let found = distance(triangle);
-                    if found <= near_enough {
-                        return (found, triangle);
-                    }
-                    if found < best.0 {
-                        (best, room) = ((found, triangle), (found - slack).powi(2));
+            let (whole, runs) = section.slanted.get_or_init(|| self.slanted_boxes(section));
+            if whole.distance_squared(point) >= room {
+                continue;
+            }
+            for (run, first) in runs.iter().zip(section.triangles.clone().step_by(RUN)) {
+                if run.distance_squared(point) >= room {
+                    continue;
+                }
+                for triangle in first..section.triangles.end.min(first + RUN) {
+                    if box_distance_squared(point, self.corners(triangle)) < room {
+                        let found = distance(triangle);
+                        if found <= near_enough {
+                            return (found, triangle);
+                        }
+                        if found < best.0 {
+                            (best, room) = ((found, triangle), (found - slack).powi(2));
+                        }
                     }
                 }
             }
         }
         best
+    }
+
+    fn slanted_boxes(&self, section: &Section) -> (SlantedBox, Vec<SlantedBox>) {
+        let around = |triangles| SlantedBox::around(triangles, &self.positions);
+        let triangles = &self.triangles[section.triangles.clone()];
+        (around(triangles), triangles.chunks(RUN).map(around).collect())
     }
 }
 

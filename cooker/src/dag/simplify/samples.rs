@@ -25,7 +25,7 @@ pub(in crate::dag) struct Query {
 
 impl Query {
     pub fn new() -> Self {
-        Self { batches: Vec::new(), count: 0, level: Level::new() }
+        Self { batches: Vec::new(), count: 0, level: crate::dag::vectors::level() }
     }
 
     pub fn clear(&mut self) {
