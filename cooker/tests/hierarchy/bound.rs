@@ -1,13 +1,53 @@
 //! The stored error is true, and tight.
 
 use crate::distance::Shape;
-use crate::{Drawn, build, mesh_of, triangles_of};
+use crate::{Drawn, build, mesh_of, placed, triangles_of};
 use rayon::prelude::*;
 use vgeo_cook::Mesh;
-use vgeo_testdata::{Random, fence, machine_part, sculpt, terrain};
+use vgeo_cook::dag::Dag;
+use vgeo_testdata::{Random, fan, fence, machine_part, sculpt, terrain};
 
 /// Samples on each side of a comparison, or six a triangle if that is more.
 const SAMPLES: usize = 100_000;
+
+/// Holds each drawn cluster to its own error, and each leaf to that of the replaced groups above it.
+fn check_each_place(drawn: &Drawn, source: &Shape) {
+    let (dag, cut) = (drawn.dag, Shape::new(drawn.triangles()));
+    let cells = |triangles: usize| (SAMPLES / triangles).isqrt().max(1);
+    drawn.clusters.par_iter().for_each(|cluster| {
+        let Some(finer) = cluster.finer_group else { return };
+        let found = source.farthest_of_grids(&placed(dag, cluster), 1 + cells(drawn.size()));
+        let claimed = f64::from(dag.groups[finer.0 as usize].deviation);
+        assert!(found <= claimed, "the replacement of {finer:?}: {found} against {claimed}");
+    });
+
+    let mut claims = vec![0.0f32; dag.groups.len()];
+    for (id, group) in dag.groups.iter().enumerate().rev().filter(|(id, _)| drawn.replaced[*id]) {
+        claims[id] = claims[id].max(group.deviation);
+        for finer in group.clusters.iter().filter_map(|cluster| cluster.finer_group) {
+            claims[finer.0 as usize] = claims[finer.0 as usize].max(claims[id]);
+        }
+    }
+    let leaf_cells = cells(Drawn::leaves(dag).size());
+    dag.groups.par_iter().zip(claims).filter(|(_, claim)| *claim > 0.0).for_each(
+        |(group, claim)| {
+            for leaf in group.clusters.iter().filter(|cluster| cluster.finer_group.is_none()) {
+                let found = cut.farthest_of_grids(&placed(dag, leaf), leaf_cells);
+                assert!(found <= f64::from(claim), "a leaf: {found} against {claim}");
+            }
+        },
+    );
+}
+
+/// Cuts in which some groups of one level stay, and all else is as coarse as that allows.
+fn check_ragged_cuts(dag: &Dag, source: &Shape, levels: impl IntoIterator<Item = u16>) {
+    for level in levels {
+        let mut seen = 0;
+        let stays = |seen: &mut u32| std::mem::replace(seen, *seen + 1).is_multiple_of(7);
+        let drawn = Drawn::new(dag, |group| group.level != level || !stays(&mut seen));
+        check_each_place(&drawn, source);
+    }
+}
 
 /// Checks uniform and ragged cuts, and returns each uniform cut's claim over what was found.
 fn claims_over_truth(mesh: &Mesh) -> Vec<f64> {
@@ -33,8 +73,9 @@ fn claims_over_truth(mesh: &Mesh) -> Vec<f64> {
     };
     let random = &mut Random::new(7);
     for chance in [0.7, 0.93] {
-        check(Drawn::new(&dag, |_| random.unit() < chance));
+        check_each_place(&Drawn::new(&dag, |_| random.unit() < chance), &source_shape);
     }
+    check_ragged_cuts(&dag, &source_shape, [1, 3]);
     [1, 2, 8, 32, 128, 512, 4096]
         .map(|fraction| check(Drawn::within(&dag, source.len() / fraction)))
         .into()
@@ -46,6 +87,20 @@ fn dense_sampling_stays_just_under_the_error_of_a_scan() {
     let mut ratios = claims_over_truth(&mesh_of(sculpt(40_000, 1)));
     ratios.sort_by(f64::total_cmp);
     assert!(ratios[ratios.len() / 2] < 1.25, "{ratios:?}");
+}
+
+#[test]
+fn each_place_keeps_its_error_where_a_large_noisy_scan_changes_its_reference() {
+    // Past 131,072 triangles the reference changes even if its slack is still large, as noise keeps it.
+    let (mut mesh, random) = (mesh_of(sculpt(140_000, 2)), &mut Random::new(3));
+    let [a, b, _] = mesh.triangles[0].map(|vertex| mesh.positions[vertex as usize]);
+    mesh.positions.iter_mut().for_each(|at| *at += random.direction() * a.distance(b) * 0.3);
+    let (dag, source) = (build(&mesh), Shape::new(triangles_of(&mesh)));
+    assert!(mesh.triangles.len() > 131_072 && dag.groups.iter().all(|group| !group.aggregate));
+    check_ragged_cuts(&dag, &source, [3, 4, 5]);
+    for triangles in [1_000, 300, 40] {
+        check_each_place(&Drawn::within(&dag, triangles), &source);
+    }
 }
 
 #[test]
@@ -72,5 +127,6 @@ fn dense_sampling_never_beats_the_error_of_a_torn_noisy_surface_with_crumbs() {
 #[test]
 fn dense_sampling_never_beats_the_error_of_slivers_or_wires() {
     claims_over_truth(&mesh_of(machine_part(8_000, 3)));
+    claims_over_truth(&mesh_of(fan(600)));
     claims_over_truth(&mesh_of(fence(8_000).mesh));
 }

@@ -57,6 +57,8 @@ fn triangles_of(mesh: &Mesh) -> Vec<Triangle> {
 struct Drawn<'a> {
     dag: &'a Dag,
     clusters: Vec<&'a Cluster>,
+    /// For each group, whether its replacement is used.
+    replaced: Vec<bool>,
     /// The error that the cut claims.
     error: f64,
 }
@@ -81,7 +83,7 @@ impl<'a> Drawn<'a> {
             }
             replaced.push(goes);
         }
-        Self { dag, clusters, error: error.into() }
+        Self { dag, clusters, replaced, error: error.into() }
     }
 
     fn leaves(dag: &'a Dag) -> Self {
@@ -110,9 +112,14 @@ impl<'a> Drawn<'a> {
     }
 
     fn triangles(&self) -> Vec<Triangle> {
-        let place = |point: IVec3| self.dag.origin + point.as_dvec3() * f64::from(self.dag.step);
-        self.points().map(|corners| corners.map(place)).collect()
+        self.clusters.iter().flat_map(|cluster| placed(self.dag, cluster)).collect()
     }
+}
+
+/// A cluster's triangles in mesh space.
+fn placed(dag: &Dag, cluster: &Cluster) -> Vec<Triangle> {
+    let place = |point: IVec3| dag.origin + point.as_dvec3() * f64::from(dag.step);
+    corners_of(cluster).map(|corners| corners.map(place)).collect()
 }
 
 fn corners_of(cluster: &Cluster) -> impl Iterator<Item = [IVec3; 3]> {
