@@ -42,6 +42,7 @@
 pub mod asset;
 mod error;
 mod gpu;
+mod io;
 mod pass;
 mod renderer;
 mod scene;

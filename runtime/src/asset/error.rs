@@ -101,6 +101,9 @@ pub enum AssetError {
         /// The name that was given to `place_part`.
         part: String,
     },
+    /// The bytes have not come yet, and WebAssembly cannot block.
+    #[error("the asset is still loading, and a browser's thread cannot wait for it")]
+    CannotWait,
     /// The id is of an asset that has been unloaded, or of another renderer.
     #[error("the asset is not open in this renderer")]
     NotOpen,

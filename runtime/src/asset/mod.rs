@@ -1,29 +1,34 @@
 //! Opens cooked files in the background, and keeps what drawing them needs on the GPU.
 
+mod bands;
 mod error;
 mod frame;
 mod layout;
+mod opening;
 mod origin;
 #[cfg(test)]
 mod tests;
 mod version;
 
+pub use crate::io::{AsyncSource, Reply};
 pub use error::AssetError;
 pub use version::ReadyAsset;
 pub use vgeo_format::PageSource;
 pub use vgeo_format::cut::{Detail, PlainMesh};
 
 use crate::gpu::{Bind, Binding, Features, Gpu, Resource};
-use crate::stream::{Streamer, StreamingDescriptor, StreamingStats};
+use crate::io::{Io, Source, Spawner};
+use crate::stream::{Retry, Streamer, StreamingDescriptor, StreamingStats, Worker};
 use crate::texture::Textures;
+use bands::Bands;
+use opening::{Band, Opened, Openings, Reading};
 use origin::{Located, Manifests, Origin};
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, mpsc};
-use version::Opened;
 use vgeo_format::cut::SceneCut;
-use vgeo_format::{PageId, Tables};
+use vgeo_format::{PageId, Reader, Tables};
 
 /// An asset of one renderer. It stays the same through reloads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -47,7 +52,8 @@ pub enum AssetStatus {
     Loading,
     /// It is drawn, at first coarsely.
     Ready,
-    /// It is not drawn, unless a reload succeeds.
+    /// It is not drawn, unless a reload succeeds. If its source failed, that is tried again now and
+    /// then, and the asset may still become ready.
     Failed(AssetError),
     /// It has been unloaded, or belongs to another renderer.
     Unloaded,
@@ -64,7 +70,7 @@ pub enum AssetEvent {
     Unloaded(AssetId),
     /// It is not drawn.
     Failed(AssetId, AssetError),
-    /// A page, a mip or a reload has failed, and what there was before stays on screen.
+    /// A page, a mip, some finer tables or a reload has failed, and what there was before stays on screen.
     Fault(AssetId, AssetError),
 }
 
@@ -88,15 +94,20 @@ pub enum AssetEvent {
 /// }
 /// ```
 pub struct Assets {
+    /// Dropped first, so that no load runs while the rest goes.
+    io: Io,
     entries: Vec<Option<Entry>>,
     vacant: Vec<u32>,
     /// The entries that a frame must look at.
     busy: BTreeSet<AssetId>,
+    /// Those with a read to try again in some later frame, which rest does not wait for.
+    sleeping: BTreeSet<(u64, AssetId)>,
     manifests: Arc<Manifests>,
-    sender: mpsc::Sender<Opening>,
-    openings: mpsc::Receiver<Opening>,
+    openings: Openings,
+    bands: Bands,
     streamer: Streamer,
     textures: Textures,
+    frame: u64,
 }
 
 struct Entry {
@@ -109,21 +120,16 @@ struct Entry {
     /// Counts the reads begun. Only the last one matters.
     attempt: u32,
     failure: Option<AssetError>,
+    /// When a failure of its source is put to the test again.
+    comeback: Option<Retry>,
     unloading: bool,
 }
 
 enum Next {
-    Reading,
-    Opened(Opened),
-    Admitted(ReadyAsset),
+    Reading(Reading),
+    Opened(Opened, Band),
+    Admitted(Box<ReadyAsset>),
     Failed(AssetError),
-}
-
-/// What a worker made of a file; `None` if it is the live version again.
-struct Opening {
-    id: AssetId,
-    attempt: u32,
-    result: Result<Option<Opened>, AssetError>,
 }
 
 impl std::fmt::Debug for Assets {
@@ -134,16 +140,19 @@ impl std::fmt::Debug for Assets {
 
 impl Assets {
     pub(crate) fn new(gpu: &Gpu, settings: &StreamingDescriptor) -> Self {
-        let (sender, openings) = mpsc::channel();
+        let io = Io::new(&settings.io_settings());
         Self {
             entries: Vec::new(),
             vacant: Vec::new(),
             busy: BTreeSet::new(),
+            sleeping: BTreeSet::new(),
             manifests: Arc::default(),
-            sender,
-            openings,
-            streamer: Streamer::new(gpu, settings),
+            openings: io.lane(),
+            bands: io.lane(),
+            streamer: Streamer::new(gpu, &io, settings),
             textures: Textures::new(&gpu.device, settings.texture_bytes),
+            frame: 0,
+            io,
         }
     }
 
@@ -168,9 +177,19 @@ impl Assets {
     }
 
     /// Opens a `.vgeo` file that the host serves: a `Vec<u8>`, say, or a part of an archive.
-    /// Errors call it `name`. The source is read only on worker threads, and may block.
+    /// Errors call it `name`. The source may block: only the [executor](crate::stream::Executor)
+    /// and [`Self::cut`] read it.
     pub fn open_source(&mut self, name: &str, source: impl PageSource) -> AssetId {
-        let located = Located { name: name.into(), source: Arc::new(source) };
+        self.open_served(name, Source::blocking(source))
+    }
+
+    /// Opens a `.vgeo` file from a source that answers later. Errors call it `name`.
+    pub fn open_async(&mut self, name: &str, source: impl AsyncSource) -> AssetId {
+        self.open_served(name, Source::answering_later(source))
+    }
+
+    fn open_served(&mut self, name: &str, source: Source) -> AssetId {
+        let located = Located { name: name.into(), source };
         self.insert(Origin::Host(located.clone()), located)
     }
 
@@ -187,14 +206,14 @@ impl Assets {
     pub fn reload(&mut self, id: AssetId) {
         // A file's date can be too coarse to tell two manifests apart.
         self.manifests = Arc::default();
-        self.read(id, None);
+        self.read_again(id);
     }
 
     /// [Reloads](Self::reload) every asset. Call it after a cook.
     pub fn reload_all(&mut self) {
         self.manifests = Arc::default();
         for id in self.ids().collect::<Vec<_>>() {
-            self.read(id, None);
+            self.read_again(id);
         }
     }
 
@@ -203,21 +222,23 @@ impl Assets {
         self.entries.iter().flatten().map(|entry| entry.id)
     }
 
-    /// Blocks until the asset's tables have been read, which needs no frame, and returns them.
+    /// Blocks until the asset's [tables](Self::tables) have been read, which needs no frame.
     pub fn wait(&mut self, id: AssetId) -> Result<&Tables, AssetError> {
-        Ok(self.wait_for_file(id)?.reader.tables())
+        Ok(self.wait_for_file(id)?.index.tables())
     }
 
-    /// The asset's meshes, nodes, materials and bounds, once they have been read.
+    /// The asset's meshes, nodes, materials and bounds, once they have been read. Of its groups and
+    /// pages, these have only those that views have needed so far.
     pub fn tables(&self, id: AssetId) -> Option<&Tables> {
-        Some(self.entry(id)?.opened()?.reader.tables())
+        Some(self.entry(id)?.opened()?.index.tables())
     }
 
     /// A cut of uniform error through the asset's whole scene, as a plain mesh in the asset's own
     /// space, for collision or ray tracing. It reads the file on this thread, not the pool.
     pub fn cut(&mut self, id: AssetId, detail: Detail) -> Result<PlainMesh, AssetError> {
-        let Opened { name, reader, .. } = self.wait_for_file(id)?;
-        let mesh = SceneCut::new(reader.tables(), detail).to_mesh(reader);
+        let Opened { name, source, index } = self.wait_for_file(id)?;
+        let mesh = Reader::resume(source.to_page_source(index.file_bytes()), (**index).clone())
+            .and_then(|reader| SceneCut::new(reader.tables(), detail).to_mesh(&reader));
         mesh.map_err(|cause| AssetError::file(name, cause))
     }
 
@@ -281,6 +302,17 @@ impl Assets {
         self.entry(id).is_some_and(|entry| !entry.unloading)
     }
 
+    /// Lets the host read and decode on threads or in time of its own, as it must with
+    /// [`Executor::Host`](crate::stream::Executor::Host).
+    pub fn worker(&self) -> Worker {
+        self.io.worker()
+    }
+
+    #[allow(dead_code)]
+    pub(crate) fn spawner(&self) -> Spawner {
+        self.io.spawner()
+    }
+
     /// Notes that this frame's views or scene differ from the last one's.
     pub(crate) fn note_change(&mut self) {
         self.streamer.note_change();
@@ -297,45 +329,60 @@ impl Assets {
             self.entries.len() as u32 - 1
         });
         let id = AssetId { serial: SERIALS.fetch_add(1, Ordering::Relaxed), index };
-        let (live, next, failure) = (None, None, None);
+        let (live, next, failure, comeback) = Default::default();
         self.entries[id.index()] =
-            Some(Entry { id, origin, live, next, attempt: 0, failure, unloading: false });
+            Some(Entry { id, origin, live, next, attempt: 0, failure, comeback, unloading: false });
         self.read(id, Some(located));
         id
     }
 
-    /// Has a worker read the tables. This supersedes any version that is on its way.
-    fn read(&mut self, id: AssetId, located: Option<Located>) {
-        let Some(entry) = entry_mut(&mut self.entries, id) else { return };
-        if let Some(Next::Admitted(superseded)) = entry.next.replace(Next::Reading) {
-            superseded.retire(&mut self.streamer, &mut self.textures);
+    /// The host asked for this, so it is told the outcome even if that is the same failure.
+    fn read_again(&mut self, id: AssetId) {
+        if let Some(entry) = entry_mut(&mut self.entries, id) {
+            entry.comeback = None;
         }
-        entry.attempt += 1;
-        self.busy.insert(id);
-        let live_hash = entry.live.as_ref().and_then(ReadyAsset::sound_hash);
-        let (attempt, origin) = (entry.attempt, entry.origin.clone());
-        let (manifests, sender) = (self.manifests.clone(), self.sender.clone());
-        self.streamer.workers.run(move || {
-            let located = located.map_or_else(|| origin.locate(&manifests), Ok);
-            let is_new = |opened: &Opened| Some(opened.reader.content_hash()) != live_hash;
-            let result = located.and_then(Opened::read).map(|opened| Some(opened).filter(is_new));
-            // Nobody listens once the renderer has been dropped.
-            let _ = sender.send(Opening { id, attempt, result });
-        });
+        self.read(id, None);
     }
 
-    fn accept(&mut self, Opening { id, attempt, result }: Opening) {
-        if let Some(entry) = entry_mut(&mut self.entries, id).filter(|it| it.attempt == attempt) {
-            entry.next =
-                result.map_or_else(|error| Some(Next::Failed(error)), |new| new.map(Next::Opened));
+    /// Starts reading the head. This supersedes any version that is on its way.
+    fn read(&mut self, id: AssetId, located: Option<Located>) {
+        let Some(entry) = entry_mut(&mut self.entries, id) else { return };
+        let reading = Next::Reading(Reading::new(located));
+        if let Some(Next::Admitted(superseded)) = entry.next.replace(reading) {
+            superseded.retire(&mut self.streamer, &mut self.textures, &self.io);
+        }
+        entry.attempt += 1;
+        entry.ask(&mut self.openings, &self.manifests, self.frame);
+        self.busy.insert(id);
+        self.io.flush();
+    }
+
+    fn accept_openings(&mut self) {
+        for ((id, attempt), loaded) in self.openings.finished() {
+            let entry = entry_mut(&mut self.entries, id).filter(|entry| entry.attempt == attempt);
+            let Some(Entry { next, live, .. }) = entry else { continue };
+            let Some(Next::Reading(reading)) = next else { continue };
+            let live_hash = live.as_ref().and_then(ReadyAsset::sound_hash);
+            *next = match reading.accept(loaded, self.frame) {
+                None => continue,
+                Some(Ok(same)) if Some(same.0.index.content_hash()) == live_hash => {
+                    self.io.spawn(move || drop(same));
+                    None
+                }
+                Some(Ok((opened, band))) => Some(Next::Opened(opened, band)),
+                Some(Err(error)) => Some(Next::Failed(error)),
+            };
         }
     }
 
     fn wait_for_file(&mut self, id: AssetId) -> Result<&Opened, AssetError> {
-        while let Some(Entry { live: None, next: Some(Next::Reading), .. }) = self.entry(id)
-            && let Ok(opening) = self.openings.recv()
+        while let Some(entry @ Entry { live: None, next: Some(Next::Reading(_)), .. }) =
+            entry_mut(&mut self.entries, id)
         {
-            self.accept(opening);
+            // No frame passes here, so a read that fails is tried again at once.
+            entry.ask(&mut self.openings, &self.manifests, u64::MAX);
+            self.openings.wait().map_err(|_| AssetError::CannotWait)?;
+            self.accept_openings();
         }
         let entry = self.entry(id).ok_or(AssetError::NotOpen)?;
         entry.opened().ok_or_else(|| match (&entry.next, &entry.failure) {
@@ -360,9 +407,17 @@ impl Entry {
     /// The version that is drawn, or else the one that will be.
     fn opened(&self) -> Option<&Opened> {
         match (&self.live, &self.next) {
-            (Some(asset), _) | (_, Some(Next::Admitted(asset))) => Some(&asset.opened),
-            (_, Some(Next::Opened(opened))) => Some(opened),
+            (Some(asset), _) => Some(&asset.opened),
+            (_, Some(Next::Admitted(asset))) => Some(&asset.opened),
+            (_, Some(Next::Opened(opened, _))) => Some(opened),
             _ => None,
+        }
+    }
+
+    /// Asks for the next step of a file that is being opened.
+    fn ask(&mut self, openings: &mut Openings, manifests: &Arc<Manifests>, frame: u64) {
+        if let Some(Next::Reading(reading)) = &mut self.next {
+            reading.ask(openings, (self.id, self.attempt), (&self.origin, manifests), frame);
         }
     }
 }

@@ -1,11 +1,12 @@
 //! Where an asset comes from, remembered so that it can be read again.
 
 use super::AssetError;
+use crate::io::Source;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
-use vgeo_format::{Manifest, MappedFile, PageSource};
+use vgeo_format::{Manifest, MappedFile};
 
 #[derive(Clone)]
 pub(super) enum Origin {
@@ -18,7 +19,7 @@ pub(super) enum Origin {
 #[derive(Clone)]
 pub(super) struct Located {
     pub name: Arc<str>,
-    pub source: Arc<dyn PageSource>,
+    pub source: Source,
 }
 
 impl Origin {
@@ -38,7 +39,7 @@ impl Origin {
         };
         let name = path.to_string_lossy().into();
         let file = MappedFile::open(&path).map_err(|cause| AssetError::file(&name, cause))?;
-        Ok(Located { name, source: Arc::new(file) })
+        Ok(Located { name, source: Source::blocking(file) })
     }
 }
 

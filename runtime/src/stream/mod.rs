@@ -1,28 +1,26 @@
 //! Keeps the pages that the views need in a GPU pool of fixed budget.
 //!
 //! Culling lists the pages that it wants, the list is read back, the scheduler turns it into loads
-//! and evictions, and worker threads decode and upload. Only the settings and the figures are
+//! and evictions, and the executor decodes and uploads. Only the settings and the figures are
 //! public; [`Assets`](crate::asset::Assets) drives the rest.
 
 mod arena;
-mod feedback;
-mod loader;
-mod page_cache;
-mod page_table;
+mod pages;
 mod ranges;
-mod scheduler;
+mod retry;
 mod storage;
-mod streamer;
-mod workers;
 
+pub use crate::io::{Executor, Worker};
 pub(crate) use arena::{Arena, QUAD_BYTES};
-pub use page_cache::PageCacheStats;
-pub(crate) use streamer::{PageShapes, Pages, Streamer, Trouble};
+pub use pages::PageCacheStats;
+pub(crate) use pages::{Owner, PageShapes, Pages, Streamer, Trouble};
+pub(crate) use retry::Retry;
 pub use vgeo_shaders::streaming::PoolKind;
-pub(crate) use workers::{Workers, catching_panics};
 
+use crate::io::IoSettings;
 use crate::texture::{self, TextureStats};
 use std::num::NonZeroUsize;
+use std::time::Duration;
 
 /// The budgets of streaming.
 ///
@@ -41,10 +39,16 @@ pub struct StreamingDescriptor {
     pub texture_bytes: u64,
     /// The most memory that keeps decoded pages in case they are needed again: 64 MiB.
     pub cpu_cache_bytes: u64,
-    /// The most page data that one frame uploads: 24 MiB. At least one page.
+    /// The most data of pages and textures that is on its way at once, and so that one frame uploads:
+    /// 24 MiB. At least one page.
     pub upload_bytes_per_frame: u64,
-    /// Threads that read and decode. By default one less than the cores, from 2 to 12.
+    /// Who reads and decodes.
+    pub executor: Executor,
+    /// The threads of [`Executor::Threads`], and the reads at once of a source that blocks. By default
+    /// one less than the cores, from 2 to 12.
     pub workers: Option<NonZeroUsize>,
+    /// A read that has taken this long, and a second for each 8 KiB, counts as failed: 20 seconds.
+    pub read_timeout: Duration,
     /// By default a buffer where the device can bind 1 GiB, and else a texture.
     pub pool_kind: Option<PoolKind>,
     /// The page requests that are read back at first: 8,192. It grows when a frame has more.
@@ -58,9 +62,22 @@ impl Default for StreamingDescriptor {
             texture_bytes: texture::DEFAULT_BUDGET_BYTES,
             cpu_cache_bytes: 64 << 20,
             upload_bytes_per_frame: 24 << 20,
+            executor: Executor::default(),
             workers: None,
+            read_timeout: Duration::from_secs(20),
             pool_kind: None,
             feedback_capacity: 8192,
+        }
+    }
+}
+
+impl StreamingDescriptor {
+    pub(crate) fn io_settings(&self) -> IoSettings {
+        IoSettings {
+            executor: self.executor,
+            workers: self.workers,
+            budget_bytes: self.upload_bytes_per_frame,
+            timeout: self.read_timeout,
         }
     }
 }

@@ -10,20 +10,24 @@
 //! them zeroed, and for a buffer, other threads only fill the staging memory.
 
 use super::PoolKind;
-use super::scheduler::GRANULE_BYTES;
 use crate::gpu::{self, OutOfMemory};
+use crate::io::Io;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, TryLockError};
 
-/// The shape that `pool.wesl` reads: a granule is a row.
+/// The shape that `pool.wesl` reads.
 const ROW_TEXELS: u32 = 64;
+pub(super) const ROW_BYTES: u64 = 16 * ROW_TEXELS as u64;
 const LAYER_ROWS: u32 = 4096;
-const LAYER_BYTES: u64 = LAYER_ROWS as u64 * GRANULE_BYTES;
+const LAYER_BYTES: u64 = LAYER_ROWS as u64 * ROW_BYTES;
 /// Shaders address words with 32 bits.
 const ADDRESSABLE_BYTES: u64 = 4 << u32::BITS;
 
+/// After this many frames no submission uses a resource any more, so whoever destroys it frees it.
+const FRAMES_IN_FLIGHT: u32 = 4;
+
 #[derive(Clone)]
-enum Resource {
+pub(super) enum Resource {
     Buffer(wgpu::Buffer),
     Texture(wgpu::Texture, wgpu::TextureView),
 }
@@ -36,6 +40,8 @@ pub(super) struct Storage {
     /// Earlier resources, oldest first, and whether each has been copied into the next. An encoder
     /// that holds such a copy holds a clone of the flag.
     retired: Vec<(Resource, Arc<AtomicBool>)>,
+    /// Resources that are no longer used, and for how many frames.
+    discarded: Vec<(Resource, u32)>,
     writer: Writer,
 }
 
@@ -77,7 +83,7 @@ impl Storage {
         let targets = Targets { queue: queue.clone(), resources, staged };
         let writer = Writer(Arc::new(RwLock::new(Some(targets))));
         let (device, queue) = (device.clone(), queue.clone());
-        Self { device, queue, label, current, retired: Vec::new(), writer }
+        Self { device, queue, label, current, retired: Vec::new(), discarded: Vec::new(), writer }
     }
 
     pub fn kind(&self) -> PoolKind {
@@ -108,26 +114,49 @@ impl Storage {
         self.writer.flush();
     }
 
-    /// Keeps the content that fits, provided that [`Self::carry_over`] follows in this frame.
-    pub fn resize(&mut self, bytes: u64) -> Result<(), OutOfMemory> {
-        let allocate = || Resource::new(&self.device, &self.queue, self.label, self.kind(), bytes);
-        let (resized, None) = gpu::catch(&self.device, allocate) else { return Err(OutOfMemory) };
-        self.writer.retarget(|resources| resources.push(resized.clone()));
-        self.retired.push((std::mem::replace(&mut self.current, resized), Arc::default()));
+    /// Makes a resource to [adopt](Self::adopt), on any thread.
+    pub fn allocator(&self, bytes: u64) -> impl FnOnce() -> Result<Resource, OutOfMemory> + use<> {
+        let (device, queue) = (self.device.clone(), self.queue.clone());
+        let (label, kind) = (self.label, self.kind());
+        move || match gpu::catch(&device, || Resource::new(&device, &queue, label, kind, bytes)) {
+            (resource, None) => Ok(resource),
+            _ => Err(OutOfMemory),
+        }
+    }
+
+    /// Moves into another resource, and keeps the content that fits, provided that
+    /// [`Self::carry_over`] follows in this frame. Hands it back while another thread is writing.
+    pub fn adopt(&mut self, resource: Resource) -> Result<(), Resource> {
+        if !self.writer.retarget(|resources| resources.push(resource.clone())) {
+            return Err(resource);
+        }
+        self.retired.push((std::mem::replace(&mut self.current, resource), Arc::default()));
         Ok(())
     }
 
-    /// Queues what other threads have written, records the copies of unfinished resizes, and frees
-    /// what finished ones left.
-    pub fn carry_over(&mut self, encoder: &mut wgpu::CommandEncoder) {
+    /// Both at once, for a storage that no other thread writes.
+    pub fn resize(&mut self, bytes: u64) -> Result<(), OutOfMemory> {
+        self.adopt(self.allocator(bytes)()?).map_err(|_| OutOfMemory)
+    }
+
+    pub fn discard(&mut self, resource: Resource) {
+        self.discarded.push((resource, 0));
+    }
+
+    /// Queues what other threads have written, records the copies of unfinished resizes, and has the
+    /// executor free what finished ones left.
+    pub fn carry_over(&mut self, encoder: &mut wgpu::CommandEncoder, io: &Io) {
         self.writer.flush();
         let finished = |(_, copied): &&(Resource, Arc<AtomicBool>)| {
             Arc::strong_count(copied) == 1 && copied.load(Ordering::Relaxed)
         };
         let finished = self.retired.iter().take_while(finished).count();
-        if finished > 0 {
-            self.writer.retarget(|resources| drop(resources.drain(..finished)));
-            self.retired.drain(..finished);
+        if finished > 0 && self.writer.retarget(|resources| drop(resources.drain(..finished))) {
+            self.discarded.extend(self.retired.drain(..finished).map(|(old, _)| (old, 0)));
+        }
+        self.discarded.iter_mut().for_each(|(_, frames)| *frames += 1);
+        for (unused, _) in self.discarded.extract_if(.., |(_, frames)| *frames > FRAMES_IN_FLIGHT) {
+            io.spawn(move || unused.destroy());
         }
         let successors = self.retired.iter().skip(1).map(|(next, _)| next).chain([&self.current]);
         for ((old, copied), next) in self.retired.iter().zip(successors) {
@@ -174,10 +203,14 @@ impl Writer {
         }
     }
 
-    fn retarget(&self, change: impl FnOnce(&mut Vec<Resource>)) {
-        if let Some(targets) = &mut *self.0.write().unwrap_or_else(PoisonError::into_inner) {
-            change(&mut targets.resources);
-        }
+    /// Does nothing, and says so, while another thread writes: that may be waiting for staging memory.
+    fn retarget(&self, change: impl FnOnce(&mut Vec<Resource>)) -> bool {
+        let mut targets = match self.0.try_write() {
+            Ok(targets) => targets,
+            Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
+            Err(TryLockError::WouldBlock) => return false,
+        };
+        targets.as_mut().map(|targets| change(&mut targets.resources)).is_some()
     }
 }
 
@@ -199,7 +232,7 @@ impl Resource {
             }));
         }
         use wgpu::TextureUsages as Usages;
-        let rows = (bytes / GRANULE_BYTES) as u32;
+        let rows = (bytes / ROW_BYTES) as u32;
         let texture = device.create_texture(&wgpu::TextureDescriptor {
             label: Some(label),
             size: wgpu::Extent3d {
@@ -220,7 +253,7 @@ impl Resource {
             ..Default::default()
         });
         for layer in (0..bytes).step_by(LAYER_BYTES as usize) {
-            write_rows(queue, &texture, layer, &[0; GRANULE_BYTES as usize]);
+            write_rows(queue, &texture, layer, &[0; ROW_BYTES as usize]);
         }
         Self::Texture(texture, view)
     }
@@ -229,8 +262,15 @@ impl Resource {
         match self {
             Self::Buffer(buffer) => buffer.size(),
             Self::Texture(texture, _) => {
-                u64::from(texture.height() * texture.depth_or_array_layers()) * GRANULE_BYTES
+                u64::from(texture.height() * texture.depth_or_array_layers()) * ROW_BYTES
             }
+        }
+    }
+
+    fn destroy(&self) {
+        match self {
+            Self::Buffer(buffer) => buffer.destroy(),
+            Self::Texture(texture, _) => texture.destroy(),
         }
     }
 
@@ -250,16 +290,13 @@ impl Resource {
 }
 
 fn write_rows(queue: &wgpu::Queue, texture: &wgpu::Texture, offset: u64, bytes: &[u8]) {
-    let row = (offset / GRANULE_BYTES) as u32;
+    let row = (offset / ROW_BYTES) as u32;
     let origin = wgpu::Origin3d { x: 0, y: row % LAYER_ROWS, z: row / LAYER_ROWS };
-    let height = (bytes.len() as u64 / GRANULE_BYTES) as u32;
+    let height = (bytes.len() as u64 / ROW_BYTES) as u32;
     queue.write_texture(
         wgpu::TexelCopyTextureInfo { origin, ..texture.as_image_copy() },
         bytes,
-        wgpu::TexelCopyBufferLayout {
-            bytes_per_row: Some(GRANULE_BYTES as u32),
-            ..Default::default()
-        },
+        wgpu::TexelCopyBufferLayout { bytes_per_row: Some(ROW_BYTES as u32), ..Default::default() },
         wgpu::Extent3d { width: ROW_TEXELS, height, depth_or_array_layers: 1 },
     );
 }
@@ -269,10 +306,10 @@ mod tests {
     use super::*;
     use std::time::Duration;
 
-    /// The first granule, after a submission that reads all of the storage has raced with its write.
+    /// The first row, after a submission that reads all of the storage has raced with its write.
     fn race(device: &wgpu::Device, queue: &wgpu::Queue, kind: PoolKind, delay: Duration) -> u8 {
-        let mut storage = Storage::new(device, queue, "raced", kind, 4 * GRANULE_BYTES);
-        let other = Resource::new(device, queue, "other", kind, 4 * GRANULE_BYTES);
+        let storage = Storage::new(device, queue, "raced", kind, 4 * ROW_BYTES);
+        let other = Resource::new(device, queue, "other", kind, 4 * ROW_BYTES);
         let reads = Vec::from_iter((0..50).map(|_| {
             let mut encoder = device.create_command_encoder(&Default::default());
             storage.current.copy_into(&other, &mut encoder);
@@ -283,7 +320,7 @@ mod tests {
             scope.spawn(|| {
                 start.wait();
                 std::thread::sleep(delay);
-                writer.write(0, &[7; GRANULE_BYTES as usize]);
+                writer.write(0, &[7; ROW_BYTES as usize]);
             });
             start.wait();
             queue.submit(reads);
@@ -291,12 +328,12 @@ mod tests {
 
         let read = device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
-            size: GRANULE_BYTES,
+            size: ROW_BYTES,
             usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
             mapped_at_creation: false,
         });
         let mut encoder = device.create_command_encoder(&Default::default());
-        storage.carry_over(&mut encoder);
+        storage.writer().flush();
         match &storage.current {
             Resource::Buffer(buffer) => encoder.copy_buffer_to_buffer(buffer, 0, &read, 0, 16),
             Resource::Texture(texture, _) => encoder.copy_texture_to_buffer(

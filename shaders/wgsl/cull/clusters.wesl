@@ -43,10 +43,10 @@ fn cull_cluster(job: vec2<u32>) -> Outcome {
         return culled(CULLED_BY_ERROR);
     }
 
-    let cluster = load_cluster(cluster_address(page_address(mesh, group.page), group, job.y & 31u));
+    let cluster = load_cluster(cluster_address(page_address(group.page), group, job.y & 31u));
     var wanted_page = NONE;
     var finer_error_px = 0.0;
-    if cluster.finer_group != NONE && !instance_has(instance, INSTANCE_FORCE_ROOT) {
+    if cluster.finer_group < mesh.group_count && !instance_has(instance, INSTANCE_FORCE_ROOT) {
         let finer = load_group(mesh, cluster.finer_group);
         finer_error_px = projected_error(instance, finer.lod_sphere, finer.lod_error);
         wanted_page = select(NONE, finer.page, is_wanted(finer_error_px));
@@ -56,10 +56,10 @@ fn cull_cluster(job: vec2<u32>) -> Outcome {
     // A page that replaces a cluster in sight is in use, even when all of it is culled: evicting
     // it would bring the cluster back, and the cluster would ask for it again.
     if verdict == IN_SIGHT && wanted_page != NONE {
-        report_page(mesh, wanted_page, urgency(finer_error_px));
+        report_page(wanted_page, urgency(finer_error_px));
     }
     let refines = wanted_page != NONE && too_coarse(finer_error_px);
-    if refines && page_address(mesh, wanted_page) != NONE {
+    if refines && page_address(wanted_page) != NONE {
         return culled(CULLED_BY_ERROR);
     }
     if verdict < OCCLUDED || (verdict == OCCLUDED && stage.phase != 0u) {
@@ -74,7 +74,7 @@ fn cull_cluster(job: vec2<u32>) -> Outcome {
         return Outcome(SECOND_PHASE + LIST_CLUSTERS, 1u, job);
     }
     if !is_root {
-        report_page(mesh, group.page, urgency(error_px));
+        report_page(group.page, urgency(error_px));
     }
     destination.flags |= select(0u, VISIBLE_WAITING, refines);
     return drawn(job.x, cluster, destination);

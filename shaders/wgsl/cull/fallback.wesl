@@ -39,7 +39,7 @@ fn is_selected(instance: Instance, mesh: Mesh, index: u32, prefix: u32) -> bool 
     let group = load_group(mesh, index);
     return index < mesh.root_groups
         || (too_coarse(projected_error(instance, group.lod_sphere, group.lod_error))
-            && page_address(mesh, group.page) != NONE);
+            && page_address(group.page) != NONE);
 }
 
 fn select_prefix(index: u32) {
@@ -68,7 +68,7 @@ fn select_prefix(index: u32) {
         }
         let group = load_group(mesh, g);
         for (var member = 0u; member < group.cluster_count; member++) {
-            let cluster = load_cluster(cluster_address(page_address(mesh, group.page), group, member));
+            let cluster = load_cluster(cluster_address(page_address(group.page), group, member));
             if !is_selected(instance, mesh, cluster.finer_group, prefix) {
                 let destination = route(instance, mesh, cluster);
                 let list = FALLBACK + destination.bin;

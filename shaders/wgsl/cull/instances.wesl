@@ -2,12 +2,13 @@
 
 import package::cull::append::{CULL_LANES, Outcome, append, begin_appending, culled, drawn, put_run, reserve};
 import package::cull::bounds::{IN_SIGHT, OCCLUDED, instance_box, test_box};
-import package::cull::cut::{VISIT_MARGIN, is_wanted, projected_error};
+import package::cull::cut::{VISIT_MARGIN, is_wanted, projected_error, urgency};
 import package::cull::route::{cluster_address, is_drawn, route};
 import package::gpu::stage::stage;
 import package::scene::instance::{Instance, instance_has};
 import package::scene::row::{BATCH_INSTANCES, BATCH_QUADS, INSTANCE_FORCE_ROOT, between_cells};
 import package::stream::cluster::load_cluster;
+import package::stream::feedback::report_page;
 import package::stream::tables::{Mesh, NONE, load_group, load_mesh, load_tree_node, page_address};
 import package::view::camera::view;
 import package::view::instance::load_instance;
@@ -58,7 +59,7 @@ fn cull_batches(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocati
 // The clusters of a group, if they can be drawn.
 fn resident_clusters(mesh: Mesh, index: u32) -> u32 {
     let group = load_group(mesh, index);
-    return select(group.cluster_count, 0u, page_address(mesh, group.page) == NONE);
+    return select(group.cluster_count, 0u, page_address(group.page) == NONE);
 }
 
 // For the list of clusters, the item's second word is the number of leading groups to expand.
@@ -74,6 +75,13 @@ fn cull_instance(index: u32) -> Outcome {
     }
     if verdict != IN_SIGHT {
         return culled(INSTANCES_OUTSIDE + verdict);
+    }
+
+    if mesh.unread_error > 0.0 && !instance_has(instance, INSTANCE_FORCE_ROOT) {
+        let unread_px = projected_error(instance, mesh.lod_sphere, mesh.unread_error);
+        if is_wanted(unread_px * VISIT_MARGIN) {
+            report_page(mesh.beacon, urgency(unread_px));
+        }
     }
 
     var groups = mesh.root_groups;
@@ -92,7 +100,7 @@ fn cull_instance(index: u32) -> Outcome {
     }
     if groups == 1u && clusters == 1u {
         let root = load_group(mesh, 0u);
-        let cluster = load_cluster(cluster_address(page_address(mesh, root.page), root, 0u));
+        let cluster = load_cluster(cluster_address(page_address(root.page), root, 0u));
         return drawn(index, cluster, route(instance, mesh, cluster));
     }
     return Outcome(stage.phase + LIST_CLUSTERS, clusters, vec2(index, groups));

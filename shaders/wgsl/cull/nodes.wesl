@@ -30,12 +30,12 @@ fn cull_node(job: vec2<u32>) -> Outcome {
     }
     let group = load_group(mesh, node.first);
     if !is_root_error(node.lod_error) {
-        report_page(mesh, group.page, urgency(error_px));
+        report_page(group.page, urgency(error_px));
         if !too_coarse(error_px * VISIT_MARGIN) {
             return culled(CULLED_BY_ERROR);
         }
     }
-    let count = select(group.cluster_count, 0u, page_address(mesh, group.page) == NONE);
+    let count = select(group.cluster_count, 0u, page_address(group.page) == NONE);
     return Outcome(stage.phase + LIST_CLUSTERS, count, vec2(job.x, node.first << 5u));
 }
 

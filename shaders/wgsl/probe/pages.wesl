@@ -7,6 +7,7 @@ import package::stream::tables::{NONE, load_group, load_mesh, page_address};
 struct Job {
     mesh: u32,
     page: u32,
+    key: u32,
     words: u32,
     // 0 if the page is not wanted.
     error_over_tau: f32,
@@ -24,11 +25,11 @@ fn probe_pages(@builtin(global_invocation_id) thread: vec3<u32>) {
     let job = probes[thread.x];
     let mesh = load_mesh(job.mesh);
     if job.error_over_tau > 0.0 {
-        report_page(mesh, job.page, job.error_over_tau / 2.0);
-        report_page(mesh, job.page, job.error_over_tau);
+        report_page(job.key, job.error_over_tau / 2.0);
+        report_page(job.key, job.error_over_tau);
     }
-    let address = page_address(mesh, job.page);
-    var sum = load_group(mesh, mesh.group_count - 1u).page;
+    let address = page_address(job.key);
+    var sum = bitcast<u32>(load_group(mesh, mesh.group_count - 1u).lod_error);
     for (var word = 0u; address != NONE && word < job.words; word += 101u) {
         sum = sum * 31u + pool_word(address * 4u + word);
     }

@@ -43,7 +43,8 @@ fn debug_color(visible: Visible, pixel: vec2<u32>) -> vec3<f32> {
     var error = 0.0;
     var error_px = 0.0;
     if cluster.finer_group != NONE {
-        let finer = load_group(mesh, cluster.finer_group);
+        // The finest group that has been read stands in for one that has not.
+        let finer = load_group(mesh, min(cluster.finer_group, mesh.group_count - 1u));
         level = finer.level + 1u;
         error = finer.lod_error;
         error_px = projected_error(instance, finer.lod_sphere, finer.lod_error);

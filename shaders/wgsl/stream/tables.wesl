@@ -16,12 +16,15 @@ struct Mesh {
     groups: u32,
     tree: u32,
     materials: u32,
-    // Where its asset's pages start in the page table.
-    first_page_key: u32,
+    // The key, of no page, to ask for when more of its asset's tables are wanted.
+    beacon: u32,
+    // The groups that have been read. A cluster's finer group may be a later one.
     group_count: u32,
     root_clusters: u32,
     // The greatest level of any group.
     top_level: u32,
+    // The greatest error of the groups that have not been read, or 0.
+    unread_error: f32,
 }
 
 fn load_mesh(address: u32) -> Mesh {
@@ -34,7 +37,7 @@ fn load_mesh(address: u32) -> Mesh {
         bitcast<vec3<f32>>(low.xyz), bitcast<f32>(low.w),
         bitcast<vec3<f32>>(high.xyz), high.w,
         bases.x, bases.y, bases.z, bases.w,
-        counts.x, counts.y, counts.z,
+        counts.x, counts.y, counts.z, bitcast<f32>(counts.w),
     );
 }
 
@@ -44,6 +47,7 @@ struct Group {
     lod_error: f32,
     max: vec3<f32>,
     deviation: f32,
+    // Its key: the row of the page table.
     page: u32,
     first_cluster: u32,
     cluster_count: u32,
@@ -82,7 +86,6 @@ fn load_tree_node(mesh: Mesh, node: u32) -> TreeNode {
 }
 
 // The quad at which a page starts in the pool, or NONE while it is not resident.
-fn page_address(mesh: Mesh, page: u32) -> u32 {
-    let key = mesh.first_page_key + page;
+fn page_address(key: u32) -> u32 {
     return tables[tables[0].x + (key >> 2u)][key & 3u];
 }

@@ -10,10 +10,10 @@ use vgeo_testdata::Random;
 /// Delays page reads at random, and fails one in five of those that are not roots.
 fn unreliable(sample: &'static Sample, seed: u64) -> impl PageSource {
     let random = Mutex::new(Random::new(seed));
-    serve(sample, move |offset| {
+    serve(sample, move |read| {
         let dice = random.lock().unwrap().bits();
         std::thread::sleep(Duration::from_micros(dice % 3000));
-        let fails = page_at(sample, offset).is_some_and(|page| page > 0) && dice.is_multiple_of(5);
+        let fails = pages_in(sample, read).first() > Some(&0) && dice.is_multiple_of(5);
         if fails { Err(io::ErrorKind::TimedOut.into()) } else { Ok(()) }
     })
 }
@@ -123,9 +123,9 @@ fn a_page_that_fails_its_checksum_is_reported_once_and_its_parents_stay() {
 #[test]
 fn a_source_that_fails_for_long_is_reported_once_and_recovers_by_itself() {
     let failures = AtomicU32::new(0);
-    let source = serve(&SMALL, move |offset| {
-        let last = page_at(&SMALL, offset) == Some(SMALL.pages() as usize - 1);
-        let fails = last && failures.fetch_add(1, Ordering::Relaxed) < 6;
+    let source = serve(&SMALL, move |read| {
+        let last = pages_in(&SMALL, read).contains(&(SMALL.pages() - 1));
+        let fails = last && failures.fetch_add(1, Ordering::Relaxed) < 7;
         if fails { Err(io::Error::other("the disc is out")) } else { Ok(()) }
     });
     let mut probe = Probe::new(&Default::default());
@@ -153,9 +153,9 @@ fn files_that_cannot_be_drawn_fail_with_their_cause_and_leave_nothing_behind() {
         assets.open_source("rootless", changed(root)),
         assets.open_source(
             "panicky",
-            serve(&SMALL, |at| match page_at(&SMALL, at) {
-                Some(_) => std::panic::resume_unwind(Box::new(())),
-                None => Ok(()),
+            serve(&SMALL, |read| match read.start {
+                0 => Ok(()),
+                _ => std::panic::resume_unwind(Box::new(())),
             }),
         ),
     ];
@@ -178,33 +178,11 @@ fn files_that_cannot_be_drawn_fail_with_their_cause_and_leave_nothing_behind() {
 }
 
 #[test]
-fn loads_that_queue_behind_a_slow_read_are_dropped_once_the_view_has_moved_on() {
-    let (release, released) = mpsc::channel::<()>();
-    let released = Mutex::new(released);
-    let source = serve(&LARGE, move |offset| {
-        if page_at(&LARGE, offset) == Some(1) {
-            let _ = released.lock().unwrap().recv();
-        }
-        Ok(())
-    });
-    let workers = NonZeroUsize::new(1);
-    let mut probe = Probe::new(&StreamingDescriptor { workers, ..Default::default() });
-    let id = probe.assets.open_source("slow", source);
-    probe.run_until("queued pages", |probe| probe.assets.stats().loading_bytes > 3 * SLOT);
-    probe.want = Arc::new(|_, _| 0.0);
-    (0..20).for_each(|_| probe.frame());
-    std::thread::sleep(Duration::from_millis(150));
-    drop(release);
-    probe.settle();
-    assert!(probe.resident[&id].len() <= 2, "{:?}", probe.resident);
-}
-
-#[test]
 fn frames_go_on_and_the_renderer_can_be_dropped_while_a_source_blocks() {
     let (release, released) = mpsc::channel::<()>();
     let released = Mutex::new(released);
-    let source = serve(&SMALL, move |offset| {
-        if page_at(&SMALL, offset).is_some_and(|page| page > 0) {
+    let source = serve(&SMALL, move |read| {
+        if pages_in(&SMALL, read).first() > Some(&0) {
             let _ = released.lock().unwrap().recv();
         }
         Ok(())

@@ -24,11 +24,11 @@ impl Sample {
         let mesh = vgeo_cook::Mesh { positions, normals, colors, triangles, ..Default::default() };
         let bytes = vgeo_cook::cook_to_vec(mesh.into(), &Default::default(), &()).unwrap();
         let reader = Reader::new(bytes.clone()).unwrap();
-        let last_page = reader.tables().groups.last().unwrap().page.0;
+        let last_error = reader.tables().groups.last().unwrap().lod_error.to_bits();
         let sum = |page| {
             let page = reader.read_page(PageId(page)).unwrap();
             let words = page.words().iter().step_by(101);
-            words.fold(last_page, |sum, &word| sum.wrapping_mul(31).wrapping_add(word))
+            words.fold(last_error, |sum, &word| sum.wrapping_mul(31).wrapping_add(word))
         };
         let sums = (0..reader.tables().pages.len() as u32).map(sum).collect();
         Self { bytes, reader, sums }
@@ -53,6 +53,7 @@ fn sample_of(hash: ContentHash) -> &'static Sample {
 struct Job {
     mesh: u32,
     page: u32,
+    key: u32,
     words: u32,
     error_over_tau: f32,
     address: u32,
@@ -102,6 +103,7 @@ impl Probe {
             jobs.extend((0..).zip(&asset.tables().pages).map(|(page, record)| Job {
                 mesh: asset.mesh_address(0),
                 page,
+                key: asset.pages.key(PageId(page)),
                 words: record.decoded_bytes / 4,
                 error_over_tau: (self.want)(id, page),
                 ..Job::zeroed()

@@ -1,5 +1,7 @@
 //! Streaming as it shows in the picture. The pool's own rules are tested beside their code.
 
+mod bands;
+
 use crate::assets::{SCULPT, cook};
 use crate::rig::{Gpu, PLAIN, Rig, assert_same_picture, camera, covered};
 use glam::{DAffine3, DVec3, IVec3};

@@ -10,7 +10,9 @@ mod step;
 #[cfg(test)]
 mod tests;
 
-use super::ranges::Ranges;
+use super::file::key_in;
+use crate::stream::Retry;
+use crate::stream::ranges::Ranges;
 use bytemuck::{Pod, Zeroable};
 use demand::Demand;
 pub(crate) use demand::Request;
@@ -20,11 +22,6 @@ pub(crate) use slots::{GRANULE_BYTES, Granule, SLOT_BYTES};
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::Duration;
-
-/// After this many failed reads a root fails its asset, and another page stops delaying rest.
-const PATIENCE: u8 = 4;
-/// Retries of a page that cannot be read slow down to one in 2^this frames.
-const MAX_BACKOFF_LOG2: u8 = 9;
 
 /// A page of an open asset: its row in the page table.
 #[repr(transparent)]
@@ -84,9 +81,7 @@ struct Page {
     in_flight: bool,
     /// Children that are resident or incoming.
     dependants: u32,
-    failures: u8,
-    corrupt: bool,
-    retry_at: u64,
+    retry: Retry,
     /// The frame and time of its last upload.
     loaded: Option<(u64, Duration)>,
 }
@@ -122,6 +117,7 @@ pub(crate) struct Scheduler {
     /// Eviction candidates of this step, best last.
     victims: Option<Vec<PageKey>>,
     upload_granules: u32,
+    held: Vec<Range<u32>>,
     pressure: Pressure,
     wanted: usize,
     frame: u64,
@@ -132,10 +128,14 @@ pub(crate) struct Scheduler {
     plan: Plan,
 }
 
+/// A whole page always fits.
+fn upload_granules(bytes: u64) -> u32 {
+    (bytes.clamp(SLOT_BYTES, 1 << 40) / GRANULE_BYTES) as u32
+}
+
 impl Scheduler {
     /// No more than `upload_bytes` are ever in flight, so no more are uploaded in one frame.
     pub fn new(budget_slots: u32, upload_bytes: u64) -> Self {
-        let upload_granules = upload_bytes.clamp(SLOT_BYTES, 1 << 40) / GRANULE_BYTES;
         Self {
             pages: Vec::new(),
             keys: Ranges::default(),
@@ -145,7 +145,8 @@ impl Scheduler {
             homeless: VecDeque::new(),
             arrived: Vec::new(),
             victims: None,
-            upload_granules: upload_granules as u32,
+            upload_granules: upload_granules(upload_bytes),
+            held: Vec::new(),
             pressure: Pressure::default(),
             wanted: 0,
             frame: 0,
@@ -156,14 +157,13 @@ impl Scheduler {
         }
     }
 
-    /// Gives an asset's pages keys, and queues its roots. Dependencies must have no cycle, and
-    /// a root has none.
-    pub fn open(&mut self, shapes: Vec<PageShape>) -> Range<u32> {
-        let keys = self.keys.allocate(shapes.len() as u32);
-        self.pages.resize(self.pages.len().max(keys.end as usize), Page::default());
-        self.demand.open(keys.clone());
+    /// Gives keys to the pages of an asset that follow those in `earlier`, and queues its roots.
+    /// Dependencies must have no cycle, and a root has none.
+    pub fn open(&mut self, earlier: &[Range<u32>], shapes: Vec<PageShape>) -> Range<u32> {
+        let keys = self.reserve(shapes.len() as u32);
+        let runs = [earlier, std::slice::from_ref(&keys)].concat();
         for (key, mut shape) in keys.clone().zip(shapes) {
-            shape.parents.iter_mut().for_each(|parent| *parent += keys.start);
+            shape.parents.iter_mut().for_each(|parent| *parent = key_in(&runs, *parent));
             self.pages[key as usize] = Page {
                 life: if shape.root { Life::Root } else { Life::Streamed },
                 parents: bytemuck::cast_vec(shape.parents).into(),
@@ -176,6 +176,26 @@ impl Scheduler {
         }
         self.idle_until = None;
         keys
+    }
+
+    /// Keys of no page. Requests for them are ignored.
+    pub fn reserve(&mut self, count: u32) -> Range<u32> {
+        let keys = self.keys.allocate(count);
+        self.pages.resize(self.pages.len().max(keys.end as usize), Page::default());
+        self.demand.open(keys.clone());
+        keys
+    }
+
+    /// Says how much more may be in flight, and which pages cannot be read for now.
+    pub fn limit(&mut self, room_bytes: u64, held: Vec<Range<u32>>) {
+        let in_flight = u64::from(self.counts.in_flight_granules) * GRANULE_BYTES;
+        self.upload_granules = upload_granules(in_flight.saturating_add(room_bytes));
+        self.held = held;
+    }
+
+    /// How urgent a planned load is; `None` for a root.
+    pub fn urgency(&self, key: PageKey) -> Option<u32> {
+        (self.page(key).life != Life::Root).then(|| self.demand.priority(key))
     }
 
     /// Frees an asset's pages at once, and its keys when no load uses them any more.
@@ -227,17 +247,17 @@ impl Scheduler {
             return false;
         }
         if outcome == Outcome::Uploaded {
-            (page.failures, page.loaded) = (0, Some((frame, time)));
+            page.retry.succeed();
+            page.loaded = Some((frame, time));
             self.arrived.push(key);
             return false;
         }
-        let failed = outcome != Outcome::Stale;
-        if failed {
-            page.failures = page.failures.saturating_add(1);
-            page.retry_at = frame + (1 << page.failures.min(MAX_BACKOFF_LOG2));
-            page.corrupt = outcome == Outcome::Corrupt;
+        match outcome {
+            Outcome::Unreadable => page.retry.back_off(frame),
+            Outcome::Corrupt => page.retry.give_up(),
+            Outcome::Uploaded | Outcome::Stale => {}
         }
-        let hopeless = failed && (page.corrupt || page.failures >= PATIENCE);
+        let hopeless = outcome != Outcome::Stale && page.retry.is_hopeless();
         if page.life == Life::Root && !hopeless {
             self.homeless.push_back(key);
         }

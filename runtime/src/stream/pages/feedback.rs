@@ -74,6 +74,11 @@ impl Feedback {
         }
     }
 
+    /// Has the next report read even if it equals the last.
+    pub fn forget_last(&mut self) {
+        self.last = None;
+    }
+
     /// Records the pass that reads back and clears the requests made since the last one. With too
     /// many frames in flight, requests add up on the GPU until one comes back.
     pub fn gather(&mut self, encoder: &mut wgpu::CommandEncoder, frame: u64) {

@@ -1,6 +1,6 @@
 //! One frame of the scheduler.
 
-use super::{Granule, Life, PATIENCE, Page, PageKey, Plan, Scheduler};
+use super::{Granule, Life, Page, PageKey, Plan, Scheduler};
 use std::cmp::Reverse;
 use std::ops::Range;
 use std::time::Duration;
@@ -117,9 +117,9 @@ impl Scheduler {
     fn place_roots(&mut self) -> bool {
         for _ in 0..self.homeless.len() {
             let Some(&key) = self.homeless.front() else { break };
-            let &Page { granules, retry_at, resident, .. } = self.page(key);
+            let &Page { granules, retry, resident, .. } = self.page(key);
             self.idle_until = None;
-            if retry_at > self.frame {
+            if !retry.is_due(self.frame) || self.is_held(key) {
                 self.homeless.rotate_left(1);
                 continue;
             }
@@ -158,15 +158,16 @@ impl Scheduler {
         let mut cramped = false;
         for key in self.demand.prioritize(missing, &self.pages) {
             let page = self.page(key);
-            if page.corrupt || !page.parents.iter().all(|&parent| self.page(parent).is_present()) {
+            if !page.parents.iter().all(|&parent| self.page(parent).is_present()) {
                 continue;
             }
-            if page.retry_at > self.frame && page.failures >= PATIENCE {
-                let retry_at = page.retry_at;
-                self.idle_until = self.idle_until.map(|frame| frame.min(retry_at));
+            if !page.retry.is_due(self.frame) && page.retry.is_hopeless() {
+                let due = page.retry.due();
+                self.idle_until = self.idle_until.map(|frame| frame.min(due));
                 continue;
             }
-            let deferred = page.retry_at > self.frame || self.is_cooling(page);
+            let deferred =
+                !page.retry.is_due(self.frame) || self.is_cooling(page) || self.is_held(key);
             self.idle_until = None;
             if deferred {
                 continue;
@@ -248,6 +249,10 @@ impl Scheduler {
         let recent =
             |(frame, time)| self.frame < frame + COOLDOWN_FRAMES || self.time < time + COOLDOWN;
         page.resident.is_none() && page.loaded.is_some_and(recent) && !self.demand.is_at_rest()
+    }
+
+    fn is_held(&self, key: PageKey) -> bool {
+        self.held.iter().any(|keys| keys.contains(&key.0))
     }
 
     fn may_upload(&self, key: PageKey) -> bool {

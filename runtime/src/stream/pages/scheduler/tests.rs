@@ -75,7 +75,7 @@ impl World {
     }
 
     fn open(&mut self, shapes: Vec<PageShape>) {
-        let keys = self.scheduler.open(shapes.clone());
+        let keys = self.scheduler.open(&[], shapes.clone());
         assert!(self.assets.iter().all(|asset| !overlap(&asset.keys, &keys)));
         assert!(self.flights.iter().all(|flight| !keys.contains(&flight.key.0)));
         self.table.resize(self.table.len().max(keys.end as usize), None);

@@ -1,7 +1,7 @@
 //! Where each page lies in the pool, as the GPU sees it.
 
 use super::scheduler::{GRANULE_BYTES, Granule, PageKey};
-use super::{Arena, QUAD_BYTES};
+use crate::stream::{Arena, QUAD_BYTES};
 use std::ops::Range;
 
 const NOT_RESIDENT: u32 = u32::MAX;
@@ -37,7 +37,7 @@ impl PageTable {
         Some(())
     }
 
-    /// No asset is drawn in the frame that gave it keys, so this is early enough for the new ones.
+    /// No key is used in the frame that gave it out, so this is early enough for the new ones.
     pub fn begin_frame(&mut self, arena: &mut Arena) {
         if let Some(outgrown) = self.outgrown.take() {
             arena.write(0, bytemuck::bytes_of(&self.quads.start));

@@ -1,57 +1,42 @@
-//! Carries out the scheduler's plans.
+//! Streams pages: carries out the scheduler's plans.
 
-use super::feedback::Feedback;
-use super::loader::Loader;
-use super::page_table::PageTable;
-use super::scheduler::{GRANULE_BYTES, Outcome, PageKey, PageShape, SLOT_BYTES, Scheduler};
+mod cache;
+mod feedback;
+mod file;
+mod loader;
+mod pool;
+mod scheduler;
+mod table;
+
+pub use cache::PageCacheStats;
+pub(crate) use file::{PageShapes, Pages};
+
 use super::storage::{Storage, usable_bytes};
-use super::{Arena, PoolKind, StreamingDescriptor, StreamingStats, Workers};
+use super::{Arena, PoolKind, Retry, StreamingDescriptor, StreamingStats};
 use crate::gpu::{Bind, Binding, Gpu, Resource};
-use std::ops::Range;
+use crate::io::{Io, Loaded, Priority, Source};
+use feedback::Feedback;
+use loader::Loader;
+use pool::Pool;
+use scheduler::{GRANULE_BYTES, Outcome, PageKey, SLOT_BYTES, Scheduler};
+use std::collections::HashMap;
+use std::num::NonZeroU64;
 use std::sync::Arc;
-use std::time::Instant;
-use vgeo_format::{FormatError, PageId, Reader, Tables};
+use table::PageTable;
+use vgeo_format::{FormatError, Index, PageId};
+use web_time::Instant;
 
 const INITIAL_SLOTS: u32 = 8;
 /// With less than this to bind, a buffer could not follow a raised budget.
 const BUFFER_POOL_BINDING_BYTES: u64 = 1 << 30;
 
-/// What the scheduler needs to know of a file's pages.
-#[derive(Default)]
-pub(crate) struct PageShapes(Vec<PageShape>);
-
-impl PageShapes {
-    /// Allocates for every page, so it belongs on a worker.
-    pub fn new(tables: &Tables) -> Self {
-        let shapes = (0..).zip(&tables.pages).map(|(page, record)| PageShape {
-            bytes: record.decoded_bytes,
-            root: page < tables.root_pages,
-            parents: tables.dependencies_of(PageId(page)).iter().map(|parent| parent.0).collect(),
-        });
-        Self(shapes.collect())
-    }
-}
-
-/// The pages of an open file.
-#[derive(Debug)]
-pub(crate) struct Pages {
-    keys: Range<u32>,
-    roots: u32,
-}
-
-impl Pages {
-    /// Where they start in the page table.
-    pub fn first_key(&self) -> u32 {
-        self.keys.start
-    }
-
-    pub fn page_of(&self, key: u32) -> Option<PageId> {
-        self.keys.contains(&key).then(|| PageId(key - self.keys.start))
-    }
-
-    fn roots(&self) -> impl Iterator<Item = PageKey> {
-        self.keys.clone().take(self.roots as usize).map(PageKey)
-    }
+/// Whose a page is.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Owner {
+    /// The number given to [`Streamer::open`].
+    pub asset: u32,
+    /// See [`Pages::file`].
+    pub file: u64,
 }
 
 /// Why a page will not be resident.
@@ -64,13 +49,17 @@ pub(crate) enum Trouble {
 
 pub(crate) struct Streamer {
     pub arena: Arena,
-    pub workers: Workers,
     limits: wgpu::Limits,
     scheduler: Scheduler,
     loader: Loader,
-    pool: Storage,
+    pool: Pool,
     page_table: PageTable,
     feedback: Feedback,
+    /// The asset of each open file.
+    assets: HashMap<u64, u32>,
+    files_opened: u64,
+    /// By key, the file of each beacon that is listened for.
+    beacons: Vec<Option<NonZeroU64>>,
     started: Instant,
     frame: u64,
     /// The last frame that can have asked for other pages than the one before it.
@@ -86,7 +75,7 @@ fn budget_slots(kind: PoolKind, bytes: u64, limits: &wgpu::Limits) -> u32 {
 }
 
 impl Streamer {
-    pub fn new(gpu: &Gpu, settings: &StreamingDescriptor) -> Self {
+    pub fn new(gpu: &Gpu, io: &Io, settings: &StreamingDescriptor) -> Self {
         let (device, queue) = (&gpu.device, &gpu.queue);
         let limits = device.limits();
         let bindable = usable_bytes(PoolKind::Buffer, u64::MAX, &limits);
@@ -97,16 +86,18 @@ impl Streamer {
         let mut scheduler = Scheduler::new(budget, settings.upload_bytes_per_frame);
         scheduler.resize(budget.min(INITIAL_SLOTS));
         let bytes = u64::from(scheduler.slots()) * SLOT_BYTES;
-        let pool = Storage::new(device, queue, "vgeo page pool", kind, bytes);
+        let pool = Pool::new(Storage::new(device, queue, "vgeo page pool", kind, bytes), io);
         Self {
             arena: Arena::new(device, queue),
-            workers: Workers::new(settings.workers),
             limits,
             scheduler,
-            loader: Loader::new(pool.writer().clone(), settings.cpu_cache_bytes),
+            loader: Loader::new(io, pool.storage.writer().clone(), settings.cpu_cache_bytes),
             pool,
             page_table: PageTable::default(),
             feedback: Feedback::new(gpu, settings.feedback_capacity),
+            assets: HashMap::new(),
+            files_opened: 0,
+            beacons: Vec::new(),
             started: Instant::now(),
             frame: 0,
             changed: 0,
@@ -116,14 +107,22 @@ impl Streamer {
         }
     }
 
-    /// Takes in the reports that have come back, and asks for that of the frame before.
-    pub fn begin_frame(&mut self, encoder: &mut wgpu::CommandEncoder) {
+    /// Takes in the reports that have come back, and asks for that of the frame before. Returns the
+    /// files whose next band is wanted.
+    pub fn begin_frame(&mut self, encoder: &mut wgpu::CommandEncoder) -> Vec<Owner> {
         self.frame += 1;
         self.page_table.begin_frame(&mut self.arena);
+        let mut wanting = Vec::new();
         self.feedback.receive(|report| {
-            match report.repeated {
-                true => self.scheduler.repeat(report.requests),
-                false => self.scheduler.report(report.requests),
+            if report.repeated {
+                self.scheduler.repeat(report.requests);
+            } else {
+                self.scheduler.report(report.requests);
+                let beacons = report
+                    .requests
+                    .iter()
+                    .map(|it| self.beacons.get_mut(it.key.0 as usize)?.take());
+                wanting.extend(beacons.flatten());
             }
             self.feedback_overflows += u64::from(report.overflowed);
             let telling = report.gathered > self.changed && !report.overflowed;
@@ -132,27 +131,59 @@ impl Streamer {
         if self.scheduler.key_count() > 0 {
             self.feedback.gather(encoder, self.frame);
         }
+        wanting.into_iter().filter_map(|file| self.owner(file.get())).collect()
     }
 
-    /// Starts loading a file's roots. Returns `None` if the arena has no room to list its pages.
-    pub fn open(&mut self, reader: &Arc<Reader>, shapes: PageShapes) -> Option<Pages> {
-        let tables = reader.tables();
-        let most_keys = self.scheduler.key_count().checked_add(tables.pages.len() as u32)?;
+    /// Begins a file, which has no page until it gets its first band.
+    pub fn open(&mut self, asset: u32, roots: u32) -> Pages {
+        self.files_opened += 1;
+        self.assets.insert(self.files_opened, asset);
+        Pages { file: self.files_opened, runs: Vec::new(), beacons: Vec::new(), roots }
+    }
+
+    /// Gives keys to the pages of the last band of `index`, and starts loading those that are roots.
+    /// Returns `None` if the arena has no room to list them.
+    pub fn add_band(
+        &mut self,
+        pages: &mut Pages,
+        source: &Source,
+        index: &Arc<Index>,
+        shapes: PageShapes,
+    ) -> Option<()> {
+        let most_keys = self.scheduler.key_count().checked_add(shapes.0.len() as u32 + 1)?;
         self.page_table.reserve(most_keys, &mut self.arena)?;
-        let keys = self.scheduler.open(shapes.0);
+        let keys = self.scheduler.open(&pages.runs, shapes.0);
+        self.loader.add(pages.file, source, index, keys.clone());
+        pages.runs.push(keys);
+        pages.beacons.extend(index.next_band().map(|_| self.scheduler.reserve(1).start));
         self.feedback.reserve(self.scheduler.key_count());
-        if !keys.is_empty() {
-            self.loader.open(keys.start, reader.clone());
-        }
-        Some(Pages { keys, roots: tables.root_pages })
+        Some(())
+    }
+
+    /// Has [`Self::begin_frame`] tell, once, when a view asks for the band after the file's last.
+    pub fn listen(&mut self, pages: &Pages) {
+        let Some(beacon) = pages.beacon() else { return };
+        self.beacons.resize(self.beacons.len().max(beacon as usize + 1), None);
+        self.beacons[beacon as usize] = NonZeroU64::new(pages.file);
+        // A report that the next repeats may have asked already.
+        self.feedback.forget_last();
     }
 
     /// The GPU's page table keeps them until the next frame.
-    pub fn close(&mut self, pages: Pages) {
-        if !pages.keys.is_empty() {
-            self.loader.close(pages.keys.start, &self.workers);
-            self.scheduler.close(pages.keys);
+    pub fn close(&mut self, pages: Pages, io: &Io) {
+        self.assets.remove(&pages.file);
+        self.loader.close(pages.file, io);
+        for &beacon in &pages.beacons {
+            self.beacons.get_mut(beacon as usize).map(Option::take);
         }
+        let beacons = pages.beacons.into_iter().map(|beacon| beacon..beacon + 1);
+        for keys in pages.runs.into_iter().rev().chain(beacons).filter(|keys| !keys.is_empty()) {
+            self.scheduler.close(keys);
+        }
+    }
+
+    fn owner(&self, file: u64) -> Option<Owner> {
+        Some(Owner { asset: *self.assets.get(&file)?, file })
     }
 
     pub fn has_roots(&self, pages: &Pages) -> bool {
@@ -160,8 +191,8 @@ impl Streamer {
     }
 
     pub fn resident_pages(&self, pages: &Pages) -> Vec<(PageId, u32)> {
-        let place = |(page, key)| Some((PageId(page), self.page_table.address(PageKey(key))?));
-        (0..).zip(pages.keys.clone()).filter_map(place).collect()
+        let place = |(page, key)| Some((PageId(page), self.page_table.address(key)?));
+        (0..).zip(pages.keys()).filter_map(place).collect()
     }
 
     /// What the file's roots add to [`StreamingStats::pinned_bytes`] so far.
@@ -169,61 +200,60 @@ impl Streamer {
         pages.roots().map(|key| self.scheduler.resident_bytes(key)).sum()
     }
 
-    /// Publishes finished loads, evicts, and starts more. Returns the keys of pages in trouble.
-    pub fn end_frame(&mut self, encoder: &mut wgpu::CommandEncoder) -> Vec<(u32, Trouble)> {
+    /// Publishes finished loads, evicts, and starts more. Returns the pages in trouble.
+    pub fn end_frame(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        io: &Io,
+    ) -> Vec<(Owner, PageId, Trouble)> {
         let mut troubles = self.finish_loads();
-        self.fit_pool();
-        self.pool.carry_over(encoder);
-        self.arena.storage.carry_over(encoder);
+        self.pool.follow(&mut self.scheduler);
+        for storage in [&mut self.pool.storage, &mut self.arena.storage] {
+            storage.carry_over(encoder, io);
+        }
 
         let tau_scale = self.tau_scale();
+        self.scheduler.limit(self.loader.room_bytes(), self.loader.stalled_keys());
         let plan = self.scheduler.step(self.started.elapsed());
         // The queue keeps this order, so no frame sees an evicted page's entry over new bytes.
         self.page_table.apply(&plan.table, &self.arena);
         for &(key, place) in &plan.loads {
-            self.loader.load(key, place, &self.workers);
+            let urgency = self.scheduler.urgency(key);
+            self.loader.load(key, place, urgency.map_or(Priority::FIRST_PICTURE, Priority::detail));
         }
+        self.pool.ask(&self.scheduler);
         if !plan.table.is_empty() || tau_scale != self.tau_scale() {
             self.await_reports();
         }
-        troubles.extend(plan.refused.iter().map(|key| (key.0, Trouble::NoRoom)));
-        troubles
+        troubles.extend(plan.refused.iter().map(|&key| (key, Trouble::NoRoom)));
+        let owned = troubles.into_iter().filter_map(|(key, trouble)| {
+            let (file, page) = self.loader.find(key)?;
+            Some((self.owner(file)?, page, trouble))
+        });
+        owned.collect()
     }
 
-    fn finish_loads(&mut self) -> Vec<(u32, Trouble)> {
+    fn finish_loads(&mut self) -> Vec<(PageKey, Trouble)> {
         let mut troubles = Vec::new();
-        for (key, result) in self.loader.finished() {
-            let outcome = match result {
-                None => Outcome::Stale,
-                Some(Ok(())) => Outcome::Uploaded,
-                Some(Err(FormatError::Io(_))) => Outcome::Unreadable,
-                Some(Err(_)) => Outcome::Corrupt,
+        for (key, loaded) in self.loader.finished() {
+            let outcome = match &loaded {
+                Loaded::Done(()) => Outcome::Uploaded,
+                Loaded::Withdrawn => Outcome::Stale,
+                Loaded::Failed(error) if Retry::may_pass(error) => Outcome::Unreadable,
+                Loaded::Failed(_) => Outcome::Corrupt,
             };
-            let error = result.and_then(Result::err);
-            self.failed_loads += u64::from(error.is_some());
-            if let (true, Some(error)) = (self.scheduler.finish(key, outcome), error) {
-                troubles.push((key.0, Trouble::Unreadable(error)));
+            let is_hopeless = self.scheduler.finish(key, outcome);
+            if let Loaded::Failed(error) = loaded {
+                self.failed_loads += 1;
+                troubles.extend(is_hopeless.then_some((key, Trouble::Unreadable(error))));
             }
         }
         troubles
     }
 
-    fn fit_pool(&mut self) {
-        let (slots, desired) = (self.scheduler.slots(), self.scheduler.desired_slots());
-        if desired == slots {
-            return;
-        }
-        let bytes = u64::from(desired) * SLOT_BYTES;
-        if self.pool.resize(bytes).is_ok() {
-            self.scheduler.resize(desired);
-        } else if self.scheduler.set_budget(slots).is_ok() {
-            tracing::warn!("no GPU memory for a pool of {bytes} bytes; it keeps its present size");
-        }
-    }
-
     /// Fails with the bytes that the roots take, if those are more.
     pub fn set_budget(&mut self, bytes: u64) -> Result<(), u64> {
-        let slots = budget_slots(self.pool.kind(), bytes, &self.limits);
+        let slots = budget_slots(self.pool.storage.kind(), bytes, &self.limits);
         self.scheduler.set_budget(slots).map_err(|pinned| u64::from(pinned) * SLOT_BYTES)?;
         self.note_change();
         Ok(())
@@ -253,13 +283,13 @@ impl Streamer {
     }
 
     pub fn pool_kind(&self) -> PoolKind {
-        self.pool.kind()
+        self.pool.storage.kind()
     }
 
     pub fn resource(&self, binding: Binding) -> Option<Resource<'_>> {
         match binding {
             Binding::Tables => Some(self.arena.storage.resource()),
-            Binding::Pool => Some(self.pool.resource()),
+            Binding::Pool => Some(self.pool.storage.resource()),
             _ => self.feedback.resource(binding),
         }
     }
@@ -268,7 +298,7 @@ impl Streamer {
     pub fn stats(&self) -> StreamingStats {
         let counts = self.scheduler.counts();
         StreamingStats {
-            pool_bytes: self.pool.bytes(),
+            pool_bytes: self.pool.storage.bytes(),
             pool_budget_bytes: u64::from(self.scheduler.budget_slots()) * SLOT_BYTES,
             resident_bytes: counts.resident_granules * GRANULE_BYTES,
             pinned_bytes: counts.pinned_granules * GRANULE_BYTES,

@@ -40,25 +40,20 @@ impl PageCache {
         Self(Mutex::new(Shelves { stats, ..Default::default() }))
     }
 
-    /// The page from the cache, or else from `read`, which runs with no lock held.
-    pub fn get_or_read<E>(
-        &self,
-        key: Key,
-        read: impl FnOnce() -> Result<Vec<u8>, E>,
-    ) -> Result<Arc<Vec<u8>>, E> {
+    pub fn get(&self, key: Key) -> Option<Arc<Vec<u8>>> {
         let mut shelves = self.lock();
-        if let Some(page) = shelves.take(key) {
-            shelves.stats.hits += 1;
-            shelves.put(key, page.clone());
-            return Ok(page);
-        }
-        shelves.stats.misses += 1;
-        drop(shelves);
-
-        let page = Arc::new(read()?);
-        let mut shelves = self.lock();
-        let mut dropped = Vec::from_iter(shelves.take(key));
+        let page = shelves.take(key)?;
+        shelves.stats.hits += 1;
         shelves.put(key, page.clone());
+        Some(page)
+    }
+
+    /// Adds a page that had to be read.
+    pub fn put(&self, key: Key, page: Arc<Vec<u8>>) {
+        let mut shelves = self.lock();
+        shelves.stats.misses += 1;
+        let mut dropped = Vec::from_iter(shelves.take(key));
+        shelves.put(key, page);
         while shelves.stats.bytes > shelves.stats.budget_bytes
             && let Some((_, &oldest)) = shelves.by_last_use.first_key_value()
         {
@@ -66,7 +61,6 @@ impl PageCache {
         }
         // The render thread reads the figures, so memory is freed after the lock.
         drop(shelves);
-        Ok(page)
     }
 
     pub fn forget(&self, file: u64) {
@@ -109,14 +103,12 @@ mod tests {
     use super::*;
 
     fn was_read(cache: &PageCache, file: u64, page: u32) -> bool {
-        let mut read = false;
-        let content = vec![file as u8 * 16 + page as u8; 100];
-        let found = cache.get_or_read((file, PageId(page)), || {
-            read = true;
-            Ok::<_, ()>(content.clone())
-        });
-        assert_eq!(*found.unwrap(), content);
-        read
+        let (key, content) = ((file, PageId(page)), vec![file as u8 * 16 + page as u8; 100]);
+        let found = cache.get(key).inspect(|found| assert_eq!(**found, content));
+        if found.is_none() {
+            cache.put(key, content.into());
+        }
+        found.is_none()
     }
 
     #[test]

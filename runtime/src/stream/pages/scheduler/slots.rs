@@ -7,8 +7,8 @@
 use super::PageKey;
 use std::collections::BTreeSet;
 
-/// Roots are placed to this many bytes, which is also a row of the texture pool.
-pub(crate) const GRANULE_BYTES: u64 = 1024;
+/// Roots are placed to this many bytes.
+pub(crate) const GRANULE_BYTES: u64 = crate::stream::storage::ROW_BYTES;
 pub(crate) const SLOT_BYTES: u64 = vgeo_format::MAX_PAGE_BYTES as u64;
 const SLOT_GRANULES: u32 = (SLOT_BYTES / GRANULE_BYTES) as u32;
 const _: () = assert!(SLOT_GRANULES == u128::BITS);

@@ -175,6 +175,11 @@ impl Demand {
         }
     }
 
+    /// As [`Self::prioritize`] last left it.
+    pub fn priority(&self, key: PageKey) -> u32 {
+        self.interests[key.0 as usize].priority
+    }
+
     pub fn was_kept(&self, key: PageKey, frame: u64) -> bool {
         self.interests[key.0 as usize].kept == frame
     }
