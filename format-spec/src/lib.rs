@@ -32,6 +32,7 @@ mod mapping;
 mod material;
 mod opening;
 mod page;
+pub mod ray;
 mod reader;
 mod records;
 mod source;

@@ -5,6 +5,7 @@ mod cooking;
 mod cuts;
 mod exporting;
 mod layout;
+mod rays;
 mod scenes;
 mod verifying;
 mod version1;
