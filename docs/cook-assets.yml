@@ -9,6 +9,10 @@ on:
 permissions:
   contents: read
 
+env:
+  VGEO_GIT: https://example.com/vgeo.git # vgeo's Git URL
+  VGEO_REV: "0000000000000000000000000000000000000000" # the commit to build
+
 jobs:
   cooker:
     runs-on: ubuntu-latest
@@ -17,11 +21,8 @@ jobs:
         uses: actions/cache@v4
         with:
           path: tool
-          key: vgeo-cook-${{ runner.os }}-${{ vars.VGEO_REV }}
+          key: vgeo-cook-${{ runner.os }}-${{ env.VGEO_REV }}
       - if: steps.cache.outputs.cache-hit != 'true'
-        env:
-          VGEO_GIT: ${{ vars.VGEO_GIT }}
-          VGEO_REV: ${{ vars.VGEO_REV }}
         run: >-
           cargo install vgeo-cook --locked --features remote-cache
           --git "$VGEO_GIT" --rev "$VGEO_REV" --root tool
@@ -33,6 +34,8 @@ jobs:
   cook:
     needs: cooker
     runs-on: ubuntu-latest
+    # Each holds its own keys, and only the main branch may use the first.
+    environment: ${{ github.event_name == 'push' && 'cook-cache-write' || 'cook-cache-read' }}
     strategy:
       fail-fast: false
       matrix:
@@ -53,8 +56,12 @@ jobs:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
         run: |
           chmod +x vgeo-cook
-          ./vgeo-cook build assets -o cache --shard "$SHARD" \
-            --remote-cache "$REMOTE_CACHE" ${READ_ONLY:+--remote-read-only}
+          remote=()
+          # A pull request from a fork gets no keys.
+          if [ -n "$REMOTE_CACHE" ] && [ -n "$AWS_ACCESS_KEY_ID" ]; then
+            remote=(--remote-cache "$REMOTE_CACHE" ${READ_ONLY:+--remote-read-only})
+          fi
+          ./vgeo-cook build assets -o cache --shard "$SHARD" "${remote[@]}"
       - uses: actions/upload-artifact@v4
         with:
           name: shard-${{ matrix.shard }}
@@ -77,6 +84,8 @@ jobs:
           ./vgeo-cook merge artifacts/shard-* -o cache
           ./vgeo-cook build assets -o cache --check
           ./vgeo-cook report cache -o report.html
+          ./vgeo-cook report cache -o summary.md
+          cat summary.md >>"$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
         with:
           name: cooked-assets

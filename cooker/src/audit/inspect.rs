@@ -40,6 +40,8 @@ pub struct Inspection {
     pub source_triangles: u64,
     /// The same, counted once for each instance.
     pub scene_triangles: u64,
+    /// The triangles of the coarsest cut, which is drawn at any distance, counted for each instance.
+    pub root_triangles: u64,
     /// The exact box around the scene.
     pub bounds: Bounds,
     /// The nodes.
@@ -164,6 +166,9 @@ pub fn inspect(reader: &Reader) -> Inspection {
         root_pages: tables.root_pages,
         source_triangles: tables.source_triangles(),
         scene_triangles: tables.scene_triangles,
+        root_triangles: (meshes.iter())
+            .map(|mesh| mesh.root_triangles.saturating_mul(mesh.instances as u64))
+            .fold(0, u64::saturating_add),
         bounds: Bounds { min: tables.bounds[0].into(), max: tables.bounds[1].into() },
         nodes: tables.nodes.len(),
         instances: meshes.iter().map(|mesh| mesh.instances).sum(),

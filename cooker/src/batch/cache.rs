@@ -5,7 +5,8 @@
 
 use super::discover::{Asset, absolute};
 use super::recipe::{Inputs, Recipe};
-use super::{Error, Observer, lock};
+use super::replace::{self, PARTIAL};
+use super::{Error, Observer, Outcome, Status, failures, lock};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, TryLockError};
@@ -20,7 +21,6 @@ const STATE: &str = ".cook";
 const LOCK: &str = ".cook/lock";
 const JOURNAL: &str = ".cook/journal";
 const HISTORY: &str = ".cook/history.json";
-const PARTIAL: &str = "partial";
 const LOCK_POLL: Duration = Duration::from_millis(50);
 
 pub(super) struct Cache {
@@ -33,6 +33,8 @@ pub(super) struct Cache {
 #[derive(Default)]
 struct Index {
     manifest: Manifest,
+    /// The manifest gets them when it is saved.
+    failures: BTreeMap<String, String>,
     history: History,
 }
 
@@ -47,13 +49,11 @@ struct History {
 
 impl Index {
     fn insert(&mut self, name: String, entry: ManifestEntry) {
+        self.failures.remove(&name);
         let old = self.manifest.assets.insert(name, entry);
         self.history.superseded.extend(old.map(|old| old.file));
     }
 }
-
-/// Why an asset must be cooked.
-pub(super) type Stale = &'static str;
 
 impl Cache {
     /// Opens the folder to read it. It need not exist.
@@ -65,7 +65,8 @@ impl Cache {
         let history = fs::read(folder.join(HISTORY)).unwrap_or_default();
         let history = serde_json::from_slice(&history).unwrap_or_default();
         let folder = absolute(folder).map_err(Error::at(folder))?;
-        Ok(Self { folder, index: Mutex::new(Index { manifest, history }), lock: None })
+        let failures = failures::failures(&manifest);
+        Ok(Self { folder, index: Mutex::new(Index { manifest, failures, history }), lock: None })
     }
 
     /// Opens the folder to write it, once no other build does, and resumes one that was cut short.
@@ -104,17 +105,17 @@ impl Cache {
         Ok(())
     }
 
-    /// The file and the recipe of an asset, if it is up to date.
-    pub fn fresh(&self, asset: &Asset, inputs: &Inputs) -> Result<(String, Recipe), Stale> {
+    /// The entry and the recipe of an asset, if it is up to date; else why it must be cooked.
+    pub fn fresh(&self, asset: &Asset, inputs: &Inputs) -> Result<(ManifestEntry, Recipe), String> {
         let entry = self.entry(&asset.name).ok_or("it has not been cooked")?;
         let recipe = Recipe::of(&entry).ok_or("another version of the cooker made it")?;
         if inputs.full_key(asset, &recipe.references) != Some(recipe.key) {
-            return Err("its source, a file that it uses, its settings or the cooker changed");
+            return Err(recipe.changes(asset, inputs));
         }
         if !is_intact(&self.folder.join(&entry.file), entry.content_hash) {
-            return Err("its cooked file is missing or damaged");
+            return Err("its cooked file is missing or damaged".into());
         }
-        Ok((entry.file, recipe))
+        Ok((entry, recipe))
     }
 
     pub fn is_outdated(&self, asset: &Asset, inputs: &Inputs) -> bool {
@@ -125,23 +126,68 @@ impl Cache {
         lock(&self.index).manifest.assets.get(name).cloned()
     }
 
+    pub fn path_of(&self, entry: &ManifestEntry) -> PathBuf {
+        self.folder.join(&entry.file)
+    }
+
+    /// Every cooked file that the manifest lists.
+    pub fn files(&self) -> Vec<PathBuf> {
+        lock(&self.index).manifest.assets.values().map(|entry| self.path_of(entry)).collect()
+    }
+
+    /// Where the first source of an asset in the manifest lay when it was last built.
+    pub fn origin(&self, name: &str) -> Option<PathBuf> {
+        let index = lock(&self.index);
+        index.manifest.assets.contains_key(name).then(|| self.origin_in(&index, name))?
+    }
+
+    fn origin_in(&self, index: &Index, name: &str) -> Option<PathBuf> {
+        Some(follow(&self.folder, index.history.origins.get(name)?))
+    }
+
     /// The assets in the manifest that pass a test of their name and their source's last place.
     pub fn sources_where(&self, test: impl Fn(&str, Option<&Path>) -> bool) -> Vec<String> {
         let index = lock(&self.index);
-        let origin = |name| Some(follow(&self.folder, index.history.origins.get(name)?));
         let names = index.manifest.assets.keys();
-        names.filter(|&name| test(name, origin(name).as_deref())).cloned().collect()
+        names.filter(|name| test(name, self.origin_in(&index, name).as_deref())).cloned().collect()
     }
 
-    pub fn note_origins(&self, assets: &[Asset]) {
+    /// Drops the failures that pass the same test, and those of inputs that never became an asset.
+    pub fn forget_failures(&self, test: impl Fn(&str, Option<&Path>) -> bool) {
+        let mut index = lock(&self.index);
+        let mut failures = std::mem::take(&mut index.failures);
+        failures.retain(|name, _| {
+            let origin = self.origin_in(&index, name);
+            (origin.is_some() || index.manifest.assets.contains_key(name))
+                && !test(name, origin.as_deref())
+        });
+        index.failures = failures;
+    }
+
+    /// Notes how an asset ended. One that failed keeps its last good version, if that is whole.
+    pub fn record(&self, outcome: &mut Outcome) {
+        if outcome.status != Status::Failed {
+            lock(&self.index).failures.remove(&outcome.source);
+            return;
+        }
+        match self.entry(&outcome.source) {
+            Some(entry) if is_intact(&self.path_of(&entry), entry.content_hash) => {
+                outcome.stale_file = Some(entry.file);
+            }
+            _ => self.forget([&outcome.source]),
+        }
+        lock(&self.index).failures.insert(outcome.source.clone(), outcome.message.clone());
+    }
+
+    pub fn note_origins(&self, assets: &[&Asset]) {
         let origin =
-            |asset: &Asset| (asset.name.clone(), route(&self.folder, &asset.sources[0].path));
+            |asset: &&Asset| (asset.name.clone(), route(&self.folder, &asset.sources[0].path));
         lock(&self.index).history.origins.extend(assets.iter().map(origin));
     }
 
     /// A file to fill and then [`commit`](Self::commit). It is removed if it is dropped.
     pub fn partial_file(&self) -> io::Result<NamedTempFile> {
-        partial_file_in(&self.folder.join(STATE))
+        replace::partial_file_in(&self.folder.join(STATE))
     }
 
     /// Gives a finished file its place.
@@ -155,7 +201,7 @@ impl Cache {
         let path = self.folder.join(&entry.file);
         if !is_intact(&path, entry.content_hash) {
             fs::create_dir_all(path.parent().unwrap_or(&self.folder))?;
-            file.persist(&path)?;
+            replace::persist(file, &path)?;
         }
         lock(&self.index).insert(name.into(), entry);
         Ok(())
@@ -163,7 +209,7 @@ impl Cache {
 
     /// Takes assets out of the manifest. Their files stay until they are pruned.
     pub fn forget<'a>(&self, names: impl IntoIterator<Item = &'a String>) {
-        let Index { manifest, history } = &mut *lock(&self.index);
+        let Index { manifest, history, .. } = &mut *lock(&self.index);
         let forgotten = names.into_iter().filter_map(|name| manifest.assets.remove(name));
         history.superseded.extend(forgotten.map(|entry| entry.file));
     }
@@ -173,15 +219,18 @@ impl Cache {
         if self.lock.is_none() {
             return Ok(());
         }
-        let Index { manifest, history } = &mut *lock(&self.index);
-        history.origins.retain(|name, _| manifest.assets.contains_key(name));
+        let Index { manifest, failures, history } = &mut *lock(&self.index);
+        failures::record(manifest, failures);
+        history
+            .origins
+            .retain(|name, _| manifest.assets.contains_key(name) || failures.contains_key(name));
         for entry in manifest.assets.values() {
             history.superseded.remove(&entry.file);
         }
         let history = serde_json::to_string(history).expect("every key is a string");
         for (name, text) in [(HISTORY, history), (Manifest::FILE_NAME, manifest.to_json())] {
             let path = self.folder.join(name);
-            replace(&path, &text, &self.folder.join(STATE)).map_err(Error::at(&path))?;
+            replace::with_text(&path, &text, &self.folder.join(STATE)).map_err(Error::at(&path))?;
         }
         remove(&self.folder.join(JOURNAL)).map(drop)
     }
@@ -242,24 +291,6 @@ fn wait_for_lock(folder: &Path, observer: &dyn Observer) -> Result<File, Error> 
 pub(super) fn is_intact(path: &Path, hash: ContentHash) -> bool {
     Reader::open(path)
         .is_ok_and(|file| file.content_hash() == hash && file.check_integrity().is_ok())
-}
-
-fn partial_file_in(folder: &Path) -> io::Result<NamedTempFile> {
-    // Unlike tempfile's own, this file is as readable to others as the user's umask allows.
-    let suffix = format!(".{PARTIAL}");
-    tempfile::Builder::new().suffix(&suffix).make_in(folder, |path| File::create_new(path))
-}
-
-/// Gives `path` this text, all at once. A file that has it already keeps its date.
-pub(super) fn replace(path: &Path, text: &str, scratch_folder: &Path) -> io::Result<()> {
-    if fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
-        return Ok(());
-    }
-    let mut file = partial_file_in(scratch_folder)?;
-    file.as_file_mut().write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
 }
 
 /// Whether there was a file to remove.

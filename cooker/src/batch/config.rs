@@ -1,6 +1,6 @@
-//! `vgeo.toml`: settings by glob, and excludes.
+//! `vgeo.toml`: settings and policies by glob, and excludes.
 
-use super::Error;
+use super::{Error, Policy};
 use crate::{MaterialMaps, Settings, UpAxis};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
@@ -11,31 +11,35 @@ use toml::{Table, Value};
 pub(super) const FILE_NAME: &str = "vgeo.toml";
 
 /// Changes to [`Settings`]. What is `None` stays as it is.
-#[derive(Clone, Debug, Default, Deserialize, clap::Args)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-#[command(next_help_heading = "Settings, which win over vgeo.toml")]
+#[cfg_attr(feature = "cli", command(next_help_heading = "Settings, which win over vgeo.toml"))]
 pub struct Overrides {
     /// The lattice step in world units (default: at least 18 bits across each mesh).
-    #[arg(long, value_name = "STEP", value_parser = parse_length)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "STEP", value_parser = parse_length))]
     pub precision: Option<f64>,
     /// Keeps open borders exact, so that tiles cooked apart still meet.
-    #[arg(long, num_args = 0, default_missing_value = "true")]
+    #[cfg_attr(feature = "cli", arg(long, num_args = 0, default_missing_value = "true"))]
     pub lock_borders: Option<bool>,
     /// The axis that points up in the sources (default: y).
-    #[arg(long, value_name = "AXIS", ignore_case = true)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "AXIS", ignore_case = true))]
     pub up: Option<UpAxis>,
     /// World units in a unit of the sources, such as 0.001 for millimetres (default: 1).
-    #[arg(long, value_name = "FACTOR", value_parser = parse_length)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "FACTOR", value_parser = parse_length))]
     pub scale: Option<f64>,
     /// Smooths meshes without normals, where their format asks for flat faces.
-    #[arg(long, num_args = 0, default_missing_value = "true")]
+    #[cfg_attr(feature = "cli", arg(long, num_args = 0, default_missing_value = "true"))]
     pub smooth_normals: Option<bool>,
     /// Whether to cook textures.
-    #[arg(long = "no-textures", num_args = 0, default_missing_value = "false")]
-    #[arg(help = "Keeps only UVs and material slots")]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long = "no-textures", num_args = 0, default_missing_value = "false")
+    )]
+    #[cfg_attr(feature = "cli", arg(help = "Keeps only UVs and material slots"))]
     pub textures: Option<bool>,
     /// Binds an image file, from the source's folder, to one material or to all.
-    #[arg(long = "map", value_name = "[MATERIAL:]SLOT=FILE", value_parser = parse_map)]
+    #[cfg_attr(feature = "cli", arg(long = "map", value_name = "[MATERIAL:]SLOT=FILE", value_parser = parse_map))]
     pub maps: Vec<MaterialMaps>,
 }
 
@@ -58,10 +62,12 @@ fn is_length(value: f64) -> bool {
     value > 0.0 && value.is_finite()
 }
 
+#[cfg(feature = "cli")]
 fn parse_length(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|&value| is_length(value)).ok_or("expected a number above zero")
 }
 
+#[cfg(feature = "cli")]
 fn parse_map(text: &str) -> Result<MaterialMaps, String> {
     let (target, file) =
         text.split_once('=').ok_or("expected SLOT=FILE, as in opacity=leaf.png")?;
@@ -90,6 +96,7 @@ struct Rule {
     matches: Option<GlobSet>,
     merge: Option<String>,
     settings: Overrides,
+    policy: Policy,
 }
 
 impl Config {
@@ -114,10 +121,10 @@ impl Config {
         let tables = top.remove("rule").map_or(Ok(Vec::new()), Value::try_into::<Vec<Table>>);
         let tables = tables.map_err(|_| "write each rule under its own [[rule]]")?;
 
-        let mut rules = vec![Rule::parse(None, top)?];
+        let mut rules = vec![Rule::parse(folder, None, top)?];
         for (number, mut table) in (1..).zip(tables) {
             let matches = table.remove("match").ok_or("it has no `match`".into()).and_then(globs);
-            let rule = matches.and_then(|matches| Rule::parse(Some(matches), table));
+            let rule = matches.and_then(|matches| Rule::parse(folder, Some(matches), table));
             rules.push(rule.map_err(|cause| format!("rule {number}: {cause}"))?);
         }
         Ok(Self { path: folder.join(FILE_NAME), folder: folder.into(), exclude, rules })
@@ -128,11 +135,18 @@ impl Config {
     }
 
     /// Applies the rules that match `source`, in order.
-    pub fn apply(&self, source: &Path, settings: &mut Settings, merge: &mut Option<String>) {
+    pub fn apply(
+        &self,
+        source: &Path,
+        settings: &mut Settings,
+        policy: &mut Policy,
+        merge: &mut Option<String>,
+    ) {
         let Ok(source) = source.strip_prefix(&self.folder) else { return };
         for rule in &self.rules {
             if rule.matches.as_ref().is_none_or(|matches| matches.is_match(source)) {
                 rule.settings.apply(settings);
+                rule.policy.apply(policy);
                 *merge = rule.merge.clone().or(merge.take());
             }
         }
@@ -140,14 +154,20 @@ impl Config {
 }
 
 impl Rule {
-    fn parse(matches: Option<GlobSet>, mut table: Table) -> Result<Self, String> {
+    fn parse(folder: &Path, matches: Option<GlobSet>, mut table: Table) -> Result<Self, String> {
         let merge = table.remove("merge").map(Value::try_into).transpose();
         let merge = merge.map_err(|_| "`merge` takes the name of the merged asset")?;
+        let policy =
+            Table::from_iter(Policy::KEYS.iter().filter_map(|&key| table.remove_entry(key)));
+        let mut policy: Policy = policy.try_into().map_err(one_line)?;
+        for path in &mut policy.read_from {
+            *path = folder.join(path.to_string_lossy().replace('\\', "/"));
+        }
         let settings: Overrides = table.try_into().map_err(one_line)?;
         if !settings.precision.into_iter().chain(settings.scale).all(is_length) {
             return Err("`precision` and `scale` must be above zero".into());
         }
-        Ok(Self { matches, merge, settings })
+        Ok(Self { matches, merge, settings, policy })
     }
 }
 
@@ -204,6 +224,9 @@ mod tests {
             ("up = 'w'", "`up`"),
             ("scale = 0", "above zero"),
             ("exclude = ['[a']", "[a"),
+            ("accept = ['skined']", "`skinned`"),
+            ("[budget]\nbytes = 'lots'", "such as 512M"),
+            ("[budget]\ntriangles = 5", "`root-triangles`"),
         ] {
             let cause = Config::parse(Path::new(""), text).err().unwrap();
             assert!(cause.contains(expected) && !cause.contains('\n'), "{cause}");
@@ -214,10 +237,11 @@ mod tests {
     fn a_byte_order_mark_and_whole_numbers_are_accepted() {
         let config = Config::parse(Path::new("a"), "\u{feff}scale = 2\r\n").unwrap();
         let mut settings = Settings::default();
-        config.apply(Path::new("a/b.obj"), &mut settings, &mut None);
+        config.apply(Path::new("a/b.obj"), &mut settings, &mut Policy::default(), &mut None);
         assert_eq!(settings.scale, 2.0);
     }
 
+    #[cfg(feature = "cli")]
     #[test]
     fn a_map_argument_names_a_slot_and_perhaps_a_material() {
         let maps = parse_map("kit:leaf:opacity=a=b.png").unwrap();

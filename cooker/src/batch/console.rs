@@ -133,7 +133,11 @@ impl Observer for Console {
         match outcome.status {
             Status::Cooked => self.line(&format!("cooked {}", outcome.source)),
             Status::Cached => {}
-            Status::Failed => self.line(&format!("error: {}: {}", outcome.source, outcome.message)),
+            Status::Failed => {
+                let kept =
+                    outcome.stale_file.as_ref().map_or("", |_| "; its last good version is kept");
+                self.line(&format!("error: {}: {}{kept}", outcome.source, outcome.message));
+            }
         }
     }
 

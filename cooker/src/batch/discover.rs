@@ -1,9 +1,9 @@
 //! From the inputs to named assets with their settings.
 
 use super::config::Config;
-use super::{Error, Observer, Options, Outcome, Summary};
+use super::{Error, Observer, Options, Outcome, Policy, Summary};
 use crate::Settings;
-use crate::import::{self, Kind};
+use crate::import::{self, Access, Kind};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Component, Path, PathBuf};
@@ -15,11 +15,20 @@ pub(super) struct Asset {
     pub name: String,
     /// One, or several that are merged; in the order of their paths.
     pub sources: Vec<Source>,
+    /// That of all its sources together.
+    pub policy: Policy,
 }
 
 pub(super) struct Source {
     pub path: PathBuf,
     pub settings: Settings,
+    pub access: Access,
+}
+
+impl Source {
+    pub fn file_name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into()
+    }
 }
 
 /// What the inputs hold. Every path is absolute.
@@ -29,8 +38,6 @@ pub(super) struct Found {
     pub assets: Vec<Asset>,
     /// The inputs that are folders and were searched in full.
     pub folders: Vec<PathBuf>,
-    /// The folders whose files a source may refer to.
-    pub readable: Vec<PathBuf>,
     /// The folders, sources and configuration files that were looked at.
     pub consulted: BTreeSet<PathBuf>,
     root: PathBuf,
@@ -55,9 +62,6 @@ pub(super) fn find(options: &Options) -> Result<Found, Error> {
     });
     let homes: BTreeSet<&Path> = homes.collect();
     search.found.root = root(options, &homes)?;
-    search.found.readable =
-        homes.iter().map(PathBuf::from).chain(std::env::current_dir()).collect();
-    search.found.readable.extend(options.root.as_ref().map(|_| search.found.root.clone()));
 
     for folder in homes.iter().flat_map(|home| home.ancestors()) {
         search.read_config(folder)?;
@@ -68,7 +72,8 @@ pub(super) fn find(options: &Options) -> Result<Found, Error> {
             false => drop(search.sources.insert(path.clone())),
         }
     }
-    search.name_assets(options)
+    let folders = inputs.iter().filter(|(_, is_folder)| *is_folder).map(|(path, _)| path);
+    search.name_assets(options, &Access::new(folders))
 }
 
 /// Keeps links as they were typed, unless a `..` makes their meaning depend on the target.
@@ -178,14 +183,16 @@ impl Search {
         }
     }
 
-    fn name_assets(mut self, options: &Options) -> Result<Found, Error> {
-        let mut assets: BTreeMap<String, Vec<Source>> = BTreeMap::new();
+    fn name_assets(mut self, options: &Options, access: &Access) -> Result<Found, Error> {
+        let mut assets: BTreeMap<String, Asset> = BTreeMap::new();
         for path in std::mem::take(&mut self.sources) {
-            let (mut settings, mut merge) = (Settings::default(), None);
+            let (mut settings, mut policy, mut merge) =
+                (Settings::default(), Policy::default(), None);
             for config in self.configs_of(&path).collect::<Vec<_>>().into_iter().rev() {
-                config.apply(&path, &mut settings, &mut merge);
+                config.apply(&path, &mut settings, &mut policy, &mut merge);
             }
             options.settings.apply(&mut settings);
+            options.policy.apply(&mut policy);
             let name = match options.merge.clone().or(merge) {
                 Some(name) => self.found.merged_name(name)?,
                 None => self.found.name_of(&path),
@@ -196,11 +203,17 @@ impl Search {
                     .rejected
                     .push(Outcome::failed(&name, "its name is not Unicode; rename it"));
             } else {
-                assets.entry(name).or_default().push(Source { path, settings });
+                let asset = assets.entry(name.clone()).or_insert_with(|| Asset {
+                    name,
+                    sources: Vec::new(),
+                    policy: Policy::default(),
+                });
+                let access = access.clone().with_libraries(&policy.read_from);
+                asset.sources.push(Source { path, settings, access });
+                policy.apply(&mut asset.policy);
             }
         }
-        self.found.assets =
-            assets.into_iter().map(|(name, sources)| Asset { name, sources }).collect();
+        self.found.assets = assets.into_values().collect();
         Ok(self.found)
     }
 }
@@ -238,6 +251,24 @@ impl Found {
         }
     }
 
+    fn was_searched(&self, path: &Path) -> bool {
+        self.folders.iter().any(|folder| path.starts_with(folder))
+    }
+
+    /// Whether `origin`, from which an asset's name was last cooked, is a file of another build.
+    pub fn belongs_to_another(&self, origin: &Path) -> bool {
+        let is_ours = |real: PathBuf| {
+            let mut sources = self.assets.iter().flat_map(|asset| &asset.sources);
+            sources.any(|source| {
+                source.path.file_name() == origin.file_name()
+                    && source.path.canonicalize().is_ok_and(|path| path == real)
+            })
+        };
+        !self.consulted.contains(origin)
+            && !self.was_searched(origin)
+            && origin.canonicalize().is_ok_and(|real| !is_ours(real))
+    }
+
     /// Whether the manifest should lose `name`, which was last cooked from `origin`.
     ///
     /// Builds of other inputs may share the cache folder, and their assets stay.
@@ -245,15 +276,14 @@ impl Found {
         if self.assets.binary_search_by(|asset| asset.name.as_str().cmp(name)).is_ok() {
             return false;
         }
-        let was_searched = |path: &Path| self.folders.iter().any(|folder| path.starts_with(folder));
         match origin {
             // It is excluded, merged or named otherwise now, unless a wider build named it.
             Some(origin) if origin.exists() => {
-                was_searched(origin) && !name.ends_with(&format!("/{}", self.name_of(origin)))
+                self.was_searched(origin) && !name.ends_with(&format!("/{}", self.name_of(origin)))
             }
             // A missing input may be a drive that is not mounted.
             Some(_) if prune && self.rejected.is_empty() => true,
-            _ => was_searched(&self.root.join(name)),
+            _ => self.was_searched(&self.root.join(name)),
         }
     }
 }

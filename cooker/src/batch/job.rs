@@ -4,14 +4,16 @@ use super::cache::Cache;
 use super::discover::{Asset, Source};
 use super::recipe::{self, Inputs, Recipe};
 use super::tracker::{Totals, Tracker};
-use super::{Error, Observer, Options, Outcome, Status, memory, schedule};
-use crate::import::{self, Imported};
+use super::warning::Warning;
+use super::{Error, Observer, Options, Outcome, Status, failures, memory, schedule};
+use crate::import::{self, ImportError, Imported, Stamp};
 use crate::{Monitor, Settings};
 use indicatif::HumanBytes;
 use rayon::ThreadPool;
 use rayon::prelude::*;
 use std::io::{BufWriter, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use tempfile::NamedTempFile;
 use vgeo_format::ContentHash;
 
@@ -65,9 +67,16 @@ impl<'a> Jobs<'a> {
             return None;
         }
         let outcome = match self.cache.fresh(asset, self.inputs) {
-            Ok((file, recipe)) => self
-                .accept(&recipe.warnings)
-                .map(|()| Outcome::done(&asset.name, &file, Status::Cached, recipe.warnings)),
+            Ok((entry, recipe)) => {
+                let judged =
+                    self.judge(asset, Status::Cached, recipe.warnings, &self.cache.path_of(&entry));
+                match judged {
+                    Ok(_) if self.options.check && failures::is_stale(&entry) => {
+                        Err("stale: the manifest says that its last build failed".into())
+                    }
+                    judged => judged.map(|outcome| Outcome { file: Some(entry.file), ..outcome }),
+                }
+            }
             Err(stale) if self.options.check => Err(format!("stale: {stale}")),
             Err(_) => return None,
         };
@@ -84,8 +93,7 @@ impl<'a> Jobs<'a> {
         }
 
         let budget = self.options.memory.unwrap_or_else(memory::available);
-        let sized =
-            stale.into_par_iter().map(|asset| (memory::needed(asset, &self.inputs.access), asset));
+        let sized = stale.into_par_iter().map(|asset| (memory::needed(asset), asset));
         let (fitting, too_large): (Vec<_>, Vec<_>) =
             self.threads.install(|| sized.partition(|&(bytes, _)| bytes <= budget));
         for (bytes, asset) in too_large {
@@ -152,7 +160,12 @@ impl<'a> Jobs<'a> {
         let imports = asset.sources.iter().enumerate().map(import);
         let (mut scenes, references, hashes): (Vec<_>, Vec<_>, Vec<_>) =
             imports.collect::<Result<_, String>>()?;
-        self.accept(&tracker.warnings())?;
+        self.check_strict(&Outcome::new(
+            &asset.name,
+            Status::Cooked,
+            tracker.warnings(),
+            &asset.policy,
+        ))?;
         let scene = if scenes.len() == 1 { scenes.remove(0) } else { import::merge(scenes) };
 
         let mut file = self.cache.partial_file().map_err(cannot_write)?;
@@ -162,16 +175,12 @@ impl<'a> Jobs<'a> {
         writer.flush().map_err(cannot_write)?;
         drop(writer);
 
-        let source_key = recipe::source_key(asset, &hashes);
-        let key = recipe::full_key(source_key, &references);
-        let recipe =
-            Recipe { key, settings: settings.clone(), references, warnings: tracker.warnings() };
         Ok(Made {
             file,
             content_hash,
             #[cfg(feature = "remote-cache")]
-            source_key,
-            recipe,
+            source_key: recipe::source_key(asset, &hashes),
+            recipe: Recipe::new(asset, &hashes, references, tracker.warnings()),
         })
     }
 
@@ -181,39 +190,55 @@ impl<'a> Jobs<'a> {
         source: &Source,
         monitor: &dyn Monitor,
     ) -> Result<(Imported, ContentHash), String> {
-        let stamp = || source.path.metadata().map(|file| (file.len(), file.modified().ok())).ok();
-        let stamp_before = stamp();
+        let stamp = Stamp::of(&source.path);
         let (imported, hash) = rayon::join(
-            || import::load(&source.path, &source.settings, &self.inputs.access, monitor),
+            || import::load(&source.path, &source.settings, &source.access, monitor),
             || recipe::hash_file(&source.path),
         );
-        if stamp() != stamp_before {
-            return Err("it changed while it was being read; build again".into());
+        if !stamp.holds() {
+            return Err(ImportError::Changed("it".into()).to_string());
         }
         let imported = imported.map_err(|cause| cause.to_string())?;
         for reference in &imported.references {
-            self.inputs.locate(&source.path, reference);
+            self.inputs.locate(source, &mut reference.clone());
         }
         Ok((imported, hash.map_err(|cause| cause.to_string())?))
     }
 
     fn commit(&self, asset: &Asset, made: Made, status: Status) -> Result<Outcome, String> {
-        self.accept(&made.recipe.warnings)?;
         let entry = made.recipe.entry(asset, made.content_hash);
-        let outcome = Outcome::done(&asset.name, &entry.file, status, made.recipe.warnings);
+        let outcome = self.judge(asset, status, made.recipe.warnings, made.file.path())?;
+        let file = Some(entry.file.clone());
         self.cache.commit(&asset.name, entry, made.file).map_err(cannot_write)?;
+        Ok(Outcome { file, ..outcome })
+    }
+
+    /// Holds a cooked file to `--strict` and to its budget.
+    fn judge(
+        &self,
+        asset: &Asset,
+        status: Status,
+        warnings: Vec<Warning>,
+        file: &Path,
+    ) -> Result<Outcome, String> {
+        let outcome = Outcome::new(&asset.name, status, warnings, &asset.policy);
+        self.check_strict(&outcome)?;
+        asset.policy.budget.check(file)?;
         Ok(outcome)
     }
 
-    fn accept(&self, warnings: &[String]) -> Result<(), String> {
-        match self.options.strict && !warnings.is_empty() {
-            true => Err(format!("{} (refused by --strict)", warnings.join("; "))),
+    fn check_strict(&self, outcome: &Outcome) -> Result<(), String> {
+        match self.options.strict && !outcome.warnings.is_empty() {
+            true => Err(format!("{} (refused by --strict)", outcome.message)),
             false => Ok(()),
         }
     }
 
     fn finish(&self, asset: &Asset, outcome: Result<Outcome, String>) -> Outcome {
-        let outcome = outcome.unwrap_or_else(|cause| Outcome::failed(&asset.name, cause));
+        let mut outcome = outcome.unwrap_or_else(|cause| Outcome::failed(&asset.name, cause));
+        if !self.options.check {
+            self.cache.record(&mut outcome);
+        }
         self.observer.finished(&outcome);
         outcome
     }

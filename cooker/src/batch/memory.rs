@@ -1,11 +1,15 @@
 //! How much memory a cook needs, and how much there is.
 
 use super::discover::Asset;
-use crate::import::{self, Access};
+use crate::import;
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// The peak of a cook for each triangle of its source.
 const BYTES_PER_TRIANGLE: u64 = 100;
+/// The same for each node or instance, which the scene, the seals between meshes and the tables hold.
+const BYTES_PER_NODE: u64 = 420;
+/// The same for each mesh, however small.
+const BYTES_PER_MESH: u64 = 2048;
 /// The threads' working memory, which stops growing once each has whole groups to work on.
 const MAX_SCRATCH_BYTES: u64 = 32 << 20;
 /// Images are decoded side by side up to this size, and a larger one alone.
@@ -14,15 +18,17 @@ const DECODED_BYTES_IN_FLIGHT: u64 = 256 << 20;
 const BYTES_PER_ASSET: u64 = 1 << 20;
 
 /// The peak memory of cooking an asset, from its sources' headers.
-pub(super) fn needed(asset: &Asset, access: &Access) -> u64 {
+pub(super) fn needed(asset: &Asset) -> u64 {
     let sizes = asset.sources.iter().flat_map(|source| {
-        let size = import::estimate(&source.path, &source.settings, access);
+        let size = import::estimate(&source.path, &source.settings, &source.access);
         // Files and compressed blocks are all held at once; decoded images and their mips are not.
         let decoded =
             size.texture_bytes.min(DECODED_BYTES_IN_FLIGHT.max(size.largest_texture_bytes));
         let textures = (size.texture_bytes / 2).saturating_add(decoded.saturating_mul(5) / 2);
         let geometry = size.triangles.saturating_mul(BYTES_PER_TRIANGLE);
-        [geometry, geometry.saturating_mul(2).min(MAX_SCRATCH_BYTES), textures]
+        let parts =
+            size.nodes * BYTES_PER_NODE + size.meshes * BYTES_PER_MESH + size.document_bytes;
+        [parts, geometry, geometry.saturating_mul(2).min(MAX_SCRATCH_BYTES), textures]
     });
     sizes.fold(BYTES_PER_ASSET, u64::saturating_add)
 }

@@ -1,6 +1,6 @@
 //! What to build, and how.
 
-use super::{Error, Overrides, Shard, memory};
+use super::{Error, Overrides, Policy, Shard};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -8,49 +8,56 @@ use std::path::PathBuf;
 const STACK_BYTES: usize = 32 << 20;
 
 /// The arguments of [`build`](super::build) and of `vgeo-cook build`.
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 pub struct Options {
     /// Source files, or folders to search for them.
-    #[arg(required = true, value_name = "INPUT")]
+    #[cfg_attr(feature = "cli", arg(required = true, value_name = "INPUT"))]
     pub inputs: Vec<PathBuf>,
     /// The cache folder.
-    #[arg(short, long, value_name = "DIR")]
+    #[cfg_attr(feature = "cli", arg(short, long, value_name = "DIR"))]
     pub output: PathBuf,
     /// Names sources by their path from this folder (default: the deepest that holds all inputs).
-    #[arg(long, value_name = "DIR")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "DIR"))]
     pub root: Option<PathBuf>,
     /// Threads to cook on (default: one a core).
-    #[arg(short, long, value_name = "N")]
+    #[cfg_attr(feature = "cli", arg(short, long, value_name = "N"))]
     pub jobs: Option<NonZeroUsize>,
     /// Bytes for the assets in flight, such as 8G (default: what the machine or container has free).
-    #[arg(long, value_name = "SIZE", value_parser = memory::parse_size)]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "SIZE", value_parser = super::memory::parse_size))]
     pub memory: Option<u64>,
     /// Cooks all sources as one asset (default name: that of their folder).
-    #[arg(long, value_name = "NAME", num_args = 0..=1, require_equals = true, default_missing_value = "")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME", num_args = 0..=1, require_equals = true, default_missing_value = ""))]
     pub merge: Option<String>,
     /// Fails an asset if anything in it would be left out or approximated.
-    #[arg(long)]
+    #[cfg_attr(feature = "cli", arg(long))]
     pub strict: bool,
     /// Writes nothing, and fails if the cache is stale.
-    #[arg(long, conflicts_with_all = ["prune", "depfile"])]
+    #[cfg_attr(feature = "cli", arg(long, conflicts_with_all = ["prune", "depfile"]))]
     pub check: bool,
     /// Removes the files that an earlier manifest listed and this one does not.
-    #[arg(long)]
+    #[cfg_attr(feature = "cli", arg(long))]
     pub prune: bool,
+    /// Lets a source take over a name in the cache that a build of other inputs gave to another file.
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub replace: bool,
     /// Writes what manifest.json depends on, for Make or Ninja.
-    #[arg(long, value_name = "FILE")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "FILE"))]
     pub depfile: Option<PathBuf>,
     /// Cooks only part I of N, counted from 1.
-    #[arg(long, value_name = "I/N")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "I/N"))]
     pub shard: Option<Shard>,
     /// Shares cooked files through an s3, gs, az, https or file URL (cargo feature remote-cache).
-    #[arg(long, value_name = "URL")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "URL"))]
     pub remote_cache: Option<String>,
     /// Never uploads to the remote cache.
-    #[arg(long, requires = "remote_cache")]
+    #[cfg_attr(feature = "cli", arg(long, requires = "remote_cache"))]
     pub remote_read_only: bool,
+    /// Added to that of `vgeo.toml`.
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub policy: Policy,
     /// Settings that win over those of `vgeo.toml`.
-    #[command(flatten)]
+    #[cfg_attr(feature = "cli", command(flatten))]
     pub settings: Overrides,
 }
 

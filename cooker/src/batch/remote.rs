@@ -12,10 +12,10 @@ use super::cache::{Cache, is_intact};
 use super::discover::Asset;
 use super::job::Made;
 use super::recipe::{Inputs, Recipe};
+use super::store::{Address, Store, without_secrets};
 use super::{Error, Observer, Options};
 use crate::import::Reference;
-use object_store::prefix::PrefixStore;
-use object_store::{ObjectStore, ObjectStoreExt};
+use object_store::ObjectStoreExt;
 use serde::{Deserialize, Serialize};
 use std::io::{Read, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -42,7 +42,7 @@ struct Stored {
 }
 
 pub(super) struct Remote<'a> {
-    store: PrefixStore<Box<dyn ObjectStore>>,
+    store: Store,
     runtime: Runtime,
     observer: &'a dyn Observer,
     /// Each is cleared by its first failure, so that a dead store costs one wait.
@@ -53,12 +53,7 @@ pub(super) struct Remote<'a> {
 impl<'a> Remote<'a> {
     pub fn open(options: &Options, observer: &'a dyn Observer) -> Result<Option<Self>, Error> {
         let Some(url) = &options.remote_cache else { return Ok(None) };
-        let url = url
-            .parse::<reqwest::Url>()
-            .map_err(|cause| Error::Usage(format!("--remote-cache: {cause}")))?;
-        object_store::ObjectStoreScheme::parse(&url).map_err(|_| {
-            Error::Usage("--remote-cache takes an s3, gs, az, https or file URL".into())
-        })?;
+        let address = Address::parse(url)?;
         // A host program's own choice of provider stands.
         #[expect(deprecated, reason = "ring has no post-quantum key exchange, which is optional")]
         let _ = rustls::crypto::ring::default_provider().install_default();
@@ -66,19 +61,14 @@ impl<'a> Remote<'a> {
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
         let runtime = runtime.map_err(|cause| Error::Threads(cause.to_string()))?;
 
-        match object_store::parse_url_opts(&url, store_settings()) {
-            Ok((store, prefix)) => {
+        match address.open(PART_TIME) {
+            Ok(store) => {
                 let (reads, writes) = (true.into(), (!options.remote_read_only).into());
-                Ok(Some(Self {
-                    store: PrefixStore::new(store, prefix),
-                    runtime,
-                    observer,
-                    reads,
-                    writes,
-                }))
+                Ok(Some(Self { store, runtime, observer, reads, writes }))
             }
             Err(cause) => {
-                observer.warn(&format!("building without the remote cache: {cause}"));
+                observer
+                    .warn(&without_secrets(&format!("building without the remote cache: {cause}")));
                 Ok(None)
             }
         }
@@ -110,7 +100,8 @@ impl<'a> Remote<'a> {
             && let Err(cause) = self.put_all(made)
             && self.writes.swap(false, Relaxed)
         {
-            self.observer.warn(&format!("no more uploads to the remote cache: {cause}"));
+            self.observer
+                .warn(&without_secrets(&format!("no more uploads to the remote cache: {cause}")));
         }
     }
 
@@ -151,7 +142,8 @@ impl<'a> Remote<'a> {
         };
         get().unwrap_or_else(|cause| {
             if self.reads.swap(false, Relaxed) {
-                self.observer.warn(&format!("building without the remote cache: {cause}"));
+                self.observer
+                    .warn(&without_secrets(&format!("building without the remote cache: {cause}")));
             }
             None
         })
@@ -161,17 +153,4 @@ impl<'a> Remote<'a> {
         let answer = self.runtime.block_on(async { tokio::time::timeout(time, request).await });
         answer.map_err(|_| format!("no answer within {} s", time.as_secs()))
     }
-}
-
-/// Credentials, regions and endpoints come from the providers' usual environment variables.
-fn store_settings() -> Vec<(String, String)> {
-    let ours = [("allow_http", "true".into()), ("timeout", format!("{}s", PART_TIME.as_secs()))];
-    let variables = std::env::vars_os()
-        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
-        // CI systems set a secret that they withhold to the empty string.
-        .filter(|(_, value)| !value.is_empty())
-        .filter(|(name, _)| {
-            ["AWS_", "GOOGLE_", "AZURE_"].iter().any(|cloud| name.starts_with(cloud))
-        });
-    ours.into_iter().map(|(name, value)| (name.into(), value)).chain(variables).collect()
 }

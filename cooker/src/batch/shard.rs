@@ -3,7 +3,7 @@
 use super::cache::{Cache, is_intact};
 use super::discover::Asset;
 use super::recipe::Recipe;
-use super::{Error, Observer, Outcome, Status, Summary};
+use super::{Error, Observer, Outcome, Policy, Status, Summary, failures};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::fs::File;
@@ -63,22 +63,39 @@ pub fn merge(
     observer: &dyn Observer,
 ) -> Result<Summary, Error> {
     let mut offers: BTreeMap<String, Vec<(&Path, ManifestEntry)>> = BTreeMap::new();
+    let mut failed = BTreeMap::new();
     for folder in shards {
-        for (name, entry) in Manifest::load(folder)?.assets {
+        let manifest = Manifest::load(folder)?;
+        failed.extend(failures::failures(&manifest));
+        for (name, entry) in manifest.assets {
             offers.entry(name).or_default().push((folder, entry));
         }
     }
     let cache = Cache::lock(output, observer)?;
+    cache.forget_failures(|name, _| prune && !offers.contains_key(name));
     let mut summary = Summary::default();
-    for (name, offers) in &offers {
+    for (name, offers) in &mut offers {
         if observer.is_cancelled() {
             return cache.save().and(Err(Error::Cancelled));
         }
-        let outcome = adopt(&cache, name, offers);
-        summary.add(outcome.unwrap_or_else(|cause| Outcome::failed(name, cause)), observer);
+        if offers.iter().any(|(_, entry)| !failures::is_stale(entry)) {
+            offers.retain(|(_, entry)| !failures::is_stale(entry));
+            failed.remove(name);
+        }
+        let mut outcome =
+            adopt(&cache, name, offers).unwrap_or_else(|cause| Outcome::failed(name, cause));
+        cache.record(&mut outcome);
+        summary.add(outcome, observer);
     }
-    cache.forget(&cache.sources_where(|name, _| prune && !offers.contains_key(name)));
-    cache.forget(summary.failures().map(|asset| &asset.source));
+    cache.forget(&cache.sources_where(|name, _| {
+        prune && !offers.contains_key(name) && !failed.contains_key(name)
+    }));
+    for (name, cause) in failed {
+        cache.record(&mut Outcome::failed(&name, &cause));
+        let warning = format!("{name}: it failed in its shard: {cause}");
+        observer.warn(&warning);
+        summary.warnings.push(warning);
+    }
     cache.save()?;
     if prune {
         summary.pruned = cache.prune()?;
@@ -104,5 +121,6 @@ fn adopt(cache: &Cache, name: &str, offers: &[(&Path, ManifestEntry)]) -> Result
     };
     copy().map_err(|cause| format!("cannot copy {}: {cause}", path.display()))?;
     let warnings = Recipe::of(entry).map(|recipe| recipe.warnings).unwrap_or_default();
-    Ok(Outcome::done(name, &entry.file, Status::Cached, warnings))
+    let outcome = Outcome::new(name, Status::Cached, warnings, &Policy::default());
+    Ok(Outcome { file: Some(entry.file.clone()), ..outcome })
 }

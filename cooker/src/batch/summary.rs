@@ -1,6 +1,8 @@
 //! What a build did.
 
-use super::Observer;
+use super::warning::Warning;
+use super::{Observer, Policy};
+use crate::WarningCode;
 use serde::Serialize;
 use std::path::PathBuf;
 
@@ -48,24 +50,45 @@ pub struct Outcome {
     pub status: Status,
     /// Why it failed; otherwise its warnings in one line.
     pub message: String,
-    /// What was left out or approximated. A cached asset repeats those of its cook.
+    /// What was left out or approximated, each ending in its code. A cached asset repeats those of
+    /// its cook.
     pub warnings: Vec<String>,
+    /// The code of each warning.
+    pub warning_codes: Vec<WarningCode>,
+    /// The warnings that its [`Policy`] accepts, which are not among the others.
+    pub accepted_warnings: Vec<String>,
+    /// If it failed, its last good version, which the manifest keeps and marks as stale.
+    pub stale_file: Option<String>,
 }
 
 impl Outcome {
-    pub(super) fn done(source: &str, file: &str, status: Status, warnings: Vec<String>) -> Self {
-        let message = warnings.join("; ");
-        Self { source: source.into(), file: Some(file.into()), status, message, warnings }
-    }
-
-    pub(super) fn failed(source: &str, cause: impl ToString) -> Self {
-        let message = cause.to_string();
+    pub(super) fn new(
+        source: &str,
+        status: Status,
+        warnings: Vec<Warning>,
+        policy: &Policy,
+    ) -> Self {
+        let (accepted, warnings): (Vec<_>, Vec<_>) =
+            warnings.into_iter().partition(|warning| policy.accepts(warning));
+        let warning_codes = warnings.iter().map(|warning| warning.code).collect();
+        let [accepted_warnings, warnings] =
+            [accepted, warnings].map(|list| Vec::from_iter(list.into_iter().map(String::from)));
         Self {
             source: source.into(),
             file: None,
-            status: Status::Failed,
-            message,
-            warnings: vec![],
+            status,
+            message: warnings.join("; "),
+            warnings,
+            warning_codes,
+            accepted_warnings,
+            stale_file: None,
+        }
+    }
+
+    pub(super) fn failed(source: &str, cause: impl ToString) -> Self {
+        Self {
+            message: cause.to_string(),
+            ..Self::new(source, Status::Failed, Vec::new(), &Policy::default())
         }
     }
 }
@@ -78,6 +101,6 @@ pub enum Status {
     Cooked,
     /// The cache folder or the remote cache had it.
     Cached,
-    /// It has no cooked file; with [`Options::check`](super::Options::check), it is stale.
+    /// It has no up-to-date file, or is over its budget; with [`Options::check`](super::Options::check), it is stale.
     Failed,
 }

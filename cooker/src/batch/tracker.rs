@@ -1,8 +1,9 @@
 //! Turns the events of each cook into the progress of the build.
 
 use super::discover::Asset;
+use super::warning::Warning;
 use super::{Observer, Progress, lock};
-use crate::{Monitor, Stage};
+use crate::{Monitor, Stage, WarningCode};
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -34,7 +35,7 @@ pub(super) struct Tracker<'a> {
     observer: &'a dyn Observer,
     steps: AtomicU64,
     /// Sorted, since threads warn in any order and the manifest must not differ.
-    warnings: Mutex<BTreeSet<String>>,
+    warnings: Mutex<BTreeSet<Warning>>,
 }
 
 impl<'a> Tracker<'a> {
@@ -43,7 +44,7 @@ impl<'a> Tracker<'a> {
         Self { name, weight: weight(bytes), totals, observer, steps, warnings }
     }
 
-    pub fn warnings(&self) -> Vec<String> {
+    pub fn warnings(&self) -> Vec<Warning> {
         lock(&self.warnings).iter().cloned().collect()
     }
 
@@ -80,7 +81,11 @@ impl Monitor for Tracker<'_> {
     }
 
     fn warn(&self, message: String) {
-        lock(&self.warnings).insert(message);
+        self.warn_with_code(WarningCode::Other, message);
+    }
+
+    fn warn_with_code(&self, code: WarningCode, message: String) {
+        lock(&self.warnings).insert(Warning { message, code });
     }
 
     fn is_cancelled(&self) -> bool {
@@ -111,7 +116,11 @@ impl Monitor for SourceTracker<'_> {
     }
 
     fn warn(&self, message: String) {
-        self.whole.warn(self.label(message));
+        self.warn_with_code(WarningCode::Other, message);
+    }
+
+    fn warn_with_code(&self, code: WarningCode, message: String) {
+        self.whole.warn_with_code(code, self.label(message));
     }
 
     fn is_cancelled(&self) -> bool {

@@ -11,6 +11,8 @@ use std::time::{Duration, Instant};
 
 /// An export writes several files, each in pieces: the build waits for this much quiet.
 const QUIET: Duration = Duration::from_millis(250);
+/// Systems follow no longer chain of links.
+const MAX_LINKS: usize = 40;
 const CANCEL_POLL: Duration = Duration::from_millis(50);
 
 /// Builds now and after every change, until the observer cancels.
@@ -47,6 +49,7 @@ struct Changes {
     /// Folders that are watched with all below them.
     trees: BTreeSet<PathBuf>,
     folders: BTreeSet<PathBuf>,
+    /// With the links in their folders resolved.
     dependencies: BTreeSet<PathBuf>,
 }
 
@@ -73,11 +76,22 @@ impl Changes {
                 self.watcher.watch(input, RecursiveMode::Recursive).map_err(cannot_watch)?;
             }
         }
-        self.dependencies.extend(self.inputs.iter().chain(paths).cloned());
-        // Programs save by renaming over a file, which only a watch on its folder outlives.
-        for folder in self.dependencies.iter().filter_map(|path| path.parent()) {
-            let is_watched = self.trees.iter().any(|tree| folder.starts_with(tree));
-            if !is_watched && folder.is_dir() && self.folders.insert(folder.into()) {
+        self.dependencies.extend(self.inputs.iter().chain(paths).flat_map(|path| real_paths(path)));
+        // A folder must not be watched under two names, and a tree's watch follows links.
+        let searched = paths
+            .iter()
+            .filter(|path| self.trees.iter().any(|tree| path.starts_with(tree)) && path.is_dir());
+        let covered: BTreeSet<_> =
+            searched.chain(&self.trees).flat_map(|path| path.canonicalize()).collect();
+        // Programs save by renaming over a file, which only a watch on its folder outlives. A folder
+        // that is itself a dependency may gain a file that is missing.
+        for folder in self.dependencies.iter().flat_map(|path| path.ancestors().take(2)) {
+            let is_watched = folder.ancestors().any(|above| covered.contains(above));
+            if !is_watched
+                && !folder.is_symlink()
+                && folder.is_dir()
+                && self.folders.insert(folder.into())
+            {
                 self.watcher.watch(folder, RecursiveMode::NonRecursive).map_err(cannot_watch)?;
             }
         }
@@ -99,7 +113,10 @@ impl Changes {
                         self.folders.remove(path);
                     }
                     // A stream of screenshots or renders must not hold a build off.
-                    if event.paths.iter().any(|path| is_referable(path)) {
+                    let is_referable = |path: &PathBuf| {
+                        import::may_be_read(path) && import::kind(path) == Kind::NotAModel
+                    };
+                    if event.paths.iter().any(is_referable) {
                         last_change.get_or_insert_with(Instant::now);
                     }
                     event.need_rescan() || event.paths.iter().any(|path| self.matters(path))
@@ -114,18 +131,19 @@ impl Changes {
 
     fn matters(&self, path: &Path) -> bool {
         let is_input = self.inputs.iter().any(|input| path.starts_with(input));
-        self.dependencies.contains(path)
+        real_paths(path).take(1).chain([path.into()]).any(|path| self.dependencies.contains(&path))
             || path.ends_with(config::FILE_NAME)
             || is_input && import::kind(path) != Kind::NotAModel
             || is_input && path.is_dir() && !path.starts_with(&self.output)
     }
 }
 
-/// A source may be missing such a file. A log in a watched folder must not start a build.
-fn is_referable(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    image::ImageFormat::from_extension(extension).is_some()
-        || ["bin", "mtl", "ktx2"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+/// The file that a link leads to, and each link on the way, with the links in their folders resolved.
+fn real_paths(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let in_real_folder =
+        |path: &Path| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    let target = move |link: &PathBuf| in_real_folder(&link.parent()?.join(link.read_link().ok()?));
+    std::iter::successors(in_real_folder(path), target).take(MAX_LINKS)
 }
 
 fn cannot_watch(cause: notify::Error) -> Error {

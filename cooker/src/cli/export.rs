@@ -41,11 +41,19 @@ fn parse_distance(text: &str) -> Result<f64, &'static str> {
 pub fn run(args: Args) -> ExitCode {
     let (console, (output, format)) = (Console::new(), &args.output);
     let detail = args.triangles.map(Detail::Triangles).or(args.error.map(Detail::Error));
-    let exported = match write(&args.file, output, *format, detail.unwrap_or(Detail::Full)) {
+    let named = |path: &Path, cause: String| format!("{}: {cause}", path.display());
+    let written = super::open_cooked(&args.file)
+        .map_err(|cause| named(&args.file, cause))
+        .and_then(|reader| {
+            write(&reader, output, *format, detail.unwrap_or(Detail::Full)).map_err(|cause| {
+                let culprit =
+                    if matches!(cause, ExportError::Write(_)) { output } else { &args.file };
+                named(culprit, cause.to_string())
+            })
+        });
+    let exported = match written {
         Ok(exported) => exported,
-        Err(cause) => {
-            let culprit = if matches!(cause, ExportError::Write(_)) { output } else { &args.file };
-            let error = format!("{}: {cause}", culprit.display());
+        Err(error) => {
             console.line(&format!("error: {error}"));
             if args.json {
                 super::print_json(&serde_json::json!({ "ok": false, "error": error }));
@@ -72,17 +80,16 @@ pub fn run(args: Args) -> ExitCode {
 
 /// The output gets its name only once it is whole.
 fn write(
-    input: &Path,
+    reader: &Reader,
     output: &Path,
     format: ExportFormat,
     detail: Detail,
 ) -> Result<Exported, ExportError> {
-    let reader = Reader::open(input)?;
     let folder = output.parent().unwrap_or(Path::new(""));
     std::fs::create_dir_all(folder)?;
     // Unlike a plain temporary file, this has the user's usual permissions.
     let mut partial = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    let exported = export(&reader, detail, format, &mut BufWriter::new(&mut partial))?;
+    let exported = export(reader, detail, format, &mut BufWriter::new(&mut partial))?;
     partial.persist(output).map_err(|failure| failure.error)?;
     Ok(exported)
 }

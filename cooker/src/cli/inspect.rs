@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use vgeo_cook::audit::{self, ErrorKind, Inspection};
 use vgeo_cook::batch::Console;
-use vgeo_cook::format::{Manifest, Reader};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,8 +37,8 @@ impl Asset {
     }
 
     fn open(source: Option<String>, path: &Path) -> Self {
-        let result = Reader::open(path).map(|reader| audit::inspect(&reader));
-        Self::new(source, path, result.map_err(|cause| cause.to_string()))
+        let result = super::open_cooked(path).map(|reader| audit::inspect(&reader));
+        Self::new(source, path, result)
     }
 
     fn name(&self) -> &str {
@@ -70,11 +69,11 @@ fn open(input: &Path) -> Vec<Asset> {
     if !input.is_dir() {
         return vec![Asset::open(None, input)];
     }
-    match Manifest::load(input) {
+    match super::open_cache(input) {
         Ok(manifest) => (manifest.assets.into_par_iter())
             .map(|(source, entry)| Asset::open(Some(source), &input.join(entry.file)))
             .collect(),
-        Err(cause) => vec![Asset::new(None, input, Err(format!("not a cooked folder: {cause}")))],
+        Err(cause) => vec![Asset::new(None, input, Err(cause))],
     }
 }
 

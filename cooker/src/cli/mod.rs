@@ -11,15 +11,18 @@ mod verify;
 use clap::{CommandFactory, Parser};
 use serde::Serialize;
 use std::io::Write;
+use std::path::Path;
 use std::process::ExitCode;
 use vgeo_cook::batch::Console;
+use vgeo_cook::format::{FormatError, Manifest, Reader};
+use vgeo_cook::import::{self, Kind};
 
 /// Cooks scans, sculpts, CAD and trees into .vgeo virtual geometry.
 #[derive(Parser)]
 #[command(name = "vgeo-cook", version)]
 enum Command {
     /// Cooks files and folders into a cache folder; only what changed is cooked again.
-    Build(build::Args),
+    Build(Box<build::Args>),
     /// Summarizes cooked files or a cache folder, from their tables alone.
     Inspect(inspect::Args),
     /// Checks every byte and promise of a cooked file, and with --source its errors.
@@ -28,7 +31,7 @@ enum Command {
     Export(export::Args),
     /// Joins the cache folders of several shards.
     Merge(merge::Args),
-    /// Writes one HTML page with the sizes and errors of a cache folder.
+    /// Writes one HTML page, or a summary in Markdown, on the sizes and errors of a cache folder.
     Report(report::Args),
     /// Prints a completion script for a shell.
     Completions {
@@ -39,7 +42,7 @@ enum Command {
 
 pub fn run() -> ExitCode {
     match Command::parse() {
-        Command::Build(args) => build::run(args),
+        Command::Build(args) => build::run(*args),
         Command::Inspect(args) => inspect::run(args),
         Command::Verify(args) => verify::run(args),
         Command::Export(args) => export::run(args),
@@ -53,6 +56,32 @@ pub fn run() -> ExitCode {
             print(script.replace("vgeo__subcmd__cook", "vgeo__cook").as_bytes())
         }
     }
+}
+
+/// Opens a cooked file. The error leaves its path to the caller.
+fn open_cooked(path: &Path) -> Result<Reader, String> {
+    Reader::open(path).map_err(|cause| match cause {
+        FormatError::Foreign if import::kind(path) != Kind::NotAModel => {
+            format!("it is a source, not a cooked file; {}", cook_first(path))
+        }
+        cause => cause.to_string(),
+    })
+}
+
+/// Reads the manifest of a cache folder. The error leaves its path to the caller.
+fn open_cache(folder: &Path) -> Result<Manifest, String> {
+    Manifest::load(folder).map_err(|cause| match folder.join(Manifest::FILE_NAME).exists() {
+        true => format!("not a cooked folder: {cause}"),
+        false => format!(
+            "not a cooked folder: it has no {}; {}",
+            Manifest::FILE_NAME,
+            cook_first(folder)
+        ),
+    })
+}
+
+fn cook_first(source: &Path) -> String {
+    format!("cook it first, with `vgeo-cook build {} -o cache`", source.display())
 }
 
 /// Writes to stdout. A reader that leaves early, as `head` does, is no failure.

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use vgeo_cook::audit::{self, Coverage, Measurement, Verification};
 use vgeo_cook::batch::{self, Console, Overrides};
-use vgeo_cook::format::{Manifest, Reader};
 use vgeo_cook::{Scene, import};
 
 #[derive(clap::Args)]
@@ -18,6 +17,10 @@ pub struct Args {
     /// sources in order. Settings come from the manifest above FILE, and from the options below.
     #[arg(long, value_name = "INPUT")]
     source: Vec<PathBuf>,
+    /// Lets the source read images, MTL files and .bin buffers below this folder, as it may below
+    /// the working directory.
+    #[arg(long, value_name = "DIR")]
+    read_from: Vec<PathBuf>,
     /// Prints the result as one JSON object.
     #[arg(long)]
     json: bool,
@@ -59,8 +62,7 @@ fn files(args: &Args) -> Result<Vec<PathBuf>, String> {
     if !args.file.is_dir() {
         return Ok(vec![args.file.clone()]);
     }
-    let manifest =
-        Manifest::load(&args.file).map_err(|cause| format!("not a cooked folder: {cause}"))?;
+    let manifest = super::open_cache(&args.file)?;
     if !args.source.is_empty() && manifest.assets.len() != 1 {
         return Err("--source needs one cooked file, not a folder of them".into());
     }
@@ -69,7 +71,7 @@ fn files(args: &Args) -> Result<Vec<PathBuf>, String> {
 
 fn verify(file: &Path, args: &Args, found: &mut Verification) {
     let named = |cause: String| format!("{}: {cause}", file.display());
-    let reader = Reader::open(file).map_err(|cause| named(cause.to_string()));
+    let reader = super::open_cooked(file).map_err(named);
     match reader.and_then(|reader| Ok(audit::verify(&reader, load_source(file, args)?))) {
         Ok(mut own) => {
             let messages = own.problems.iter_mut().chain(&mut own.warnings);
@@ -86,7 +88,7 @@ fn load_source(file: &Path, args: &Args) -> Result<Option<Scene>, String> {
     }
     let mut settings = batch::settings_of(file).unwrap_or_default();
     args.overrides.apply(&mut settings);
-    let access = import::Access::new(["."]);
+    let access = import::Access::default().with_libraries(["."]).with_libraries(&args.read_from);
     let load = |path: &PathBuf| match import::load(path, &settings, &access, &()) {
         Ok(imported) => Ok(imported.scene),
         Err(cause) => Err(format!("{}: {cause}", path.display())),

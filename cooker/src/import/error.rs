@@ -15,6 +15,9 @@ pub enum ImportError {
         /// What the system said.
         cause: std::io::Error,
     },
+    /// The source, or the file named, was written during the import.
+    #[error("{0} changed while it was being read; build again")]
+    Changed(String),
     /// The source has no bytes.
     #[error("the file is empty")]
     Empty,
@@ -34,9 +37,7 @@ pub enum ImportError {
     #[error("buffer {0:?} is missing (looked beside the file)")]
     MissingBuffer(String),
     /// A glTF buffer lies where the source may not read.
-    #[error(
-        "buffer {0:?} is refused: it lies outside the source's folder, the inputs and the working directory"
-    )]
+    #[error("buffer {0:?} {forbidden}", forbidden = super::files::FORBIDDEN)]
     ForbiddenBuffer(String),
     /// A glTF buffer is a URL.
     #[error("buffer {0:?} is refused: no URL is fetched; put the file beside the source")]

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use super::access::Access;
 use super::draft::{Draft, Job, Picture};
 use super::error::Result;
-use super::files::{Access, Files, Purpose};
+use super::files::{Files, Purpose};
 use super::kind::{Format, Kind, kind};
 use super::source::Source;
 use super::{fbx, gltf, materials, obj, ply, stl, text};
@@ -19,10 +20,27 @@ const SAMPLE_BYTES: usize = 1 << 13;
 pub struct Estimate {
     /// Counting each mesh once.
     pub triangles: u64,
+    /// The meshes.
+    pub meshes: u64,
+    /// The nodes, with one for each GPU instance.
+    pub nodes: u64,
+    /// What the parser holds of the file's structure.
+    pub document_bytes: u64,
     /// All of its images, decoded to four bytes a texel.
     pub texture_bytes: u64,
     /// The same for the largest image alone.
     pub largest_texture_bytes: u64,
+}
+
+/// What a format's reader can tell without reading the geometry.
+#[derive(Default)]
+pub(super) struct Outline {
+    pub triangles: usize,
+    pub meshes: usize,
+    pub nodes: usize,
+    pub document_bytes: usize,
+    /// With the materials alone.
+    pub draft: Draft,
 }
 
 /// Sizes a source from its headers and a sample of its lines. A source that cannot be read is
@@ -31,19 +49,24 @@ pub fn estimate(path: &Path, settings: &Settings, access: &Access) -> Estimate {
     let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let job = Job { name, settings, monitor: &() };
     let mut files = Files::near(path, access).without_hashes();
-    let Ok((triangles, mut draft)) = outline(path, &job, &mut files) else {
+    let Ok(Outline { triangles, meshes, nodes, document_bytes, mut draft }) =
+        outline(path, &job, &mut files)
+    else {
         return Estimate::default();
     };
     materials::bind_maps(&mut draft, &job);
     let sizes = if settings.textures { image_sizes(draft, &mut files) } else { Vec::new() };
     Estimate {
         triangles: triangles as u64,
+        meshes: meshes.max(1) as u64,
+        nodes: nodes.max(1) as u64,
+        document_bytes: document_bytes as u64,
         texture_bytes: sizes.iter().sum(),
         largest_texture_bytes: sizes.into_iter().max().unwrap_or(0),
     }
 }
 
-fn outline(path: &Path, job: &Job, files: &mut Files) -> Result<(usize, Draft)> {
+fn outline(path: &Path, job: &Job, files: &mut Files) -> Result<Outline> {
     let Kind::Supported(format) = kind(path) else { return Ok(Default::default()) };
     let source = Source::open(path)?;
     match format {
@@ -51,7 +74,9 @@ fn outline(path: &Path, job: &Job, files: &mut Files) -> Result<(usize, Draft)> 
         Format::Fbx => fbx::outline(source, job),
         Format::Obj => obj::outline(source, job, files),
         Format::Ply => ply::outline(source, job),
-        Format::Stl => Ok((stl::estimate_triangles(source), Draft::default())),
+        Format::Stl => {
+            Ok(Outline { triangles: stl::estimate_triangles(source), ..Outline::default() })
+        }
     }
 }
 

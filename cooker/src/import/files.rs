@@ -1,40 +1,25 @@
-//! Finding the files that a source refers to, and deciding which it may read.
+//! Opening the files that a source refers to, and keeping the list of them.
 
-use std::path::{Component, Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use vgeo_format::ContentHash;
 
+use super::access::Access;
+use super::draft::Job;
 use super::error::{ImportError, Result};
-use super::kind::extension;
-use super::listings::Listings;
-use super::source::Source;
+use super::kind::Format;
+use super::search::{Found, Name, Search};
+use super::source::{Source, Stamp};
+use crate::WarningCode;
 
-/// Where artists keep images, below the source's folder or beside it.
-const TEXTURE_FOLDERS: [&str; 7] =
-    ["textures", "texture", "tex", "maps", "images", "materials", "sourceimages"];
 pub(super) const IMAGE_EXTENSIONS: [&str; 9] =
     ["png", "jpg", "jpeg", "tga", "tif", "tiff", "webp", "ktx2", "bmp"];
 
-/// The folders from which a source may read, besides its own. Share one between imports: it
-/// remembers the folders that were searched.
-#[derive(Clone, Debug, Default)]
-pub struct Access {
-    folders: Vec<PathBuf>,
-    listings: Listings,
-}
-
-impl Access {
-    /// Allows `folders` and all below them. The root of a file system, which is the working
-    /// directory in many containers, allows nothing.
-    pub fn new(folders: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
-        let real = folders.into_iter().filter_map(|folder| folder.as_ref().canonicalize().ok());
-        Self {
-            folders: real.filter(|folder| folder.parent().is_some()).collect(),
-            ..Self::default()
-        }
-    }
-}
+/// Why a file may not be read, and the way out.
+pub(super) const FORBIDDEN: &str = "is refused: it is hidden, or lies outside the source's folder \
+    and the inputs; `read-from` adds a folder";
 
 /// Why a source refers to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -59,12 +44,34 @@ pub struct Reference {
     pub path: Option<String>,
     /// The blake3 hash of the bytes that were read.
     pub hash: Option<ContentHash>,
+    /// Whether the file lies outside a folder that the name gives, so that it may be another one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_guess: bool,
 }
 
 impl Reference {
     /// Looks the name up again: this is the file that an import of `source` would read now.
     pub fn locate(&self, source: &Path, access: &Access) -> Option<PathBuf> {
-        Search::new(source, access)?.find(&self.name, self.purpose).ok()
+        self.clone().refresh(source, access)
+    }
+
+    /// As [`locate`](Self::locate), and updates all but the hash.
+    pub(crate) fn refresh(&mut self, source: &Path, access: &Access) -> Option<PathBuf> {
+        self.look_up(Search::new(source, access).as_ref()).ok()
+    }
+
+    /// The folders in which a missing file would be found, if it appeared.
+    pub(crate) fn folders(&self, source: &Path, access: &Access) -> Vec<PathBuf> {
+        let search = Search::new(source, access);
+        search.map(|search| search.folders(&self.name, self.purpose)).unwrap_or_default()
+    }
+
+    fn look_up(&mut self, search: Option<&Search>) -> Result<PathBuf, Absence> {
+        (self.path, self.is_guess) = (None, false);
+        let search = search.ok_or(Absence::Missing)?;
+        let Found { path, is_guess } = search.find(&self.name, self.purpose)?;
+        (self.path, self.is_guess) = (Some(search.relative(&path)), is_guess);
+        Ok(path)
     }
 }
 
@@ -72,6 +79,8 @@ impl Reference {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Absence {
     Missing,
+    /// Missing, and its name has bytes of a legacy encoding.
+    NotUtf8,
     Forbidden,
     Remote,
 }
@@ -80,9 +89,10 @@ impl std::fmt::Display for Absence {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         formatter.write_str(match self {
             Self::Missing => "is missing (looked near the file)",
-            Self::Forbidden => {
-                "is refused: it lies outside the source's folder, the inputs and the working directory"
+            Self::NotUtf8 => {
+                "is not found: its name is not UTF-8; save the file that names it as UTF-8, or rename it"
             }
+            Self::Forbidden => FORBIDDEN,
             Self::Remote => "is refused: no URL is fetched",
         })
     }
@@ -94,7 +104,9 @@ pub(super) struct Files<'a> {
     search: Option<Search<'a>>,
     skips_hashes: bool,
     /// By purpose and name, which orders them the same way in every run.
-    references: std::collections::BTreeMap<(u8, String), Reference>,
+    references: BTreeMap<(u8, String), Reference>,
+    /// How each file stood before it was opened, and its name.
+    stamps: Vec<(Stamp, String)>,
 }
 
 impl<'a> Files<'a> {
@@ -113,7 +125,7 @@ impl<'a> Files<'a> {
     }
 
     pub fn find(&self, name: &str, purpose: Purpose) -> Result<PathBuf, Absence> {
-        self.search.as_ref().ok_or(Absence::Missing)?.find(name, purpose)
+        self.search.as_ref().ok_or(Absence::Missing)?.find(name, purpose).map(|found| found.path)
     }
 
     pub fn open(
@@ -121,16 +133,17 @@ impl<'a> Files<'a> {
         name: &str,
         purpose: Purpose,
     ) -> Result<Result<Source<'static>, Absence>> {
-        let mut reference = Reference { name: name.into(), purpose, path: None, hash: None };
-        let opened = match self.find(name, purpose) {
+        let mut reference =
+            Reference { name: name.into(), purpose, path: None, hash: None, is_guess: false };
+        let opened = match reference.look_up(self.search.as_ref()) {
             Ok(path) => {
+                self.stamps.push((Stamp::of(&path), name.into()));
                 let source = Source::open(&path).map_err(|cause| {
                     ImportError::UnreadableReference { name: name.into(), cause }
                 })?;
                 if source.is_lfs_pointer() {
                     return Err(ImportError::LfsPointer(format!("{name:?}")));
                 }
-                reference.path = self.search.as_ref().map(|search| relative(&search.folder, &path));
                 reference.hash = (!self.skips_hashes).then(|| source.hash());
                 Ok(source)
             }
@@ -145,104 +158,32 @@ impl<'a> Files<'a> {
         self.references.get(&(purpose as u8, name.into()))?.path.as_deref()
     }
 
+    /// The name of a file that was written since it was opened.
+    pub fn changed(&self) -> Option<&str> {
+        self.stamps.iter().find(|(stamp, _)| !stamp.holds()).map(|(_, name)| name.as_str())
+    }
+
+    /// A path of the exporter's machine is expected to be wrong. It gets a warning only if two such
+    /// paths lead to one file, which can be right for only one of them.
+    pub fn warn_of_guesses(&self, format: Format, job: &Job) {
+        let mut guesses: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for Reference { name, path, .. } in self.references.values().filter(|it| it.is_guess) {
+            guesses.entry(path.as_deref().unwrap_or_default()).or_default().push(name);
+        }
+        for (path, names) in guesses {
+            let different: BTreeSet<_> = names.iter().map(|name| Name::new(name).plain()).collect();
+            // FBX makes its relative names from absolute ones.
+            let is_foreign = |name: &str| Name::new(name).is_absolute() || format == Format::Fbx;
+            for name in names.into_iter().filter(|name| different.len() > 1 || !is_foreign(name)) {
+                let message = format!(
+                    "{name:?} is not there; {path:?} is used in its place, and may be another file"
+                );
+                job.warn(WarningCode::SubstituteFile, message);
+            }
+        }
+    }
+
     pub fn into_references(self) -> Vec<Reference> {
         self.references.into_values().collect()
     }
-}
-
-struct Search<'a> {
-    /// The source's, with links resolved.
-    folder: PathBuf,
-    stem: String,
-    access: &'a Access,
-}
-
-impl<'a> Search<'a> {
-    fn new(source: &Path, access: &'a Access) -> Option<Self> {
-        let folder = std::path::absolute(source).ok()?.parent()?.canonicalize().ok()?;
-        let stem = source.file_stem()?.to_string_lossy().into_owned();
-        Some(Self { folder, stem, access })
-    }
-
-    fn find(&self, name: &str, purpose: Purpose) -> Result<PathBuf, Absence> {
-        let name = name.replace('\\', "/");
-        let name = name.strip_prefix("file://").unwrap_or(&name);
-        if name.contains("://") {
-            return Err(Absence::Remote);
-        }
-        let parts: Vec<&str> = name.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
-        let file = *parts.last().ok_or(Absence::Missing)?;
-        let is_absolute = name.starts_with('/') || name.get(1..2) == Some(":");
-
-        // An absolute path goes last, so that every machine cooks the copy near the source.
-        let mut places = if is_absolute { Vec::new() } else { vec![parts.clone()] };
-        let tails =
-            (1..=parts.len().min(3)).rev().map(|length| parts[parts.len() - length..].to_vec());
-        places.extend(tails.filter(|_| is_absolute || purpose != Purpose::Buffer));
-        let (stem, embedded) = (self.stem.as_str(), format!("{}.fbm", self.stem));
-        if purpose != Purpose::Buffer {
-            places.extend(TEXTURE_FOLDERS.map(|folder| vec![folder, file]));
-            places.extend([vec![stem, file], vec![&embedded, file]]);
-            places.extend(TEXTURE_FOLDERS.map(|folder| vec!["..", folder, file]));
-        }
-
-        let mut absence = Absence::Missing;
-        for (rank, place) in places.iter().enumerate() {
-            match self.follow(place) {
-                Some(path) if self.allows(&path, purpose) => return Ok(path),
-                Some(_) if rank == 0 => absence = Absence::Forbidden,
-                _ => {}
-            }
-        }
-        // A network path is not even probed: Windows would connect to its host.
-        if is_absolute
-            && !name.starts_with("//")
-            && let Some(path) = real_file(Path::new(name))
-        {
-            return if self.allows(&path, purpose) { Ok(path) } else { Err(Absence::Forbidden) };
-        }
-        Err(absence)
-    }
-
-    /// Walks from the source's folder, in another letter case where the one given does not exist.
-    fn follow(&self, parts: &[&str]) -> Option<PathBuf> {
-        let mut path = self.folder.clone();
-        for part in parts {
-            let exact = path.join(part);
-            path = if exact.exists() {
-                exact
-            } else {
-                self.access.listings.in_any_case(&path, part)?
-            };
-        }
-        real_file(&path)
-    }
-
-    fn allows(&self, path: &Path, purpose: Purpose) -> bool {
-        if self.access.folders.iter().chain([&self.folder]).any(|folder| path.starts_with(folder)) {
-            return true;
-        }
-        // `../textures/bark.png` has to work when a single file is cooked from anywhere.
-        let fits_purpose = match purpose {
-            Purpose::Buffer => false,
-            Purpose::MaterialLibrary => extension(path) == "mtl",
-            Purpose::Texture => IMAGE_EXTENSIONS.contains(&extension(path).as_str()),
-        };
-        let mut folders_beside = (self.folder.ancestors().skip(1).take(2))
-            .filter_map(|ancestor| path.strip_prefix(ancestor).ok()?.iter().next());
-        fits_purpose
-            && folders_beside
-                .any(|name| TEXTURE_FOLDERS.iter().any(|known| name.eq_ignore_ascii_case(known)))
-    }
-}
-
-fn real_file(path: &Path) -> Option<PathBuf> {
-    path.canonicalize().ok().filter(|path| path.is_file())
-}
-
-fn relative(folder: &Path, path: &Path) -> String {
-    let shared = folder.components().zip(path.components()).take_while(|(a, b)| a == b).count();
-    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
-    let parts = up.chain(path.components().skip(shared));
-    parts.map(|part| part.as_os_str().to_string_lossy()).collect::<Vec<_>>().join("/")
 }

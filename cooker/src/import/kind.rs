@@ -51,6 +51,16 @@ pub fn kind(path: &Path) -> Kind {
     }
 }
 
+/// Whether a file is a model, or of a kind that models refer to.
+pub(crate) fn may_be_read(path: &Path) -> bool {
+    let extension = extension(path);
+    kind(path) != Kind::NotAModel
+        || super::files::IMAGE_EXTENSIONS
+            .iter()
+            .chain(&["bin", "mtl"])
+            .any(|known| *known == extension)
+}
+
 /// In lower case, without the dot.
 pub(super) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()

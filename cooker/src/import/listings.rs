@@ -13,8 +13,8 @@ pub struct Listings(Arc<Mutex<HashMap<PathBuf, Listing>>>);
 struct Listing {
     /// The folder's date when it was listed; adding or removing an entry changes it.
     modified: Option<SystemTime>,
-    /// By their names in lower case.
-    entries: HashMap<String, OsString>,
+    /// By their names in lower case. Names that are not Unicode may all read alike: none is chosen.
+    entries: HashMap<String, Option<OsString>>,
 }
 
 impl Listings {
@@ -26,10 +26,14 @@ impl Listings {
             let mut names: Vec<_> =
                 folder.read_dir().ok()?.flatten().map(|entry| entry.file_name()).collect();
             names.sort();
-            let entries =
-                names.into_iter().map(|name| (name.to_string_lossy().to_lowercase(), name));
-            *listing = Listing { modified, entries: entries.collect() };
+            let mut entries = HashMap::new();
+            for name in names {
+                let key = name.to_string_lossy().to_lowercase();
+                let is_ambiguous = name.to_str().is_none() && entries.contains_key(&key);
+                entries.insert(key, Some(name).filter(|_| !is_ambiguous));
+            }
+            *listing = Listing { modified, entries };
         }
-        Some(folder.join(listing.entries.get(&name.to_lowercase())?))
+        Some(folder.join(listing.entries.get(&name.to_lowercase())?.as_ref()?))
     }
 }

@@ -9,6 +9,7 @@
 //! # Ok::<(), import::ImportError>(())
 //! ```
 
+mod access;
 mod color;
 mod corners;
 mod draft;
@@ -28,23 +29,28 @@ mod ply;
 mod polygon;
 mod prune;
 mod recentre;
+mod search;
 mod soup;
 mod source;
 mod stl;
 mod strays;
 mod text;
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
 
+pub use access::Access;
 use draft::Job;
 pub use error::ImportError;
 pub use estimate::{Estimate, estimate};
 use files::Files;
-pub use files::{Access, Purpose, Reference};
+pub use files::{Purpose, Reference};
 use glam::{DAffine3, DMat3, DVec3};
+pub(crate) use kind::may_be_read;
 pub use kind::{Format, Kind, kind};
 pub use merge::merge;
 use source::Source;
+pub(crate) use source::Stamp;
 
 use crate::{Monitor, Scene, Settings, Stage, UpAxis};
 
@@ -66,13 +72,24 @@ pub fn load(
     access: &Access,
     monitor: &dyn Monitor,
 ) -> Result<Imported, ImportError> {
+    let stamp = Stamp::of(path);
     let source = Source::open(path)?;
     let Kind::Supported(format) = kind(path) else {
         return Err(ImportError::UnsupportedKind(format!(".{}", kind::extension(path))));
     };
     let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let mut files = Files::near(path, access);
-    let scene = read(source, format, &Job { name, settings, monitor }, &mut files)?;
+    let job = Job { name, settings, monitor };
+    // The readers' passes disagree about a file that is saved between them, in any way at all.
+    let scene = catch_unwind(AssertUnwindSafe(|| read(source, format, &job, &mut files)));
+    if !stamp.holds() {
+        return Err(ImportError::Changed("it".into()));
+    }
+    if let Some(name) = files.changed() {
+        return Err(ImportError::Changed(format!("{name:?}")));
+    }
+    let scene = scene.unwrap_or_else(|panic| resume_unwind(panic))?;
+    files.warn_of_guesses(format, &job);
     Ok(Imported { scene, references: files.into_references() })
 }
 

@@ -4,23 +4,24 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::{Deref, Range};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use bytemuck::Pod;
-use memmap2::Mmap;
 use rayon::prelude::*;
-use vgeo_format::ContentHash;
+use vgeo_format::{ContentHash, Mapping};
 
 use super::error::{ImportError, Result};
 use crate::{Monitor, Stage};
 
 /// What one thread reads at a time.
 pub const CHUNK_BYTES: usize = 1 << 19;
-/// Smaller files are read whole, which is as fast and survives an editor rewriting them meanwhile.
+/// Smaller files are read whole, which is as fast.
 const MIN_MAPPED_BYTES: u64 = 16 << 20;
 
 pub enum Source<'a> {
-    Mapped(Mmap),
+    /// Reads as zeros where the file is cut short meanwhile: a [`Stamp`] tells.
+    Mapped(Mapping),
     InMemory(Cow<'a, [u8]>),
 }
 
@@ -47,19 +48,13 @@ impl Source<'_> {
             file.read_to_end(&mut bytes)?;
             return Ok(Self::InMemory(bytes.into()));
         }
-        #[allow(unsafe_code)]
-        // SAFETY: the map is read-only and lasts for one import. As with any tool that maps its
-        // input, another process must not rewrite the file in place during that time.
-        Ok(Self::Mapped(unsafe { Mmap::map(&file) }?))
+        Mapping::of(&file).map(Self::Mapped)
     }
 
     /// Takes the pages read so far out of this process's resident memory.
     pub fn release(&self) {
-        #[cfg(unix)]
         if let Self::Mapped(map) = self {
-            #[allow(unsafe_code)]
-            // SAFETY: the pages of a shared, read-only file mapping come back with the same bytes.
-            let _ = unsafe { map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+            map.release();
         }
     }
 
@@ -106,6 +101,37 @@ impl Source<'_> {
                 .progress(Stage::Import, progress.start + (progress.end - progress.start) * done);
         }
         Ok(())
+    }
+}
+
+/// How a file stood at one time, to notice a save during a read.
+pub(crate) struct Stamp {
+    path: PathBuf,
+    state: Option<(u64, SystemTime)>,
+}
+
+impl Stamp {
+    pub fn of(path: &Path) -> Self {
+        let state = path.metadata().ok().map(|file| (file.len(), Self::last_change(&file)));
+        Self { path: path.into(), state }
+    }
+
+    /// Whether the file still stands so.
+    pub fn holds(&self) -> bool {
+        Self::of(&self.path).state == self.state
+    }
+
+    /// Unlike the modification date, this moves when a copy or a rename brings an older date along.
+    pub fn last_change(file: &std::fs::Metadata) -> SystemTime {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            let since_1970 =
+                std::time::Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32);
+            SystemTime::UNIX_EPOCH + since_1970
+        }
+        #[cfg(not(unix))]
+        file.modified().into_iter().chain(file.created()).max().unwrap_or(SystemTime::UNIX_EPOCH)
     }
 }
 

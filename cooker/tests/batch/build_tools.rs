@@ -4,13 +4,14 @@
 
 use crate::project::{COOKER, Project};
 use std::time::Duration;
+use vgeo_cook::batch;
 
 const COMMAND: &str = "build assets -o cache --depfile cache.d";
 
 /// Takes a build tool through the changes that it must notice.
 fn follows_the_depfile(project: &Project, tool: &str) {
-    project.textured("assets/old trees/oak (1)", "../../shared/bark #2 $.png");
-    project.image("shared/bark #2 $.png", 1);
+    project.textured("assets/old trees/oak (1)", "../../textures/bark #2 $.png");
+    project.write("textures/notes.txt", "");
     let runs = || {
         let output = project.program(tool).output().expect(tool);
         // The tools compare dates, which advance in ticks.
@@ -19,9 +20,11 @@ fn follows_the_depfile(project: &Project, tool: &str) {
         assert!(ran || output.status.success(), "{output:?}");
         ran
     };
-    let changes: [&dyn Fn(); 6] = [
+    let changes: [&dyn Fn(); 8] = [
         &|| (),
-        &|| project.image("shared/bark #2 $.png", 2),
+        &|| project.image("textures/bark #2 $.png", 1),
+        &|| project.image("textures/bark #2 $.png", 2),
+        &|| std::fs::remove_file(project.cooked("old trees/oak (1).obj")).unwrap(),
         &|| project.triangle("assets/old trees/new.obj", 1),
         &|| project.triangle("assets/old trees/new.obj", 1),
         &|| project.remove("assets/old trees/new.obj"),
@@ -57,6 +60,37 @@ fn ninja_runs_the_cooker_only_after_a_change() {
     let rule = format!("rule cook\n  command = '{COOKER}' {COMMAND}\n  depfile = cache.d\n");
     project.write("build.ninja", rule + "build cache/manifest.json: cook\n");
     follows_the_depfile(&project, "ninja");
+}
+
+/// Changes the project once its only source has been read.
+struct Artist<'a>(&'a (dyn Fn() + Sync));
+
+impl batch::Observer for Artist<'_> {
+    fn finished(&self, _: &batch::Outcome) {
+        std::thread::sleep(Duration::from_millis(20));
+        self.0();
+    }
+}
+
+#[test]
+fn make_runs_again_after_a_save_during_the_cook() {
+    let project = Project::with(&["assets/a.obj"]);
+    let options = batch::Options {
+        inputs: vec![project.path("assets")],
+        output: project.path("assets/cache"),
+        depfile: Some(project.path("cache.d")),
+        ..Default::default()
+    };
+    let manifest = options.output.join("manifest.json");
+    project.write("Makefile", format!("{}:\n\tfalse\n-include cache.d\n", manifest.display()));
+    let is_fresh_after = |change: &(dyn Fn() + Sync)| {
+        batch::build(&options, &Artist(change)).unwrap();
+        project.program("make").arg("--question").status().unwrap().success()
+    };
+    assert!(is_fresh_after(&|| project.write("assets/log.txt", "")));
+    assert!(!is_fresh_after(&|| project.triangle("assets/a.obj", 2)));
+    assert!(!is_fresh_after(&|| project.triangle("assets/b.obj", 2)));
+    assert!(is_fresh_after(&|| ()));
 }
 
 #[test]

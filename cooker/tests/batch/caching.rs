@@ -102,6 +102,27 @@ fn check_fails_on_a_stale_cache_and_writes_nothing() {
 }
 
 #[test]
+fn check_names_what_changed() {
+    let project = Project::with(&["assets/a.obj", "assets/tiles/0.obj", "assets/tiles/1.obj"]);
+    project.write("assets/tiles/vgeo.toml", "merge = 'tiles'");
+    project.textured("assets/oak", "bark.png\nmap_Ke glow.png");
+    project.image("assets/bark.png", 1);
+    project.build("").exits(0);
+
+    project.triangle("assets/a.obj", 9);
+    project.image("assets/bark.png", 2);
+    project.image("assets/textures/glow.png", 2);
+    project.remove("assets/tiles/1.obj");
+    project.triangle("assets/tiles/2.obj", 1);
+    project.write("assets/tiles/vgeo.toml", "merge = 'tiles'\nup = 'z'");
+    project
+        .build("--check")
+        .says("a.obj: stale: source \"a.obj\" changed\n")
+        .says("oak.obj: stale: \"bark.png\" changed; \"textures/glow.png\" appeared\n")
+        .says("tiles: stale: setting `up` changed from \"y\" to \"z\"; source \"1.obj\" was removed; source \"2.obj\" was added\n");
+}
+
+#[test]
 fn prune_removes_what_any_earlier_manifest_listed_and_nothing_else() {
     let project = Project::with(&["assets/a.obj", "assets/old/b.obj"]);
     project.write("cache/mine.0123456789abcdef.vgeo", "not the cooker's");

@@ -4,6 +4,7 @@ mod build_tools;
 mod caching;
 mod interruptions;
 mod naming;
+mod policies;
 mod project;
 #[cfg(feature = "remote-cache")]
 mod remote;

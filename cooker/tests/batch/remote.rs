@@ -1,6 +1,7 @@
 //! `--remote-cache`, in a folder and on the S3 server that `scripts/with-s3` starts.
 
 use crate::project::{Project, Run, damage};
+use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 
 fn forest() -> Project {
@@ -48,6 +49,48 @@ fn a_store_that_never_answers_costs_one_warning() {
     let run = build_on_s3(&forest(), &endpoint, "vgeo-test", "--remote-cache s3://vgeo-test");
     assert_eq!(run.stderr.matches("remote cache").count(), 1, "{run:?}");
     assert_eq!(run.cooked().len(), 3);
+}
+
+/// A server on loopback that refuses everything, and the headers that it gets, in lower case.
+fn refusing_server() -> (std::net::SocketAddr, std::sync::mpsc::Receiver<String>) {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (address, (sender, requests)) = (server.local_addr().unwrap(), std::sync::mpsc::channel());
+    std::thread::spawn(move || {
+        for mut client in server.incoming().flatten() {
+            let lines = BufReader::new(&client).lines().map_while(Result::ok);
+            let headers: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+            sender.send(headers.join("\n").to_lowercase()).unwrap();
+            client
+                .write_all(
+                    b"HTTP/1.1 403 Forbidden\r\nconnection: close\r\ncontent-length: 0\r\n\r\n",
+                )
+                .unwrap();
+        }
+    });
+    (address, requests)
+}
+
+#[test]
+fn a_login_in_the_url_is_sent_and_never_printed() {
+    let (address, requests) = refusing_server();
+    let project = Project::with(&["assets/a.obj"]);
+    let build = |endpoint: &str, url: &str| {
+        let _ = std::fs::remove_dir_all(project.path("cache"));
+        let run = build_on_s3(&project, endpoint, "vgeo-test", &format!("--remote-cache {url}"));
+        assert!(!format!("{run:?}").contains("hunter"), "{run:?}");
+        run
+    };
+    let endpoint = format!("http://{address}");
+    build(&endpoint, &format!("http://ci:hunter%402@{address}/vgeo")).exits(0).says("403");
+    let login = base64::Engine::encode(&base64::prelude::BASE64_STANDARD, "ci:hunter@2");
+    let request = requests.try_iter().last().unwrap();
+    assert!(request.starts_with("get /vgeo/references/"), "{request}");
+    assert!(request.contains(&format!("authorization: basic {login}").to_lowercase()), "{request}");
+
+    build(&endpoint, "s3://robot:hunter2@bucket/vgeo").exits(0).says("403");
+    assert!(requests.try_iter().last().unwrap().contains("credential=robot/"));
+    build(&format!("http://127.0.0.1:hunter2@{address}"), "s3://bucket").exits(0);
+    build(&endpoint, &format!("http://{address}/hunter2@{address}/vgeo")).exits(2).says("%2F");
 }
 
 #[test]

@@ -54,3 +54,46 @@ fn a_file_that_cannot_be_read_is_named_in_the_report_and_fails_it() {
     assert!(page.contains("a.obj") && page.matches("<svg").count() == 1);
     project.run("report assets -o report.html").exits(1).says("manifest.json");
 }
+
+#[test]
+fn a_report_lists_failures_and_what_grew_since_a_baseline() {
+    let project = Project::with(&["assets/broken.obj", "assets/gone.obj", "assets/same.obj"]);
+    project.sculpt("assets/statue.ply", 200, 1);
+    project.run("build assets -o old").exits(0);
+    project.write("old.json", project.run("report old").exits(0).json.to_string());
+    project.build("").exits(0);
+
+    project.sculpt("assets/statue.ply", 2000, 1);
+    project.remove("assets/gone.obj");
+    project.write("assets/broken.obj", "");
+    project.write("assets/never.obj", "");
+    project.textured("assets/new", "@team `x` <b>|.png");
+    project.build("").exits(1);
+    for baseline in ["old", "old.json"] {
+        let report = project.run(&format!("report cache --baseline {baseline}")).exits(0).json;
+        let column = |list: &str, key: &str| {
+            report[list].as_array().unwrap().iter().map(|row| row[key].clone()).collect::<Vec<_>>()
+        };
+        assert_eq!(column("changes", "source"), ["statue.ply", "new.obj", "gone.obj"]);
+        assert_eq!(column("failed", "source"), ["broken.obj", "never.obj"]);
+        assert_eq!(column("failed", "stale"), [true, false]);
+    }
+    let read = |name| std::fs::read_to_string(project.path(name)).unwrap();
+    assert!(
+        read("report.html").contains("never.obj")
+            && read("report.html").contains("gone.obj (removed)")
+    );
+
+    project.run("report cache --baseline old -o summary.md").exits(0);
+    let summary = read("summary.md");
+    for part in [
+        "2 failed",
+        "- `never.obj`: `the file is empty`",
+        "| `new.obj` (new) | +",
+        "`texture \"@team 'x' <b>|.png\" is missing",
+    ] {
+        assert!(summary.contains(part), "{part} is not in {summary}");
+    }
+    assert!(!summary.contains("same.obj"));
+    project.run("report cache --baseline assets/same.obj").exits(1).says("baseline");
+}

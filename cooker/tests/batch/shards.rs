@@ -43,6 +43,17 @@ fn a_shard_keeps_no_stale_asset_of_another() {
 }
 
 #[test]
+fn an_asset_that_failed_in_its_shard_stays_in_the_merged_cache_as_stale() {
+    let project = Project::with(&SOURCES[..2]);
+    project.build("").exits(0);
+    project.write("assets/a.obj", "");
+    project.run("build assets -o shard").exits(1);
+    project.run("merge shard -o cache --prune").exits(0).says("a.obj: it failed in its shard");
+    assert_eq!(project.listed("cache"), ["a.obj", "b.obj"]);
+    assert!(project.manifest("cache").contains("\"stale\": true"));
+}
+
+#[test]
 fn merge_refuses_damaged_and_conflicting_files() {
     let project = Project::with(&SOURCES[..3]);
     project.run("build assets -o old").exits(0);

@@ -51,7 +51,8 @@ fn a_watch_cooks_every_kind_of_change_and_then_rests() {
     let project = Project::with(&[]);
     project.textured("assets/oak", "../shared/bark.png");
     project.image("shared/bark.png", 1);
-    let watch = Watch::start(&project, "build assets -o assets/cache --watch --json");
+    let watch =
+        Watch::start(&project, "build assets -o assets/cache --watch --json --read-from shared");
     watch.cooks("oak.obj");
 
     project.image("shared/bark.png", 2);
@@ -69,4 +70,27 @@ fn a_watch_cooks_every_kind_of_change_and_then_rests() {
     // A watch that woke itself, by its cache or its log, would never pause.
     let builds = std::iter::from_fn(|| watch.builds.recv_timeout(Duration::from_millis(700)).ok());
     assert!(builds.take(3).count() < 3);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_watch_follows_links_to_sources_and_to_folders() {
+    let project = Project::with(&["library/a.obj", "library/b.obj", "kits/rocks/c.obj"]);
+    let link = |target, name| std::os::unix::fs::symlink(target, project.place(name)).unwrap();
+    link("../current/a.obj", "assets/a.obj");
+    link("../library/a.obj", "current/a.obj");
+    link("../kits/rocks", "assets/rocks");
+    let watch = Watch::start(&project, "build assets -o cache --watch --json");
+    watch.cooks("a.obj");
+    let rests = || while watch.builds.recv_timeout(Duration::from_millis(400)).is_ok() {};
+
+    rests();
+    project.triangle("library/a.obj", 5);
+    watch.cooks("a.obj");
+    project.remove("current/a.obj");
+    link("../library/b.obj", "current/a.obj");
+    watch.cooks("a.obj");
+    rests();
+    project.triangle("kits/rocks/d.obj", 6);
+    watch.cooks("rocks/d.obj");
 }

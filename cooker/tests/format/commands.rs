@@ -94,8 +94,10 @@ fn a_damaged_or_foreign_file_gets_one_line_and_leaves_no_output() {
     assert_eq!(cache.json("verify cache", 1)["ok"], false);
     assert_eq!(cache.run("export FILE -o out/quad.glb", 1).1, message);
     assert_eq!(fs::read_dir(cache.folder.path().join("out")).unwrap().count(), 0);
-    assert!(
-        cache.run("inspect quad.obj", 1).1.starts_with("error: quad.obj: not a file cooked by")
-    );
+    fs::write(cache.folder.path().join("other.vgeo"), "another product's").unwrap();
+    assert!(cache.run("inspect other.vgeo", 1).1.contains("other.vgeo: not a file cooked by"));
+    for line in ["inspect quad.obj", "verify quad.obj", "export quad.obj -o a.glb", "inspect out"] {
+        assert!(cache.run(line, 1).1.contains("cook it first, with `vgeo-cook build "), "{line}");
+    }
     assert_eq!(cache.json("inspect gone.vgeo", 1)["ok"], false);
 }

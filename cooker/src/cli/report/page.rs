@@ -1,7 +1,8 @@
 //! The report's HTML.
 
+use super::growth::{COLUMNS, Change};
 use super::plot::Plot;
-use super::{Asset, Sizes};
+use super::{Asset, Report, Sizes};
 use indicatif::{HumanBytes, HumanCount};
 use std::fmt::{Display, Formatter, Result, Write};
 
@@ -13,16 +14,27 @@ const HEAD: &str = concat!(
     "</style>\n<h1>vgeo cook report</h1>\n",
 );
 
-pub struct Page<'a> {
-    pub assets: &'a [Asset],
-    pub problems: &'a [String],
-}
+pub struct Page<'a>(pub &'a Report);
 
 impl Display for Page<'_> {
     fn fmt(&self, page: &mut Formatter) -> Result {
         page.write_str(HEAD)?;
-        for problem in self.problems {
+        for problem in &self.0.problems {
             writeln!(page, "<p class=problem>{}</p>", Text(problem))?;
+        }
+        if !self.0.failed.is_empty() {
+            page.write_str("<h2>Failed</h2>\n")?;
+        }
+        for failure in &self.0.failed {
+            writeln!(
+                page,
+                "<p><span class=problem>{}</span>: {}</p>",
+                Text(&failure.source),
+                Text(&failure.cause())
+            )?;
+        }
+        if let Some(changes) = &self.0.changes {
+            self.write_changes(page, changes)?;
         }
         self.write_sizes(page)?;
         page.write_str(
@@ -30,7 +42,7 @@ impl Display for Page<'_> {
              world units, the scene is from its source when drawn with that many triangles. Lower is \
              better. A hollow point is a canopy's aggregate error, which is no bound.</p>\n<main>\n",
         )?;
-        for (id, asset) in self.assets.iter().enumerate() {
+        for (id, asset) in self.0.assets.iter().enumerate() {
             write_card(page, id, asset)?;
         }
         page.write_str("</main>\n</html>\n")
@@ -38,23 +50,38 @@ impl Display for Page<'_> {
 }
 
 impl Page<'_> {
+    fn write_changes(&self, page: &mut Formatter, changes: &[Change]) -> Result {
+        page.write_str("<h2>Since the baseline</h2>\n")?;
+        if changes.is_empty() {
+            return page.write_str("<p>No asset has changed in size.</p>\n");
+        }
+        writeln!(
+            page,
+            "<div class=scroll><table>\n<thead><tr><th>Source<th>{}\n<tbody>",
+            COLUMNS.join("<th>")
+        )?;
+        let total = Change::of_total(changes, &self.0.assets);
+        for (class, change) in
+            [(" class=total", &total)].into_iter().chain(changes.iter().map(|it| ("", it)))
+        {
+            let (source, cells) = (Text(&change.source), change.cells().join("<td>"));
+            writeln!(page, "<tr{class}><td>{source}{}<td>{cells}", change.remark())?;
+        }
+        page.write_str("</table></div>\n")
+    }
+
     fn write_sizes(&self, page: &mut Formatter) -> Result {
         page.write_str(
             "<h2>Sizes</h2>\n<div class=scroll><table>\n<thead><tr><th>Source<th>Triangles<th>File\
-             <th>Geometry<th>Textures<th>Geometry bytes a triangle<th>Pinned<th>Notes\n<tbody>\n",
+             <th>Geometry<th>Textures<th>Geometry bytes a triangle<th>Pinned<th>Root triangles<th>Notes\n<tbody>\n",
         )?;
-        let sum = |of: fn(&Sizes) -> u64| {
-            self.assets.iter().map(|asset| of(&asset.sizes)).fold(0, u64::saturating_add)
-        };
-        let total = Sizes {
-            triangles: sum(|sizes| sizes.triangles),
-            bytes: sum(|sizes| sizes.bytes),
-            texture_bytes: sum(|sizes| sizes.texture_bytes),
-            pinned_bytes: sum(|sizes| sizes.pinned_bytes),
-        };
-        write!(page, "<tr class=total><td>Total of {}", HumanCount(self.assets.len() as u64))?;
-        write_cells(page, &total, self.assets.iter().map(|asset| asset.notes.len()).sum())?;
-        for (id, asset) in self.assets.iter().enumerate() {
+        write!(page, "<tr class=total><td>Total of {}", HumanCount(self.0.assets.len() as u64))?;
+        write_cells(
+            page,
+            &self.0.total(),
+            self.0.assets.iter().map(|asset| asset.notes.len()).sum(),
+        )?;
+        for (id, asset) in self.0.assets.iter().enumerate() {
             write!(page, "<tr><td><a href=#asset{id}>{}</a>", Text(&asset.source))?;
             write_cells(page, &asset.sizes, asset.notes.len())?;
         }
@@ -70,6 +97,7 @@ fn write_cells(page: &mut Formatter, sizes: &Sizes, notes: usize) -> Result {
     }
     let bytes_a_triangle = geometry_bytes as f64 / sizes.triangles.max(1) as f64;
     write!(page, "<td>{bytes_a_triangle:.1}<td>{}", HumanBytes(sizes.pinned_bytes))?;
+    write!(page, "<td>{}", HumanCount(sizes.root_triangles))?;
     match notes {
         0 => writeln!(page, "<td>"),
         _ => writeln!(page, "<td class=note>{notes}"),

@@ -13,6 +13,7 @@ use ufbx::{ElementType, ErrorType};
 
 use super::draft::{Draft, Job};
 use super::error::{ImportError, Result};
+use super::estimate::Outline;
 use super::limits::{self, MAX_DEPTH, MAX_NODES, MAX_TRIANGLES};
 use super::source::Source;
 use super::text;
@@ -204,7 +205,7 @@ fn warn_of_losses(scene: &ufbx::Scene, job: &Job) {
 }
 
 /// About how many triangles there are, from the file's size, and the materials.
-pub fn outline(source: Source, job: &Job) -> Result<(usize, Draft)> {
+pub fn outline(source: Source, job: &Job) -> Result<Outline> {
     let mut draft = Draft::default();
     let source = repair::repaired(source);
     let scene = load(&source, job, true)?;
@@ -214,5 +215,11 @@ pub fn outline(source: Source, job: &Job) -> Result<(usize, Draft)> {
     let embedded: usize = draft.embedded.iter().map(|image| size(&image.data)).sum();
     let bytes_a_triangle =
         if scene.metadata.ascii { 4 * BYTES_A_TRIANGLE } else { BYTES_A_TRIANGLE };
-    Ok((source.len().saturating_sub(embedded) / bytes_a_triangle, draft))
+    Ok(Outline {
+        triangles: source.len().saturating_sub(embedded) / bytes_a_triangle,
+        meshes: scene.meshes.len(),
+        nodes: scene.nodes.len(),
+        document_bytes: scene.metadata.result_memory_used + scene.metadata.temp_memory_used,
+        draft,
+    })
 }

@@ -73,6 +73,9 @@ impl<'a> Buffers<'a> {
                 Uri::File(name) => {
                     files.open(&name, Purpose::Buffer)?.map_err(|absence| match absence {
                         Absence::Missing => ImportError::MissingBuffer(name),
+                        Absence::NotUtf8 => {
+                            ImportError::Malformed(format!("buffer {name:?} {absence}"))
+                        }
                         Absence::Forbidden => ImportError::ForbiddenBuffer(name),
                         Absence::Remote => ImportError::RemoteBuffer(name),
                     })

@@ -33,6 +33,20 @@ pub struct Document {
     pub images: Vec<Image>,
 }
 
+impl Document {
+    /// About the memory that it takes, and the text that it was read from.
+    pub fn bytes(&self) -> usize {
+        /// Its own record, and the first block of the map of its attributes.
+        const PRIMITIVE_BYTES: usize = 1024;
+        let primitives: usize = self.meshes.iter().map(|mesh| mesh.primitives.len()).sum();
+        let lists = size_of_val(&*self.nodes)
+            + size_of_val(&*self.accessors)
+            + size_of_val(&*self.buffer_views)
+            + size_of_val(&*self.materials);
+        2 * lists + primitives * PRIMITIVE_BYTES
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Asset {

@@ -21,8 +21,9 @@ use rayon::prelude::*;
 
 use super::draft::{Draft, Job};
 use super::error::{ImportError, Result};
+use super::estimate::Outline;
 use super::files::Files;
-use super::limits::{self, MAX_TRIANGLES};
+use super::limits::{self, MAX_NODES, MAX_TRIANGLES};
 use super::source::Source;
 use super::text;
 use crate::{Mesh, Stage, WarningCode};
@@ -96,7 +97,7 @@ fn check_accessors(buffers: &Buffers, meshes: &[usize]) -> Result<()> {
 }
 
 /// The triangles that the accessors promise, and the materials.
-pub fn outline(source: Source, job: &Job, files: &mut Files) -> Result<(usize, Draft)> {
+pub fn outline(source: Source, job: &Job, files: &mut Files) -> Result<Outline> {
     let source = text::without_bom(source);
     let (document, binary) = container::open(&source)?;
     let buffers = Buffers::open(&document, &source, binary, files)?;
@@ -112,5 +113,14 @@ pub fn outline(source: Source, job: &Job, files: &mut Files) -> Result<(usize, D
     check_accessors(&buffers, &shown)?;
     let mut draft = Draft::default();
     materials::read(&buffers, &mut draft, job, files)?;
-    Ok((triangle_count(&document, &shown), draft))
+    Ok(Outline {
+        triangles: triangle_count(&document, &shown),
+        meshes: shown.len(),
+        // A count past the limit is refused as that.
+        nodes: Some(nodes::count(&document, &order))
+            .filter(|&count| count <= MAX_NODES)
+            .unwrap_or(0),
+        document_bytes: document.bytes(),
+        draft,
+    })
 }

@@ -14,6 +14,7 @@ use vertices::Vertices;
 
 use super::draft::{self, Draft, Job};
 use super::error::{ImportError, Result};
+use super::estimate::Outline;
 use super::files::Files;
 use super::limits::{self, MAX_TRIANGLES, MAX_VERTICES};
 use super::parts::{self, Stretch};
@@ -168,7 +169,7 @@ impl<'a> State<'a> {
 }
 
 /// About how many triangles there are, and the materials of the libraries named near the start.
-pub fn outline(source: Source, job: &Job, files: &mut Files) -> Result<(usize, Draft)> {
+pub fn outline(source: Source, job: &Job, files: &mut Files) -> Result<Outline> {
     let source = text::without_bom(source);
     let triangles = estimate::sample_lines(&source, |line| {
         let mut words = Words(line);
@@ -186,5 +187,7 @@ pub fn outline(source: Source, job: &Job, files: &mut Files) -> Result<(usize, D
     let mut draft = Draft::default();
     let library = Library::open(&State::follow(&changes, 0).libraries, job, files)?;
     library.definitions.iter().for_each(|definition| definition.add_to(&mut draft));
-    Ok((triangles, draft))
+    let meshes =
+        estimate::sample_lines(&source, |line| usize::from(Words(line).next() == Some(b"o")));
+    Ok(Outline { triangles, meshes, nodes: meshes, document_bytes: 0, draft })
 }

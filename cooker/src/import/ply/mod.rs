@@ -15,6 +15,7 @@ use vgeo_format::TextureRole;
 
 use super::draft::{Draft, Job, Picture};
 use super::error::{ImportError, Result};
+use super::estimate::Outline;
 use super::limits::{self, MAX_TRIANGLES, MAX_VERTICES};
 use super::soup::{Channel, Mapping, Soup};
 use super::source::{Source, append};
@@ -155,7 +156,7 @@ fn soup(vertices: Vertices, mut faces: Faces) -> Soup {
 }
 
 /// The triangles that the header promises, and the materials.
-pub fn outline(source: Source, job: &Job) -> Result<(usize, Draft)> {
+pub fn outline(source: Source, job: &Job) -> Result<Outline> {
     let source = text::without_bom(source);
     let header = Header::parse(&source)?;
     let count = |name| header.element(name).map_or(0, |element| header.elements[element].count);
@@ -167,5 +168,5 @@ pub fn outline(source: Source, job: &Job) -> Result<(usize, Draft)> {
     };
     let mut draft = Draft::default();
     draft.scene.materials = materials(&header.textures, &mut draft, job);
-    Ok((triangles, draft))
+    Ok(Outline { triangles, draft, ..Outline::default() })
 }
