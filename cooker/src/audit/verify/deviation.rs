@@ -1,22 +1,21 @@
 //! Measures a mesh's claimed errors, and its coverage, against its source.
 //!
 //! Outwards, every cluster of every level is held to the deviation of the group that it replaces.
-//! Inwards, the source is held to uniform cuts that halve the open groups each time. A triangle is
-//! quartered until each piece is proved near enough, or a budget of samples is spent.
+//! Inwards, the source is held to uniform cuts that halve the open groups each time.
 
 use super::coverage::Views;
-use super::surface::{Surface, Triangle, area, squared_distance};
+use super::probe::{Budget, Maximum, Probe};
+use super::surface::{Surface, area};
 use super::{Coverage, Measurement, Verification, hierarchy};
 use crate::Mesh;
 use crate::audit::ErrorKind;
 use glam::DVec3;
 use rayon::prelude::*;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use vgeo_format::cut::Cut;
 use vgeo_format::{Cluster, FormatError, GroupRecord, MeshRecord, PageId, Reader};
 
 /// Samples for each source triangle of a small mesh, and of a huge one.
-const SAMPLES_A_TRIANGLE: [usize; 2] = [64, 4];
+const SAMPLES_A_TRIANGLE: [usize; 2] = [64, 8];
 /// Between those sizes a mesh gets this many samples.
 const SAMPLES: usize = 1 << 22;
 /// The samples of a root-mean-square distance.
@@ -146,10 +145,7 @@ struct MeshCheck<'a> {
     mesh: u32,
     record: &'a MeshRecord,
     source: Surface,
-    /// How often every triangle may be quartered.
-    quarterings: u32,
-    /// A larger piece may be quartered further.
-    sample_area: f64,
+    budget: Budget,
 }
 
 impl<'a> MeshCheck<'a> {
@@ -167,8 +163,10 @@ impl<'a> MeshCheck<'a> {
             reader,
             mesh,
             record,
-            quarterings: (samples / count).ilog(4),
-            sample_area: triangles.iter().map(area_of).sum::<f64>() / samples as f64,
+            budget: Budget {
+                least: (samples / count) as f64,
+                area_per_sample: triangles.iter().map(area_of).sum::<f64>() / samples as f64,
+            },
             source: Surface::new(positions, triangles),
         }
     }
@@ -205,8 +203,7 @@ impl<'a> MeshCheck<'a> {
                     None => self.record.quantization_error,
                 };
                 let floor = self.allowed(claimed) / 2.0;
-                let mut probe =
-                    Probe { check: self, to: &self.source, floor, worst: &worst[finer], hint: 0 };
+                let mut probe = Probe::new(&self.source, self.budget, floor, &worst[finer]);
                 let points = self.points(&cluster);
                 for triangle in &cluster.triangles {
                     probe.triangle(triangle.map(|v| points[usize::from(v)]));
@@ -223,7 +220,7 @@ impl<'a> MeshCheck<'a> {
     fn inward(&self, cut: &Surface, floor: f64) -> f64 {
         let (worst, floor) = (Maximum::default(), floor.max(self.allowed(0.0)));
         (0..self.source.len()).into_par_iter().step_by(TASK_TRIANGLES).for_each(|first| {
-            let mut probe = Probe { check: self, to: cut, floor, worst: &worst, hint: 0 };
+            let mut probe = Probe::new(cut, self.budget, floor, &worst);
             for index in first..self.source.len().min(first + TASK_TRIANGLES) {
                 probe.triangle(self.source.triangle(index));
             }
@@ -250,82 +247,6 @@ impl<'a> MeshCheck<'a> {
             }
         }
         Ok((positions, triangles))
-    }
-}
-
-/// The greatest of some distances, shared between threads.
-#[derive(Default)]
-struct Maximum(AtomicU64);
-
-impl Maximum {
-    fn get(&self) -> f64 {
-        f64::from_bits(self.0.load(Relaxed))
-    }
-
-    fn raise(&self, distance: f64) {
-        self.0.fetch_max(distance.to_bits(), Relaxed);
-    }
-}
-
-/// Seeks the point of some triangles that lies farthest from a surface.
-struct Probe<'a> {
-    check: &'a MeshCheck<'a>,
-    to: &'a Surface,
-    /// Nearer points are of no interest.
-    floor: f64,
-    worst: &'a Maximum,
-    hint: usize,
-}
-
-impl Probe<'_> {
-    fn triangle(&mut self, triangle: Triangle) {
-        if !self.is_near_hint(triangle) && !self.is_near(triangle) {
-            triangle.into_iter().for_each(|corner| _ = self.sample(corner));
-            self.quarter(triangle, 1);
-        }
-    }
-
-    fn threshold(&self) -> f64 {
-        self.floor.max(self.worst.get())
-    }
-
-    fn sample(&mut self, point: DVec3) -> f64 {
-        let threshold = self.threshold();
-        let distance = self.to.distance(point, threshold, &mut self.hint);
-        if distance > threshold {
-            self.worst.raise(distance);
-        }
-        distance
-    }
-
-    /// The distance to one triangle is convex, so it is greatest at a corner.
-    fn is_near_hint(&self, piece: Triangle) -> bool {
-        let limit = self.threshold().powi(2);
-        self.hint < self.to.len()
-            && piece.iter().all(|&p| squared_distance(p, self.to.triangle(self.hint)) <= limit)
-    }
-
-    /// Samples the centre, and tries to prove that no point of the piece exceeds the threshold.
-    fn is_near(&mut self, piece: Triangle) -> bool {
-        let center = piece.iter().sum::<DVec3>() / 3.0;
-        let radius = piece.iter().map(|p| p.distance_squared(center)).fold(0.0, f64::max).sqrt();
-        self.sample(center) + radius <= self.threshold() || self.is_near_hint(piece)
-    }
-
-    fn quarter(&mut self, [a, b, c]: Triangle, depth: u32) {
-        /// Ends the search in a triangle of a file that dwarfs its source.
-        const MAX_DEPTH: u32 = 12;
-        let (ab, bc, ca) = (a.midpoint(b), b.midpoint(c), c.midpoint(a));
-        let goes_on = depth < self.check.quarterings
-            || (depth < MAX_DEPTH && area([ab, bc, ca]) > self.check.sample_area);
-        [ab, bc, ca].into_iter().for_each(|midpoint| _ = self.sample(midpoint));
-        if goes_on {
-            for piece in [[a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca]] {
-                if !self.is_near(piece) {
-                    self.quarter(piece, depth + 1);
-                }
-            }
-        }
     }
 }
 

@@ -5,6 +5,7 @@ mod cracks;
 mod deviation;
 mod hierarchy;
 mod holes;
+mod probe;
 mod surface;
 
 use super::ErrorKind;
