@@ -243,8 +243,13 @@ fn update_references(references: &mut Vec<Reference>, frontier: &mut [Loose]) {
         if ratio >= REFERENCE_RATIO && typical >= ERROR_PER_SLACK * next.typical_slack
             || ratio >= 2 * REFERENCE_RATIO && references[0].triangles > 8 * SMALL_REFERENCE
         {
+            let least_error = next.errors_on_taking_over(&references[0]);
+            frontier.par_iter_mut().for_each(move |loose| {
+                let earlier = loose.legacy.charges.remove(0);
+                let least = least_error(&earlier, &loose.legacy.charges[0]);
+                loose.errors.deviation = loose.errors.deviation.max(least);
+            });
             references.remove(0);
-            frontier.par_iter_mut().for_each(|loose| drop(loose.legacy.charges.remove(0)));
         }
     }
     let wanted = match references.as_slice() {
@@ -253,7 +258,9 @@ fn update_references(references: &mut Vec<Reference>, frontier: &mut [Loose]) {
         _ => false,
     };
     if wanted {
-        let clusters = frontier.iter().map(|loose| (loose.cluster.clone(), loose.errors.deviation));
+        let clusters = frontier.iter().map(|loose| {
+            (loose.cluster.clone(), loose.errors.deviation, loose.legacy.charges.first())
+        });
         references.push(Reference::new(clusters.collect()));
         frontier.par_iter_mut().enumerate().for_each(|(index, loose)| {
             loose.legacy.charges.push(Charge::for_own_cluster(index, &loose.cluster));

@@ -42,7 +42,8 @@ pub(super) struct Candidate {
 }
 
 /// The part of a reference that a group answers for.
-pub(super) struct Original {
+pub(super) struct Original<'a> {
+    reference: &'a Reference,
     surface: Surface,
     charge: Charge,
 }
@@ -60,11 +61,11 @@ pub(super) struct Comparison {
     pub witnesses: Vec<[Vec3A; 2]>,
 }
 
-impl Original {
+impl<'a> Original<'a> {
     /// `proven` are further clusters, each with its bound. A candidate may be near those instead,
     /// and does not answer for them.
     pub fn new(
-        reference: &Reference,
+        reference: &'a Reference,
         charge: Charge,
         proven: &[(&vgeo_format::Cluster, f32)],
         origin: IVec3,
@@ -73,7 +74,7 @@ impl Original {
         let adjacencies: Vec<_> = proven.iter().map(|own| Adjacency::of(own.0)).collect();
         let proven = proven.iter().zip(&adjacencies).map(|(own, edges)| (own.0, edges, own.1));
         let clusters = charged.map(|c| (&*c.cluster, &c.adjacency, c.slack)).chain(proven);
-        Self { surface: Surface::new(clusters, origin), charge }
+        Self { reference, surface: Surface::new(clusters, origin), charge }
     }
 
     /// The distance from a point, or any distance that is near enough.
@@ -132,7 +133,9 @@ impl Candidate {
 
     /// What each cluster answers for, of an original that is only kept up and not measured against.
     pub fn take_over(&self, original: &Original, expected: f32, tasks: usize) -> Vec<Charge> {
-        self.share_all_out(original, &[], self.no_proof(expected), tasks).1
+        let (proof, charges) = self.share_all_out(original, &[], self.no_proof(expected), tasks);
+        original.reference.note_reach(&original.charge, proof.limit + self.rounding);
+        charges
     }
 
     fn no_proof(&self, limit: f32) -> Proof {

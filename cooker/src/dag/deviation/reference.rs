@@ -4,6 +4,7 @@ use super::piece::Piece;
 use super::surface::Adjacency;
 use rayon::prelude::*;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use vgeo_format::Cluster;
 
 /// The clusters of one whole level: the leaves, or a far finer level than the one being measured.
@@ -19,18 +20,54 @@ pub(super) struct ReferenceCluster {
     pub adjacency: Adjacency,
     /// Its own bound against the leaves, which is added to every distance from it.
     pub slack: f32,
+    /// The clusters of the reference before, of which it held parts when it became one itself.
+    stands_in_for: Box<[u32]>,
+    /// The bits of the greatest bound, slack included, with which a part of it was handed on before
+    /// this reference took over.
+    reach: AtomicU32,
 }
 
 impl Reference {
-    pub fn new(clusters: Vec<(Arc<Cluster>, f32)>) -> Self {
-        let triangles = clusters.iter().map(|(cluster, _)| cluster.triangles.len()).sum();
-        let typical_slack = percentile(clusters.iter().map(|&(_, slack)| slack), 90);
-        let prepare = |(cluster, slack): (Arc<Cluster>, f32)| ReferenceCluster {
-            adjacency: Adjacency::of(&cluster),
-            cluster,
-            slack,
-        };
+    /// Takes each cluster with its slack, and with its charge of the reference before, if any.
+    pub fn new(clusters: Vec<(Arc<Cluster>, f32, Option<&Charge>)>) -> Self {
+        let triangles = clusters.iter().map(|own| own.0.triangles.len()).sum();
+        let typical_slack = percentile(clusters.iter().map(|own| own.1), 90);
+        let prepare =
+            |(cluster, slack, held): (Arc<Cluster>, f32, Option<&Charge>)| ReferenceCluster {
+                adjacency: Adjacency::of(&cluster),
+                cluster,
+                slack,
+                stands_in_for: held.into_iter().flat_map(Charge::clusters).collect(),
+                reach: AtomicU32::new(slack.to_bits()),
+            };
         Self { clusters: clusters.into_par_iter().map(prepare).collect(), triangles, typical_slack }
+    }
+
+    /// Notes that a charge has been handed to clusters that are within `bound` of it.
+    pub(super) fn note_reach(&self, charge: &Charge, bound: f32) {
+        for cluster in charge.clusters() {
+            self.clusters[cluster as usize].reach.fetch_max(bound.to_bits(), Relaxed);
+        }
+    }
+
+    /// For a cluster's charges of `before` and of this reference, the least error that it must have
+    /// once only this one is measured against.
+    ///
+    /// A point of the source then goes by its stand-in, which may have been handed to a neighbour. If
+    /// that neighbour is still drawn, only the stand-in's reach bounds the point's distance.
+    pub fn errors_on_taking_over(&self, before: &Self) -> impl Fn(&Charge, &Charge) -> f32 + Sync {
+        let reach = |cluster: &ReferenceCluster| f32::from_bits(cluster.reach.load(Relaxed));
+        let mut of_stand_ins = vec![0.0f32; before.clusters.len()];
+        for cluster in &self.clusters {
+            for &earlier in &cluster.stands_in_for {
+                of_stand_ins[earlier as usize] = of_stand_ins[earlier as usize].max(reach(cluster));
+            }
+        }
+        move |earlier, own| {
+            let earlier = earlier.clusters().map(|cluster| of_stand_ins[cluster as usize]);
+            let own = own.clusters().map(|cluster| reach(&self.clusters[cluster as usize]));
+            earlier.chain(own).fold(0.0, f32::max)
+        }
     }
 }
 
@@ -85,6 +122,13 @@ impl Charge {
     pub fn for_own_cluster(index: usize, cluster: &Cluster) -> Self {
         let all = u128::MAX >> (128 - cluster.triangles.len());
         Self { whole: vec![(index as u32, all)], fragments: Vec::new() }
+    }
+
+    /// The reference's clusters that it has parts of, some of them more than once.
+    fn clusters(&self) -> impl Iterator<Item = u32> {
+        let whole = self.whole.iter().map(|entry| entry.0);
+        let cut = self.fragments.chunk_by(|a, b| a.cluster == b.cluster);
+        whole.chain(cut.map(|fragments| fragments[0].cluster))
     }
 
     pub(super) fn add_whole(&mut self, cluster: u32, triangles: u128) {
