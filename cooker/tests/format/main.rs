@@ -9,3 +9,4 @@ mod rays;
 mod scenes;
 mod verifying;
 mod version1;
+mod versions;
