@@ -5,7 +5,7 @@ use std::io::{Cursor, Seek, Write};
 use vgeo_format::{ContentHash, Tables, TextureSlot, Writer};
 
 /// Part of every cache key. It changes whenever the same source and settings may give other bytes.
-pub const BUILDER_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+5");
+pub const BUILDER_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+6");
 
 /// A file's head comes first and is known last. Past this size, the rest waits in a temporary file.
 const SPOOLED_BYTES: usize = 64 << 20;
@@ -79,8 +79,8 @@ fn cook_into(
     let mut tables = Tables::default();
 
     // Textures are written and freed before the hierarchies need the memory.
-    for texture in texture::cook(&mut materials, images, settings, monitor)? {
-        tables.textures.push(writer.write_texture(&texture)?);
+    for cooked in texture::cook(&mut materials, images, &meshes, settings, monitor)? {
+        tables.textures.push(writer.write_texture(&cooked.texture)?);
     }
 
     tables.mesh_names = meshes.iter().map(|mesh| mesh.name.clone()).collect();

@@ -1,8 +1,8 @@
 //! What the importers produce and the cooker consumes.
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
-use vgeo_format::MaterialRecord;
 pub use vgeo_format::Node;
+use vgeo_format::{MaterialRecord, TextureRole};
 
 /// Meshes, and the nodes that place them.
 #[derive(Clone, Debug, Default)]
@@ -68,6 +68,19 @@ pub struct Material {
     pub record: MaterialRecord,
 }
 
+impl Material {
+    /// Empties a slot whose image is missing or cannot be decoded.
+    pub(crate) fn lose_texture(&mut self, role: TextureRole) {
+        self.record.textures[role as usize] = Default::default();
+        // A factor of 1 was meant for the map: alone, it would make the whole surface glow or mirror.
+        match role {
+            TextureRole::Emissive => self.record.emissive = [0.0; 3],
+            TextureRole::MetallicRoughness => self.record.metallic = 0.0,
+            _ => {}
+        }
+    }
+}
+
 /// A picture that a material uses. It is decoded only when its texture is cooked.
 #[derive(Clone, Debug)]
 pub struct Image {
@@ -80,7 +93,7 @@ pub struct Image {
 /// The content of an [`Image`].
 #[derive(Clone, Debug)]
 pub enum ImageData {
-    /// A PNG, JPEG, WebP, KTX2, TGA, TIFF or BMP file.
+    /// A PNG, JPEG, WebP, KTX2, DDS, OpenEXR, TGA, TIFF or BMP file.
     Encoded(Vec<u8>),
     /// Rows of texels from the top down.
     Rgba8 {

@@ -19,6 +19,10 @@ pub struct Settings {
     pub smooth_normals: bool,
     /// False keeps only UVs and material slots.
     pub textures: bool,
+    /// A texture whose width or height is above this is scaled down to it, in proportion.
+    pub max_texture_size: Option<u32>,
+    /// How closely the stored texels follow the source's.
+    pub texture_quality: TextureQuality,
     /// Loose image files to bind to the source's materials.
     pub maps: Vec<MaterialMaps>,
 }
@@ -32,6 +36,8 @@ impl Default for Settings {
             scale: 1.0,
             smooth_normals: false,
             textures: true,
+            max_texture_size: None,
+            texture_quality: TextureQuality::Standard,
             maps: Vec::new(),
         }
     }
@@ -48,6 +54,21 @@ pub enum UpAxis {
     Y,
     /// Z is up, as in most CAD and survey tools.
     Z,
+}
+
+/// How closely stored texels follow the source's, as the least peak signal-to-noise ratio of any tile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum TextureQuality {
+    /// 35 dB, for the smallest downloads.
+    Low,
+    /// 41 dB.
+    Standard,
+    /// 46 dB.
+    High,
+    /// Every value as it is.
+    Lossless,
 }
 
 /// Image files for one material, as paths from the source's folder.

@@ -44,9 +44,17 @@ pub enum FormatError {
     /// A page's stored bytes are damaged.
     #[error("page {} fails its checksum; cook it again", .0.0)]
     PageChecksum(PageId),
-    /// A mip's bytes are damaged.
+    /// The bytes of a tile of a mip are damaged.
     #[error("mip {mip} of texture {texture} fails its checksum; cook it again")]
     MipChecksum {
+        /// An index into the texture table.
+        texture: u32,
+        /// The level.
+        mip: u32,
+    },
+    /// A tile breaks a rule of the format.
+    #[error("a tile of mip {mip} of texture {texture} is invalid")]
+    InvalidTile {
         /// An index into the texture table.
         texture: u32,
         /// The level.

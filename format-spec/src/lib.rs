@@ -37,6 +37,7 @@ mod reader;
 mod records;
 mod source;
 mod tables;
+mod texture;
 mod writer;
 
 pub use cluster::*;
@@ -54,4 +55,5 @@ pub use reader::Reader;
 pub use records::*;
 pub use source::{MappedFile, PageSource};
 pub use tables::*;
+pub use texture::*;
 pub use writer::{Spool, Writer};

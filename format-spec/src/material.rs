@@ -1,4 +1,4 @@
-//! Materials and the textures that they name.
+//! Materials, and their uses of textures.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -35,6 +35,8 @@ impl MaterialRecord {
     pub const MASKED: u32 = 2;
     /// The base colour is shown without lighting.
     pub const UNLIT: u32 = 4;
+    /// What lies behind shows through.
+    pub const BLENDED: u32 = 8;
 
     /// Whether every number is finite, and every flag, UV set and sampler mode has a meaning.
     pub fn is_well_formed(&self) -> bool {
@@ -48,7 +50,7 @@ impl MaterialRecord {
         let transforms = self.textures.iter().flat_map(|slot| slot.transform.as_flattened());
         let numbers = self.base_color.iter().chain(&self.emissive).chain(&scalars);
         numbers.chain(transforms).all(|number| number.is_finite())
-            && self.flags <= Self::TWO_SIDED | Self::MASKED | Self::UNLIT
+            && self.flags <= Self::TWO_SIDED | Self::MASKED | Self::UNLIT | Self::BLENDED
             && self.textures.iter().all(|slot| {
                 slot.uv_set <= 1
                     && slot.nearest <= 1
@@ -141,42 +143,4 @@ impl Default for TextureSlot {
             nearest: 0,
         }
     }
-}
-
-/// How a texture's texels are stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum TextureEncoding {
-    /// BC7 blocks of sRGB colour.
-    Bc7Srgb,
-    /// BC7 blocks of linear data.
-    Bc7Linear,
-    /// BC4 blocks of alpha, with mips that keep the coverage.
-    Bc4Mask,
-}
-
-impl TextureEncoding {
-    /// Every encoding, in the order of its number in a file.
-    pub const ALL: [Self; 3] = [Self::Bc7Srgb, Self::Bc7Linear, Self::Bc4Mask];
-
-    /// The length of a block of 4×4 texels.
-    pub fn block_bytes(self) -> usize {
-        if self == Self::Bc4Mask { 8 } else { 16 }
-    }
-
-    /// The length of one mip of a texture with `side` texels along mip 0.
-    pub fn mip_bytes(self, side: u32, mip: u32) -> u64 {
-        let blocks = u64::from(side.checked_shr(mip).unwrap_or(0).div_ceil(4).max(1));
-        (blocks * blocks).saturating_mul(self.block_bytes() as u64)
-    }
-}
-
-/// A cooked texture: square, with a power-of-two side.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Texture {
-    /// How the mips are stored.
-    pub encoding: TextureEncoding,
-    /// Texels along a side of mip 0; at least 4.
-    pub side: u32,
-    /// The blocks of each mip in rows, from mip 0 down to 1×1.
-    pub mips: Vec<Vec<u8>>,
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 /// What is hashed at a time.
 const CHUNK_BYTES: usize = 1 << 20;
 
-/// An open file. Opening reads and validates all the tables; each page and mip is checked when it
+/// An open file. Opening reads and validates all the tables; each page and tile is checked when it
 /// is read. Any number of threads may read at once.
 ///
 /// ```no_run
@@ -88,14 +88,6 @@ impl Reader {
         self.index.decode_page(page, &self.read_range(self.index.page(page)?.stored.range())?)
     }
 
-    /// Reads and checks the blocks of one mip.
-    pub fn read_mip(&self, texture: u32, mip: u32) -> Result<Cow<'_, [u8]>, FormatError> {
-        let blob =
-            self.tables().textures.get(texture as usize).and_then(|t| t.mips.get(mip as usize));
-        self.checked(blob.ok_or(FormatError::Missing("mip"))?)?
-            .ok_or(FormatError::MipChecksum { texture, mip })
-    }
-
     /// Checks the whole file against its checksums, without decoding. When this passes, every byte
     /// of it is the one that [`Self::content_hash`] was made from.
     pub fn check_integrity(&self) -> Result<(), FormatError> {
@@ -110,17 +102,12 @@ impl Reader {
         self.check_blobs().and(Err(FormatError::DataChecksum))
     }
 
-    /// Names the first damaged page or mip.
+    /// Names the first damaged page or tile.
     fn check_blobs(&self) -> Result<(), FormatError> {
         for (index, page) in (0..).zip(&self.tables().pages) {
             self.checked(&page.stored)?.ok_or(FormatError::PageChecksum(PageId(index)))?;
         }
-        for (index, texture) in (0..).zip(&self.tables().textures) {
-            for mip in 0..texture.mips.len() as u32 {
-                self.read_mip(index, mip)?;
-            }
-        }
-        Ok(())
+        (0..self.tables().textures.len() as u32).try_for_each(|texture| self.check_texture(texture))
     }
 
     fn checked(&self, blob: &Blob) -> Result<Option<Cow<'_, [u8]>>, FormatError> {

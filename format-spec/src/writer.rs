@@ -6,14 +6,11 @@ use crate::tables::{band, scene, textures};
 use crate::*;
 use std::io::{self, BufReader, Cursor, Read, Seek, SeekFrom, Write};
 
-/// Mips of this side and less are part of the first picture.
-const FRONT_MIP_SIDE: u32 = 64;
-
 /// Where a [`Writer`] keeps the body of a file until it knows the head, which goes before it.
 pub trait Spool: Read + Write + Seek + Send {}
 impl<S: Read + Write + Seek + Send> Spool for S {}
 
-/// Takes mips and pages as they come, and writes the file when it is given the tables.
+/// Takes textures and pages as they come, and writes the file when it is given the tables.
 ///
 /// Everything that it returns must be entered in the tables given to [`Writer::finish`]. Until that
 /// ends the output has no magic, so an abandoned file cannot be opened.
@@ -82,15 +79,11 @@ impl<W: Write + Seek> Writer<W> {
         Ok(Blob { offset: region.origin() + before, bytes: bytes.len() as u64, checksum })
     }
 
-    /// Appends the mips of a texture, coarsest first.
+    /// Appends a texture. Its root is part of the first picture.
     pub fn write_texture(&mut self, texture: &Texture) -> Result<StoredTexture, FormatError> {
-        let mips = texture.mips.iter().enumerate().rev().map(|(mip, blocks)| {
-            let is_small = texture.side.unbounded_shr(mip as u32) <= FRONT_MIP_SIDE;
-            self.append(if is_small { Region::Front } else { Region::Body }, blocks)
-        });
-        let mut mips = mips.collect::<Result<Vec<_>, _>>()?;
-        mips.reverse();
-        Ok(StoredTexture { encoding: texture.encoding, side: texture.side, mips })
+        let root = self.append(Region::Front, &texture.root)?;
+        let tiles = self.append(Region::Body, &texture.tiles)?;
+        Ok(StoredTexture { shape: texture.shape, storage: TextureStorage::Tiles([root, tiles]) })
     }
 
     /// Appends the next page. The caller fills in the record's dependencies.

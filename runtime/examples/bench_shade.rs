@@ -273,10 +273,13 @@ fn grainy_image(side: u32, seed: u32) -> Image {
 }
 
 fn report_cooking(side: u32) -> Result<()> {
-    let (mut materials, images) = (vec![Material::default()], vec![grainy_image(side, 0)]);
-    materials[0].record.textures[0].texture = 0;
+    let (materials, images) = (vec![Material::default()], vec![grainy_image(side, 0)]);
+    let positions = vec![glam::Vec3::ZERO, glam::Vec3::X, glam::Vec3::Y];
+    let mesh = Mesh { positions, triangles: vec![[0, 1, 2]], ..Default::default() };
+    let mut scene = Scene { materials, images, ..mesh.into() };
+    scene.materials[0].record.textures[0].texture = 0;
     let start = Instant::now();
-    vgeo_cook::texture::cook(&mut materials, images, &Default::default(), &())?;
+    vgeo_cook::cook_to_vec(scene, &Default::default(), &())?;
     let (seconds, threads) = (start.elapsed().as_secs_f64(), std::thread::available_parallelism()?);
     println!("cooking a {side}×{side} texture with its mips: {seconds:.2} s on {threads} threads");
     Ok(())

@@ -48,7 +48,6 @@ mod renderer;
 mod scene;
 pub mod shade;
 pub mod stream;
-mod texture;
 mod view;
 
 pub use error::Error;
@@ -59,7 +58,7 @@ pub use renderer::{Renderer, RendererDescriptor};
 pub use scene::{
     Camera, DepthOrder, InstanceId, InstanceOptions, MaterialOverride, RasterizerLock,
 };
-pub use texture::TextureStats;
+pub use stream::TextureStats;
 pub use view::{DrawnCluster, Snapshot, Visibility};
 pub use view::{Raster, View, ViewDescriptor, ViewKind, ViewSettings, ViewStats};
 

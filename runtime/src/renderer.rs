@@ -9,6 +9,7 @@ use crate::pass::shade::{
     DebugView, DepthTarget, GBuffer, Hit, Job, Lighting, Pick, Program, ShadeError, ShadeState,
     ShaderDescriptor, Shading, Targets,
 };
+use crate::pass::unshaded::{Requester, Unshaded};
 use crate::pass::{Picture, VisibilityPasses};
 use crate::scene::{Bvh, Camera, InstanceId, InstanceOptions, Instances, ShaderId};
 use crate::stream::StreamingDescriptor;
@@ -38,6 +39,7 @@ pub struct Renderer {
     passes: VisibilityPasses,
     crossover: Crossover,
     shading: Shading,
+    unshaded: Unshaded,
     gpu: Gpu,
     timing: bool,
     views_created: u32,
@@ -75,6 +77,7 @@ impl Renderer {
             passes: VisibilityPasses::new(&gpu),
             crossover: Crossover::for_device(&gpu.device.adapter_info(), can_measure),
             shading: Shading::new(&gpu),
+            unshaded: Unshaded::new(&gpu),
             gpu,
             timing: descriptor.timing,
             views_created: 0,
@@ -183,7 +186,7 @@ impl Renderer {
         view: &mut View,
         camera: &Camera,
     ) -> Result<(), Error> {
-        view.record(self.frame(), encoder, camera, Purpose::Picture(None))
+        self.draw_picture(encoder, view, camera, None)
     }
 
     /// As [`Self::rasterize`], and also culls what the host's own depth hides.
@@ -194,7 +197,7 @@ impl Renderer {
         camera: &Camera,
         occluder: &Occluder,
     ) -> Result<(), Error> {
-        view.record(self.frame(), encoder, camera, Purpose::Picture(Some(occluder)))
+        self.draw_picture(encoder, view, camera, Some(occluder))
     }
 
     /// Asks for the pages that `camera` will need at threshold `tau`, and draws nothing. Call it once
@@ -398,6 +401,32 @@ impl Renderer {
         Frame { gpu, assets, bvh, passes, crossover }
     }
 
+    fn draw_picture(
+        &mut self,
+        encoder: &mut CommandEncoder,
+        view: &mut View,
+        camera: &Camera,
+        occluder: Option<&Occluder>,
+    ) -> Result<(), Error> {
+        view.record(self.frame(), encoder, camera, Purpose::Picture(occluder))?;
+        let last = view.requester;
+        view.requester = last.next();
+        if view.requester == Requester::StandIn
+            && self.assets.has_textures()
+            && let Ok(Some(picture)) = view.picture_for(&self.gpu, Program::Lit)
+        {
+            let owners: [&dyn Bind; 3] = [&view.buffers, &self.bvh, &self.assets];
+            let mut recorder = self.gpu.record(encoder, &owners);
+            recorder.view = Some(&view.label);
+            self.unshaded.request_tiles(&mut recorder, picture.camera.size);
+            drop(recorder);
+            if last == Requester::Nobody {
+                self.assets.note_change();
+            }
+        }
+        Ok(())
+    }
+
     fn shade<'a>(
         &mut self,
         encoder: &mut CommandEncoder,
@@ -410,6 +439,9 @@ impl Renderer {
                 let job = job(picture, state);
                 shading.shade(recorder, state, picture, job)
             });
+        if program != Program::Depth {
+            view.requester = Requester::Shading;
+        }
         shaded.map(drop)
     }
 

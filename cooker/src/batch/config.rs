@@ -1,10 +1,11 @@
 //! `vgeo.toml`: settings and policies by glob, and excludes.
 
 use super::{Error, Policy};
-use crate::{MaterialMaps, Settings, UpAxis};
+use crate::{MaterialMaps, Settings, TextureQuality, UpAxis};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 use std::io::ErrorKind;
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 
@@ -38,6 +39,12 @@ pub struct Overrides {
     )]
     #[cfg_attr(feature = "cli", arg(help = "Keeps only UVs and material slots"))]
     pub textures: Option<bool>,
+    /// Scales larger textures down to this width or height (default: 65536).
+    #[cfg_attr(feature = "cli", arg(long, value_name = "TEXELS"))]
+    pub max_texture_size: Option<NonZeroU32>,
+    /// How closely the stored texels follow the source's (default: standard).
+    #[cfg_attr(feature = "cli", arg(long, value_name = "QUALITY", ignore_case = true))]
+    pub texture_quality: Option<TextureQuality>,
     /// Binds an image file, from the source's folder, to one material or to all.
     #[cfg_attr(feature = "cli", arg(long = "map", value_name = "[MATERIAL:]SLOT=FILE", value_parser = parse_map))]
     pub maps: Vec<MaterialMaps>,
@@ -46,14 +53,25 @@ pub struct Overrides {
 impl Overrides {
     /// Changes `settings`. Maps are added after those that it has.
     pub fn apply(&self, settings: &mut Settings) {
-        let Settings { precision, lock_borders, up, scale, smooth_normals, textures, maps } =
-            settings;
+        let Settings {
+            precision,
+            lock_borders,
+            up,
+            scale,
+            smooth_normals,
+            textures,
+            max_texture_size,
+            texture_quality,
+            maps,
+        } = settings;
         *precision = self.precision.or(*precision);
         *lock_borders = self.lock_borders.unwrap_or(*lock_borders);
         *up = self.up.unwrap_or(*up);
         *scale = self.scale.unwrap_or(*scale);
         *smooth_normals = self.smooth_normals.unwrap_or(*smooth_normals);
         *textures = self.textures.unwrap_or(*textures);
+        *max_texture_size = self.max_texture_size.map(u32::from).or(*max_texture_size);
+        *texture_quality = self.texture_quality.unwrap_or(*texture_quality);
         maps.extend_from_slice(&self.maps);
     }
 }

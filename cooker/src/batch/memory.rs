@@ -1,7 +1,8 @@
 //! How much memory a cook needs, and how much there is.
 
 use super::discover::Asset;
-use crate::import;
+use crate::texture::TEXELS_IN_FLIGHT;
+use crate::{TextureQuality, import};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// The peak of a cook for each triangle of its source.
@@ -12,8 +13,6 @@ const BYTES_PER_NODE: u64 = 420;
 const BYTES_PER_MESH: u64 = 2048;
 /// The threads' working memory, which stops growing once each has whole groups to work on.
 const MAX_SCRATCH_BYTES: u64 = 32 << 20;
-/// Images are decoded side by side up to this size, and a larger one alone.
-const DECODED_BYTES_IN_FLIGHT: u64 = 256 << 20;
 /// What even the smallest cook takes.
 const BYTES_PER_ASSET: u64 = 1 << 20;
 
@@ -21,16 +20,28 @@ const BYTES_PER_ASSET: u64 = 1 << 20;
 pub(super) fn needed(asset: &Asset) -> u64 {
     let sizes = asset.sources.iter().flat_map(|source| {
         let size = import::estimate(&source.path, &source.settings, &source.access);
-        // Files and compressed blocks are all held at once; decoded images and their mips are not.
-        let decoded =
-            size.texture_bytes.min(DECODED_BYTES_IN_FLIGHT.max(size.largest_texture_bytes));
-        let textures = (size.texture_bytes / 2).saturating_add(decoded.saturating_mul(5) / 2);
+        let textures = for_textures(&size, source.settings.texture_quality);
         let geometry = size.triangles.saturating_mul(BYTES_PER_TRIANGLE);
         let parts =
             size.nodes * BYTES_PER_NODE + size.meshes * BYTES_PER_MESH + size.document_bytes;
         [parts, geometry, geometry.saturating_mul(2).min(MAX_SCRATCH_BYTES), textures]
     });
     sizes.fold(BYTES_PER_ASSET, u64::saturating_add)
+}
+
+/// Files and cooked tiles are all held at once; decoded images are not.
+fn for_textures(source: &import::Estimate, quality: TextureQuality) -> u64 {
+    let import::Estimate { texture_bytes, largest_texture_bytes, image_file_bytes, .. } = *source;
+    let cooked = match quality {
+        TextureQuality::Low | TextureQuality::Standard => {
+            (3 * image_file_bytes).min(texture_bytes / 2)
+        }
+        TextureQuality::High => (5 * image_file_bytes).min(texture_bytes),
+        TextureQuality::Lossless => texture_bytes,
+    };
+    // A decoder's own copy, such as a progressive JPEG's coefficients, is more than the mips.
+    let decoded = texture_bytes.min(largest_texture_bytes.max(4 * TEXELS_IN_FLIGHT));
+    image_file_bytes + cooked + decoded * 5 / 2
 }
 
 /// What the machine has free, or its container if that is less.

@@ -30,6 +30,8 @@ pub struct Estimate {
     pub texture_bytes: u64,
     /// The same for the largest image alone.
     pub largest_texture_bytes: u64,
+    /// All of its images as they are stored.
+    pub image_file_bytes: u64,
 }
 
 /// What a format's reader can tell without reading the geometry.
@@ -61,8 +63,9 @@ pub fn estimate(path: &Path, settings: &Settings, access: &Access) -> Estimate {
         meshes: meshes.max(1) as u64,
         nodes: nodes.max(1) as u64,
         document_bytes: document_bytes as u64,
-        texture_bytes: sizes.iter().sum(),
-        largest_texture_bytes: sizes.into_iter().max().unwrap_or(0),
+        texture_bytes: sizes.iter().map(|size| size.decoded_bytes).sum(),
+        largest_texture_bytes: sizes.iter().map(|size| size.decoded_bytes).max().unwrap_or(0),
+        image_file_bytes: sizes.iter().map(|size| size.file_bytes).sum(),
     }
 }
 
@@ -92,22 +95,33 @@ pub(super) fn sample_lines(source: &Source, count: impl Fn(&[u8]) -> usize) -> u
     source.chunks(stride).map(sample).sum()
 }
 
-fn image_sizes(mut draft: Draft, files: &mut Files) -> Vec<u64> {
+struct ImageSize {
+    file_bytes: u64,
+    decoded_bytes: u64,
+}
+
+fn image_size(image: &Image) -> ImageSize {
+    let (ImageData::Encoded(bytes) | ImageData::Rgba8 { texels: bytes, .. }) = &image.data;
+    let texels =
+        texture::dimensions(image).map(|[width, height]| u64::from(width) * u64::from(height));
+    // A larger image is refused from its header.
+    let texels = texels.filter(|&texels| texels <= texture::MAX_TEXELS).unwrap_or(0);
+    ImageSize { file_bytes: bytes.len() as u64, decoded_bytes: 4 * texels }
+}
+
+fn image_sizes(mut draft: Draft, files: &mut Files) -> Vec<ImageSize> {
     let leaves: HashSet<&Picture> =
         draft.pictures.iter_mut().flat_map(Picture::leaves).map(|leaf| &*leaf).collect();
     let mut of_file = |name: String| {
         let source = Source::open(&files.find(&name, Purpose::Texture).ok()?).ok()?;
-        texture::dimensions(&Image { name, data: ImageData::Encoded(source.into_vec()) })
+        Some(image_size(&Image { name, data: ImageData::Encoded(source.into_vec()) }))
     };
-    let sides = leaves.into_iter().flat_map(|leaf| match leaf {
+    let sizes = leaves.into_iter().flat_map(|leaf| match leaf {
         Picture::File(name) => {
             materials::tile_names(name).into_iter().filter_map(&mut of_file).collect()
         }
-        Picture::Embedded(index) => Vec::from_iter(texture::dimensions(&draft.embedded[*index])),
+        Picture::Embedded(index) => vec![image_size(&draft.embedded[*index])],
         _ => Vec::new(),
     });
-    // A larger image is refused from its header.
-    let fitting =
-        sides.filter(|sides| sides.iter().all(|&side| side <= vgeo_format::MAX_TEXTURE_SIDE));
-    fitting.map(|[width, height]| 4 * u64::from(width) * u64::from(height)).collect()
+    sizes.collect()
 }

@@ -14,8 +14,8 @@ use super::search::{Found, Name, Search};
 use super::source::{Source, Stamp};
 use crate::WarningCode;
 
-pub(super) const IMAGE_EXTENSIONS: [&str; 9] =
-    ["png", "jpg", "jpeg", "tga", "tif", "tiff", "webp", "ktx2", "bmp"];
+pub(super) const IMAGE_EXTENSIONS: [&str; 11] =
+    ["png", "jpg", "jpeg", "tga", "tif", "tiff", "webp", "ktx2", "bmp", "exr", "dds"];
 
 /// Why a file may not be read, and the way out.
 pub(super) const FORBIDDEN: &str = "is refused: it is hidden, or lies outside the source's folder \

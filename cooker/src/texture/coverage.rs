@@ -7,49 +7,58 @@
 
 use rayon::prelude::*;
 
-/// Mips 1 and up of a square mask, whose texel at an index exists where `passes` says so.
-pub fn mips(side: usize, passes: impl Fn(usize) -> bool + Sync) -> Vec<Vec<u8>> {
-    // counts[n] has the source texels that pass under each texel of mip n + 1.
-    let mut counts = vec![sum_quads(side, |texel| passes(texel).into())];
-    while let Some(last) = counts.last().filter(|last| last.len() > 1) {
-        counts.push(sum_quads(side >> counts.len(), |texel| last[texel]));
+/// The coverage of a texel that is wholly opaque.
+const WHOLE: u64 = 255;
+
+struct Grid {
+    width: usize,
+    values: Vec<u64>,
+}
+
+impl Grid {
+    /// The indices of the cells, four at most, under one of the next coarser grid.
+    fn quad(&self, x: usize, y: usize) -> impl Iterator<Item = usize> {
+        let columns = 2 * x..(2 * x + 2).min(self.width);
+        let rows = 2 * y..(2 * y + 2).min(self.values.len() / self.width);
+        rows.flat_map(move |y| columns.clone().map(move |x| y * self.width + x))
     }
-    (0..counts.len()).map(|mip| distribute(&counts[mip..], 4 << (2 * mip))).collect()
+
+    fn sum_quads(&self) -> Option<Self> {
+        let (width, height) =
+            (self.width.div_ceil(2), (self.values.len() / self.width).div_ceil(2));
+        let sum = |at| self.quad(at % width, at / width).map(|cell| self.values[cell]).sum();
+        let values = || (0..width * height).into_par_iter().map(sum).collect();
+        (self.values.len() > 1).then(|| Self { width, values: values() })
+    }
 }
 
-fn quad(side: usize, x: usize, y: usize) -> [usize; 4] {
-    let first = 2 * (y * side + x);
-    [first, first + 1, first + side, first + side + 1]
-}
-
-fn sum_quads(side: usize, value: impl Fn(usize) -> u32 + Sync) -> Vec<u32> {
-    let half = side / 2;
-    let sum = |index| quad(side, index % half, index / half).map(&value).iter().sum();
-    (0..half * half).into_par_iter().map(sum).collect()
-}
-
-/// The mip of `counts[0]`, where one texel is worth `worth` of the source's.
-fn distribute(counts: &[Vec<u32>], worth: u32) -> Vec<u8> {
-    let mut opaque = vec![(counts[counts.len() - 1][0] + worth / 2) / worth];
-    for finer in counts.iter().rev().skip(1) {
-        let side = finer.len().isqrt();
-        let mut shares = vec![0; finer.len()];
-        shares.par_chunks_mut(2 * side).enumerate().for_each(|(y, rows)| {
-            for x in 0..side / 2 {
-                let mut children = quad(side, x, y);
-                let whole: u32 = children.iter().map(|&child| finer[child] / worth).sum();
-                let spare = opaque[y * side / 2 + x] - whole;
+/// Turns rows of coverage, each from 0 to 255, into rows of 0 and 255.
+pub fn distribute(width: usize, coverage: impl Iterator<Item = u8>) -> impl Iterator<Item = u8> {
+    let finest = Grid { width, values: coverage.map(u64::from).collect() };
+    let mut pyramid: Vec<Grid> = std::iter::successors(Some(finest), Grid::sum_quads).collect();
+    let total = pyramid.pop().map_or(0, |top| top.values[0]);
+    let mut opaque = vec![(total + WHOLE / 2) / WHOLE];
+    for finer in pyramid.into_iter().rev() {
+        let across = finer.width.div_ceil(2);
+        let mut shares: Vec<u64> = finer.values.iter().map(|value| value / WHOLE).collect();
+        shares.par_chunks_mut(2 * finer.width).enumerate().for_each(|(y, rows)| {
+            let first = 2 * y * finer.width;
+            let mut cells = Vec::new();
+            for x in 0..across {
+                cells.clear();
+                cells.extend(finer.quad(x, y));
+                let whole: u64 = cells.iter().map(|cell| rows[cell - first]).sum();
+                let spare = (opaque[y * across + x] - whole) as usize;
                 if spare > 0 {
-                    children.sort_by_key(|&c| std::cmp::Reverse((finer[c] % worth, scramble(c))));
-                }
-                for (rank, child) in (0..).zip(children) {
-                    rows[child - 2 * y * side] = finer[child] / worth + u32::from(rank < spare);
+                    let claim = |&cell: &usize| (finer.values[cell] % WHOLE, scramble(cell));
+                    cells.sort_by_key(|cell| std::cmp::Reverse(claim(cell)));
+                    cells.iter().take(spare).for_each(|cell| rows[cell - first] += 1);
                 }
             }
         });
         opaque = shares;
     }
-    opaque.into_iter().map(|count| 255 * count as u8).collect()
+    opaque.into_iter().map(|count| 255 * count as u8)
 }
 
 /// Breaks ties without drawing a grid.

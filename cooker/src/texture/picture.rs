@@ -31,6 +31,10 @@ impl Picture {
         picture
     }
 
+    pub fn size(&self) -> [u32; 2] {
+        [self.width as u32, self.height as u32]
+    }
+
     pub fn at(&self, x: usize, y: usize) -> [u8; 4] {
         self.texels[y * self.width + x]
     }
@@ -50,13 +54,15 @@ impl Picture {
     }
 }
 
-/// Tables between stored bytes and 16-bit linear values.
+/// Tables between stored bytes and linear values, in which 1 is full.
 pub struct Transfer {
-    to_linear: [u16; 256],
+    to_linear: [f32; 256],
     from_linear: Vec<u8>,
 }
 
 impl Transfer {
+    const STEPS: f64 = 65535.0;
+
     pub fn srgb() -> &'static Self {
         static TABLES: LazyLock<Transfer> = LazyLock::new(|| {
             Transfer::new(
@@ -72,21 +78,25 @@ impl Transfer {
     }
 
     fn new(to_linear: fn(f64) -> f64) -> Self {
-        let scaled = |byte: f64| (to_linear(byte / 255.0) * 65535.0).round() as usize;
+        let step = |byte: f64| (to_linear(byte / 255.0) * Self::STEPS).round();
         let mut from_linear = Vec::new();
         for byte in 0..=255u8 {
             // Ties go to the even byte, or a chain of mips would brighten.
-            let end = scaled(f64::from(byte) + 0.5) + usize::from(byte % 2 == 0);
+            let end = step(f64::from(byte) + 0.5) as usize + if byte % 2 == 0 { 2 } else { 0 } - 1;
             from_linear.resize(end, byte);
         }
-        Self { to_linear: std::array::from_fn(|byte| scaled(byte as f64) as u16), from_linear }
+        let to_linear = std::array::from_fn(|byte| (step(byte as f64) / Self::STEPS) as f32);
+        Self { to_linear, from_linear }
     }
 
-    pub fn decode(&self, byte: u8) -> u32 {
-        self.to_linear[usize::from(byte)].into()
+    #[inline]
+    pub fn decode(&self, byte: u8) -> f32 {
+        self.to_linear[usize::from(byte)]
     }
 
-    pub fn encode(&self, linear: u32) -> u8 {
-        self.from_linear[linear.min(65535) as usize]
+    /// What lies outside 0 to 1 is clipped.
+    #[inline]
+    pub fn encode(&self, linear: f32) -> u8 {
+        self.from_linear[usize::from((linear * Self::STEPS as f32 + 0.5) as u16)]
     }
 }

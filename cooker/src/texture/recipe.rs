@@ -1,9 +1,18 @@
 //! What a material needs made of an image, and the making of it.
 
+use super::charts::{Surfaces, Usage};
+use super::compress::Goal;
+use super::decode::{self, Failure, Meaning, decode_as};
 use super::picture::{Picture, Transfer};
-use super::{TextureError, blocks, coverage, decode, mips, resample};
-use crate::{Image, Material, Monitor};
-use vgeo_format::{MaterialRecord, Texture, TextureEncoding, TextureRole, TextureSlot};
+use super::pyramid::{self, MASK_ALPHA, MASK_COVERAGE, Plan};
+use super::{CookedTexture, TextureError, mips};
+use crate::{Image, Material, Monitor, Settings, TextureQuality};
+use vgeo_format::{MAX_TEXTURE_SIDE, MaterialRecord, TextureKind, TextureRole, TextureSlot};
+
+/// A lossless picture of up to this many texels is often a palette, and costs little to keep exact.
+const EXACT_TEXELS: usize = 256 * 256;
+/// A highlight shows an error in a normal long before the eye would see it in a colour.
+const NORMAL_DECIBELS: f64 = 3.0;
 
 /// Slots with equal recipes share a texture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,13 +23,16 @@ pub struct Recipe {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Product {
-    Mask(Cutout),
     /// sRGB colour, of which a cutout hides a part.
     Color(Option<Cutout>),
     Data,
+    Normal,
+    Mask(Cutout),
+    /// The alpha of a blended material, whose mips are averaged.
+    Opacity(Cutout),
 }
 
-/// Which texels of a masked material exist.
+/// Which texels of a masked or blended material can be seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Cutout {
     image: usize,
@@ -30,7 +42,8 @@ struct Cutout {
     threshold: u16,
 }
 
-/// The recipe of each used slot. Fills the mask slot of a masked material, and empties any other's.
+/// The recipe of each used slot. Fills the mask slot of a masked or blended material, and empties
+/// any other's.
 pub fn for_material(
     material: &mut Material,
     originals: &[usize],
@@ -39,7 +52,10 @@ pub fn for_material(
     let base = record.textures[TextureRole::BaseColor as usize];
     let mask = &mut record.textures[TextureRole::Mask as usize];
     let is_opacity_map = mask.texture != TextureSlot::NO_TEXTURE;
-    if record.flags & MaterialRecord::MASKED == 0 {
+    let alpha_flags = record.flags & (MaterialRecord::MASKED | MaterialRecord::BLENDED);
+    // Glass that is masked too has its alpha tested.
+    let is_blended = alpha_flags == MaterialRecord::BLENDED;
+    if alpha_flags == 0 {
         *mask = TextureSlot::default();
     } else if !is_opacity_map {
         *mask = base;
@@ -52,6 +68,7 @@ pub fn for_material(
         image => Ok(image.copied()),
     };
     let threshold = (255.0 * record.alpha_cutoff / record.base_color[3]).ceil().min(256.0) as u16;
+    let threshold = if is_blended { 1 } else { threshold };
     let cutout = image_of(mask)?.map(|image| Cutout { image, is_opacity_map, threshold });
     let lies_on_base = (mask.transform, mask.uv_set) == (base.transform, base.uv_set);
 
@@ -59,9 +76,11 @@ pub fn for_material(
     for (role, slot) in TextureRole::ALL.into_iter().zip(record.textures) {
         let Some(image) = image_of(slot)? else { continue };
         let product = match (role, cutout) {
+            (TextureRole::Mask, Some(cutout)) if is_blended => Product::Opacity(cutout),
             (TextureRole::Mask, Some(cutout)) => Product::Mask(cutout),
             (TextureRole::BaseColor, _) => Product::Color(cutout.filter(|_| lies_on_base)),
             (TextureRole::Emissive, _) => Product::Color(None),
+            (TextureRole::Normal, _) => Product::Normal,
             _ => Product::Data,
         };
         recipes.push((role, Recipe { image, product }));
@@ -69,38 +88,87 @@ pub fn for_material(
     Ok(recipes)
 }
 
-/// Cooks recipes of one image, each with a slot that uses it. The error is a warning for the user.
-pub fn cook_image(
-    recipes: &[(Recipe, TextureSlot)],
-    images: &[Image],
-    monitor: &dyn Monitor,
-) -> Result<Vec<(Recipe, Texture)>, String> {
-    let Some((first, _)) = recipes.first().filter(|_| !monitor.is_cancelled()) else {
-        return Ok(Vec::new());
-    };
-    let image = &images[first.image];
-    let mut source = decode::decode(image)
-        .map(Picture::from)
-        .map_err(|cause| format!("texture {:?} is left out: {cause}", image.name))?;
-    let mut textures = Vec::new();
-    for (index, &(recipe, slot)) in recipes.iter().enumerate() {
-        let is_last = index + 1 == recipes.len();
-        let mut picture = if is_last { std::mem::take(&mut source) } else { source.clone() };
-        let texture = match recipe.product {
-            Product::Mask(cutout) => cook_mask(picture, cutout, &slot, monitor),
-            Product::Color(cutout) => {
-                mark_visible(&mut picture, recipe.image, cutout, images);
-                mips::bleed(&mut picture, Transfer::srgb());
-                Some(cook_surface(picture, TextureEncoding::Bc7Srgb, &slot, monitor))
-            }
-            Product::Data => {
-                picture.map_alpha(|_| 255);
-                Some(cook_surface(picture, TextureEncoding::Bc7Linear, &slot, monitor))
-            }
+/// What every recipe of an asset is cooked with.
+pub struct Inputs<'a> {
+    pub images: &'a [Image],
+    pub surfaces: Surfaces<'a>,
+    pub settings: &'a Settings,
+    pub monitor: &'a dyn Monitor,
+}
+
+impl Recipe {
+    /// Cooks it for `users`, each a material and its slot. Gives nothing for a mask that hides
+    /// nothing, or after cancellation.
+    pub fn cook(
+        self,
+        users: &[(usize, TextureSlot)],
+        &Inputs { images, ref surfaces, settings, monitor }: &Inputs,
+    ) -> Result<Option<CookedTexture>, Failure> {
+        let Some((kind, mut picture)) = self.picture(images)? else { return Ok(None) };
+        let usage = surfaces.usage(users, picture.size());
+        if let Usage::Charts(charts) = &usage {
+            charts.clear_unused(&mut picture);
+        }
+        let is_from_jpeg = decode::is_lossy(&images[self.image]);
+        let is_exact = !is_from_jpeg
+            && (picture.texels.len() <= EXACT_TEXELS
+                || matches!(usage, Usage::Palette)
+                || users.iter().any(|(_, slot)| slot.nearest != 0));
+        let extra = if self.product == Product::Normal { NORMAL_DECIBELS } else { 0.0 };
+        let decibels = decibels(settings.texture_quality).map(|decibels| decibels + extra);
+        let top = decibels.filter(|_| !is_exact);
+        let plan = Plan {
+            top: Goal { kind, decibels: top, is_original: !is_from_jpeg, is_from_jpeg },
+            decibels,
+            is_dithered: matches!(self.product, Product::Mask(_)),
+            max_side: settings.max_texture_size.unwrap_or(u32::MAX).clamp(1, MAX_TEXTURE_SIDE),
         };
-        textures.extend(texture.map(|texture| (recipe, texture)));
+        drop(usage);
+        Ok(pyramid::build(picture, plan, monitor))
     }
-    Ok(textures)
+
+    /// The texels to store, with an alpha of 0 where they cannot be seen.
+    fn picture(self, images: &[Image]) -> Result<Option<(TextureKind, Picture)>, Failure> {
+        let read = |meaning| decode_as(&images[self.image], meaning).map(Picture::from);
+        Ok(Some(match self.product {
+            Product::Color(cutout) => {
+                let mut picture = read(Meaning::Color)?;
+                mark_visible(&mut picture, self.image, cutout, images);
+                mips::bleed(&mut picture, Transfer::srgb());
+                (TextureKind::Color, picture)
+            }
+            Product::Data | Product::Normal => {
+                let mut picture = read(Meaning::Values)?;
+                picture.map_alpha(|_| 255);
+                (TextureKind::Data, picture)
+            }
+            Product::Mask(cutout) | Product::Opacity(cutout) => {
+                let mut picture = read(Meaning::Values)?;
+                cutout.move_to_alpha(&mut picture);
+                if cutout.threshold == 0 || picture.is_opaque() {
+                    return Ok(None);
+                }
+                let is_tested = self.product == Product::Mask(cutout);
+                picture.for_each(|_, _, texel| {
+                    let alpha = std::mem::replace(texel, [255; 4])[3];
+                    texel[MASK_COVERAGE] =
+                        if is_tested { 255 * u8::from(cutout.passes(alpha)) } else { alpha };
+                    texel[MASK_ALPHA] = alpha;
+                });
+                (TextureKind::Mask, picture)
+            }
+        }))
+    }
+}
+
+/// The least peak signal-to-noise ratio of any tile of mip 0; `None` for no error at all.
+fn decibels(quality: TextureQuality) -> Option<f64> {
+    match quality {
+        TextureQuality::Low => Some(35.0),
+        TextureQuality::Standard => Some(41.0),
+        TextureQuality::High => Some(46.0),
+        TextureQuality::Lossless => None,
+    }
 }
 
 impl Cutout {
@@ -120,7 +188,9 @@ fn mark_visible(picture: &mut Picture, image: usize, cutout: Option<Cutout>, ima
     let Some(cutout) = cutout else { return picture.map_alpha(|_| 255) };
     if cutout.image == image {
         cutout.move_to_alpha(picture);
-    } else if let Ok(mut opacity) = decode::decode(&images[cutout.image]).map(Picture::from) {
+    } else if let Ok(mut opacity) =
+        decode_as(&images[cutout.image], Meaning::Values).map(Picture::from)
+    {
         cutout.move_to_alpha(&mut opacity);
         let (width, height) = (picture.width, picture.height);
         picture.for_each(|x, y, texel| {
@@ -131,40 +201,4 @@ fn mark_visible(picture: &mut Picture, image: usize, cutout: Option<Cutout>, ima
         picture.map_alpha(|_| 255);
     }
     picture.map_alpha(|texel| if cutout.passes(texel[3]) { 255 } else { 0 });
-}
-
-fn cook_surface(
-    picture: Picture,
-    encoding: TextureEncoding,
-    slot: &TextureSlot,
-    monitor: &dyn Monitor,
-) -> Texture {
-    let is_color = encoding == TextureEncoding::Bc7Srgb;
-    let transfer = if is_color { Transfer::srgb() } else { Transfer::linear() };
-    let top = resample::to_square(picture, slot, transfer);
-    let side = top.width as u32;
-    let chain = std::iter::successors(Some(top), |mip| mips::halve(mip, transfer));
-    let mips = chain.map(|mip| blocks::bc7(mip.width, &mip.texels, monitor)).collect();
-    Texture { encoding, side, mips }
-}
-
-/// `None` where the mask hides nothing.
-fn cook_mask(
-    mut picture: Picture,
-    cutout: Cutout,
-    slot: &TextureSlot,
-    monitor: &dyn Monitor,
-) -> Option<Texture> {
-    cutout.move_to_alpha(&mut picture);
-    if cutout.threshold == 0 || picture.is_opaque() {
-        return None;
-    }
-    let top = resample::to_square(picture, slot, Transfer::linear());
-    let side = top.width;
-    let alpha: Vec<u8> = top.texels.iter().map(|texel| texel[3]).collect();
-    drop(top);
-    let reduced = coverage::mips(side, |texel| cutout.passes(alpha[texel]));
-    let chain = std::iter::once(&alpha).chain(&reduced).enumerate();
-    let mips = chain.map(|(mip, texels)| blocks::bc4(side >> mip, texels, monitor)).collect();
-    Some(Texture { encoding: TextureEncoding::Bc4Mask, side: side as u32, mips })
 }

@@ -1,8 +1,9 @@
 use super::picture::Picture;
 use super::*;
-use crate::ImageData;
+use crate::{ImageData, Scene, TextureQuality, cook_to_vec};
+use glam::{Vec2, Vec3};
 use std::sync::Mutex;
-use vgeo_format::{MaterialRecord, TextureEncoding};
+use vgeo_format::{MaterialRecord, Reader};
 
 fn raw(picture: &Picture) -> Image {
     let (width, height) = (picture.width as u32, picture.height as u32);
@@ -16,33 +17,66 @@ fn material(flags: u32, slots: &[(TextureRole, u32)]) -> Material {
     Material { name: "paint".into(), record }
 }
 
-/// The decoded mips of each role of one material; empty for an empty slot.
-fn cook_one(mut material: Material, images: Vec<Image>) -> [Vec<Picture>; 6] {
-    let materials = std::slice::from_mut(&mut material);
-    let textures = cook(materials, images, &Settings::default(), &()).unwrap();
-    let of = |slot: TextureSlot| textures.get(slot.texture as usize).map(expand);
-    material.record.textures.map(|slot| of(slot).unwrap_or_default())
+/// Rectangles of a texture, each a quad of its own.
+fn charts(rectangles: impl IntoIterator<Item = [Vec2; 2]>) -> Mesh {
+    let mut mesh = Mesh::default();
+    for (index, [min, max]) in (0..).zip(rectangles) {
+        let corners = [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y];
+        mesh.positions.extend(corners.map(|corner| corner.extend(index as f32)));
+        mesh.uvs[0].extend(corners.map(|corner| min + (max - min) * corner));
+        mesh.triangles.extend([[0, 1, 2], [0, 2, 3]].map(|it| it.map(|at| 4 * index + at)));
+    }
+    mesh
 }
 
-fn expand(texture: &Texture) -> Vec<Picture> {
-    assert_eq!(texture.mips.len() as u32, texture.side.ilog2() + 1);
-    let expand_mip = |(mip, blocks): (usize, &Vec<u8>)| {
-        let side = texture.side as usize >> mip;
-        Picture::from_fn(side, side, |x, y| {
-            let (block, at) = (y / 4 * side.div_ceil(4) + x / 4, y % 4 * 4 + x % 4);
-            let mut texels = [[0; 4]; 16];
-            if texture.encoding == TextureEncoding::Bc4Mask {
-                bcdec_rs::bc4(&blocks[8 * block..][..8], texels.as_flattened_mut(), 4, false);
-                return [texels.as_flattened()[at]; 4];
-            }
-            bcdec_rs::bc7(&blocks[16 * block..][..16], texels.as_flattened_mut(), 16);
-            texels[at]
-        })
-    };
-    texture.mips.iter().enumerate().map(expand_mip).collect()
+/// One material on one mesh, cooked to a file.
+struct Trial {
+    material: Material,
+    images: Vec<Image>,
+    mesh: Mesh,
+    settings: Settings,
 }
 
-fn distance(a: [u8; 4], b: [u8; 4]) -> u8 {
+impl Trial {
+    fn new(material: Material, images: Vec<Image>) -> Self {
+        let mesh = charts([[Vec2::ZERO, Vec2::ONE]]);
+        Self { material, images, mesh, settings: Settings::default() }
+    }
+
+    fn of(role: TextureRole, image: Image) -> Self {
+        Self::new(material(0, &[(role, 0)]), vec![image])
+    }
+
+    fn file(&self, monitor: &dyn Monitor) -> Reader {
+        let (materials, images) = (vec![self.material.clone()], self.images.clone());
+        let scene = Scene { materials, images, ..self.mesh.clone().into() };
+        Reader::new(cook_to_vec(scene, &self.settings, monitor).unwrap()).unwrap()
+    }
+
+    /// The decoded mips of each role; none for an empty slot.
+    fn mips(&self) -> [Vec<Picture>; 6] {
+        let file = self.file(&());
+        let mips_of = |texture: u32| {
+            let stored = file.tables().textures.get(texture as usize);
+            let mip = |mip| {
+                let texels = file.read_texels(texture, mip).unwrap();
+                image::RgbaImage::from_raw(texels.width, texels.height, texels.rgba).unwrap().into()
+            };
+            (0..stored.map_or(0, |it| it.shape.mip_count())).map(mip).collect()
+        };
+        file.tables().materials[0].textures.map(|slot| mips_of(slot.texture))
+    }
+
+    fn bytes(&self) -> u64 {
+        self.file(&()).tables().texture_bytes()
+    }
+}
+
+fn cook_one(material: Material, images: Vec<Image>) -> [Vec<Picture>; 6] {
+    Trial::new(material, images).mips()
+}
+
+pub(super) fn distance(a: [u8; 4], b: [u8; 4]) -> u8 {
     (0..3).map(|channel| a[channel].abs_diff(b[channel])).max().unwrap()
 }
 
@@ -62,6 +96,23 @@ fn painting(width: usize, height: usize) -> Picture {
     })
 }
 
+/// Detail at every scale, as a photograph has.
+fn photograph(width: u32, height: u32) -> Picture {
+    let layer = |step: u32| {
+        let mut random = vgeo_testdata::Random::for_item(1, step.into());
+        let noise = |_, _| image::Rgba((random.bits() as u32 | 255 << 24).to_le_bytes());
+        let small = image::RgbaImage::from_fn(width.div_ceil(step), height.div_ceil(step), noise);
+        Picture::from(image::imageops::resize(&small, width, height, image::imageops::Triangle))
+    };
+    let layers = [(0.6, layer(256)), (0.25, layer(24)), (0.15, layer(3))];
+    Picture::from_fn(width as usize, height as usize, |x, y| {
+        let mix = |at: usize| {
+            layers.iter().map(|(share, it)| share * f32::from(it.at(x, y)[at])).sum::<f32>()
+        };
+        [mix(0) as u8, mix(1) as u8, mix(2) as u8, 255]
+    })
+}
+
 #[derive(Default)]
 struct Warnings(Mutex<Vec<String>>);
 
@@ -72,10 +123,51 @@ impl Monitor for Warnings {
 }
 
 #[test]
-fn bc7_keeps_a_painting_above_42_decibels() {
-    let source = painting(128, 128);
-    let [color, ..] = cook_one(material(0, &[(TextureRole::BaseColor, 0)]), vec![raw(&source)]);
-    assert!(psnr(&source, &color[0]) > 42.0, "{}", psnr(&source, &color[0]));
+fn a_jpeg_stays_above_40_decibels_in_twice_its_bytes() {
+    let source = photograph(1024, 256);
+    let mut file = Vec::new();
+    let mut encoder = jpeg_encoder::Encoder::new(&mut file, 90);
+    encoder.set_sampling_factor(jpeg_encoder::SamplingFactor::F_2_2);
+    encoder.encode(source.texels.as_flattened(), 1024, 256, jpeg_encoder::ColorType::Rgba).unwrap();
+    let jpeg_bytes = file.len() as u64;
+    let image = Image { name: "trim.jpg".into(), data: ImageData::Encoded(file) };
+    let source = Picture::from(decode(&image).unwrap());
+    let trial = Trial::of(TextureRole::BaseColor, image);
+    let (decibels, bytes) = (psnr(&source, &trial.mips()[0][0]), trial.bytes());
+    assert!(decibels >= 40.0 && bytes <= 2 * jpeg_bytes, "{decibels} dB, {bytes} for {jpeg_bytes}");
+}
+
+#[test]
+fn each_quality_keeps_its_bound_and_costs_more_than_the_one_below() {
+    use TextureQuality::*;
+    let source = photograph(300, 260);
+    let mut trial = Trial::of(TextureRole::BaseColor, raw(&source));
+    let mut bytes = 0;
+    for (quality, least) in [(Low, 35.0), (Standard, 41.0), (High, 46.0), (Lossless, f64::INFINITY)]
+    {
+        trial.settings.texture_quality = quality;
+        assert!(psnr(&source, &trial.mips()[0][0]) >= least, "{quality:?}");
+        assert!(std::mem::replace(&mut bytes, trial.bytes()) < bytes, "{quality:?}");
+    }
+}
+
+#[test]
+fn normals_stay_within_a_degree_on_average() {
+    let heights = photograph(301, 261);
+    let normal =
+        |texel: [u8; 4]| (Vec3::from([0, 1, 2].map(|at| f32::from(texel[at]))) - 127.5).normalize();
+    let source = Picture::from_fn(300, 260, |x, y| {
+        let slope =
+            |dx, dy| f32::from(heights.at(x + dx, y + dy)[0]) - f32::from(heights.at(x, y)[0]);
+        let stored = Vec3::new(slope(1, 0), slope(0, 1), 12.0).normalize() * 127.5 + 128.0;
+        [stored.x as u8, stored.y as u8, stored.z as u8, 255]
+    });
+    let cooked = &Trial::of(TextureRole::Normal, raw(&source)).mips()[2][0];
+    let pairs = source.texels.iter().zip(&cooked.texels);
+    let angles: Vec<_> =
+        pairs.map(|(&a, &b)| normal(a).angle_between(normal(b)).to_degrees()).collect();
+    let mean = angles.iter().sum::<f32>() / angles.len() as f32;
+    assert!(mean < 1.0 && angles.iter().all(|&angle| angle < 5.0), "{mean}");
 }
 
 #[test]
@@ -90,27 +182,91 @@ fn colour_mips_average_light_and_data_mips_average_values() {
 }
 
 #[test]
-fn an_odd_size_becomes_a_square_of_the_same_picture() {
-    let slots = [(TextureRole::Normal, 0)];
-    let [_, _, normal, ..] = cook_one(material(0, &slots), vec![raw(&painting(200, 110))]);
-    assert_eq!(normal[0].width, 256);
-    assert!(psnr(&painting(256, 256), &normal[0]) > 26.0);
-    assert_eq!(resample::cooked_side(16384, 1), 1024);
-    assert_eq!(resample::cooked_side(4100, 4100), 4096);
+fn every_mip_of_an_odd_size_is_the_same_picture() {
+    let [_, data, ..] = Trial::of(TextureRole::MetallicRoughness, raw(&painting(401, 223))).mips();
+    assert_eq!(
+        Vec::from_iter(data.iter().map(Picture::size))[..3],
+        [[401, 223], [201, 112], [101, 56]]
+    );
+    for mip in &data[..4] {
+        let pairs = mip.texels.iter().zip(painting(mip.width, mip.height).texels);
+        // Blue has hard edges, which the smaller painting does not filter.
+        let worst = pairs.map(|(a, b)| a[0].abs_diff(b[0]).max(a[1].abs_diff(b[1]))).max();
+        assert!(worst < Some(16), "{worst:?} at {}", mip.width);
+    }
+    assert!(data[9].texels[0][0].abs_diff(128) <= 2);
 }
 
 #[test]
-fn a_palette_keeps_its_colours() {
-    let palette =
-        Picture::from_fn(8, 8, |x, y| [x * 97 + y, y * 151 + x, x * y * 61, 255].map(|v| v as u8));
-    for (nearest, tolerance) in [(1, 1), (0, 10)] {
-        let mut material = material(0, &[(TextureRole::BaseColor, 0)]);
-        material.record.textures[0].nearest = nearest;
-        let [color, ..] = cook_one(material, vec![raw(&palette)]);
-        let centre = |texel: usize| (2 * texel + 1) * color[0].width / 16;
-        for (at, &expected) in palette.texels.iter().enumerate() {
-            let found = color[0].at(centre(at % 8), centre(at / 8));
-            assert!(distance(found, expected) <= tolerance, "{found:?} for {expected:?}");
+fn long_strips_keep_every_texel_in_bytes_that_follow_their_texels() {
+    let stripes =
+        Picture::from_fn(20_000, 4, |x, _| if x / 4 % 2 == 0 { [0, 0, 0, 255] } else { [255; 4] });
+    for source in [stripes, photograph(1024, 1)] {
+        let trial = Trial::of(TextureRole::BaseColor, raw(&source));
+        assert!(trial.mips()[0][0].texels == source.texels);
+        assert!(trial.bytes() < 7 * source.texels.len() as u64, "{}", trial.bytes());
+    }
+}
+
+#[test]
+fn a_texture_is_scaled_down_in_proportion_to_the_setting_or_the_limit() {
+    let mut trial = Trial::of(TextureRole::BaseColor, raw(&painting(400, 100)));
+    for (most, size) in [(400, [400, 100]), (150, [150, 38]), (1, [1, 1])] {
+        trial.settings.max_texture_size = Some(most);
+        assert_eq!(trial.mips()[0][0].size(), size);
+    }
+    let trial = Trial::of(TextureRole::BaseColor, raw(&painting(1, 70_000)));
+    assert_eq!(trial.file(&()).tables().textures[0].shape.mip_size(0), [1, 65536]);
+}
+
+#[test]
+fn palettes_keep_their_exact_colours() {
+    let color =
+        |x: usize, y: usize| [x * 97 + y, y * 151 + x * x, x * y * 61, 255].map(|v| v as u8);
+    let small = Trial::of(TextureRole::BaseColor, raw(&Picture::from_fn(256, 1, color)));
+    let swatches = Picture::from_fn(512, 256, |x, y| color(x / 20, y / 20));
+    let drawn = Trial::of(TextureRole::BaseColor, raw(&swatches));
+    let gradients = || Trial::of(TextureRole::BaseColor, raw(&painting(512, 256)));
+    let on_points = Trial { mesh: charts([[Vec2::splat(0.3); 2]]), ..gradients() };
+    let mut unfiltered = gradients();
+    unfiltered.material.record.textures[0].nearest = 1;
+    for (index, trial) in [small, drawn, on_points, unfiltered].iter().enumerate() {
+        let source = Picture::from(decode(&trial.images[0]).unwrap());
+        assert!(trial.mips()[0][0].texels == source.texels, "palette {index}");
+    }
+}
+
+#[test]
+fn mips_leave_out_the_texels_between_charts_at_any_wrap_mode() {
+    let clay = [200, 120, 80, 255];
+    // Charts of 40 texels with no padding, every 64.
+    let is_chart = |x: usize, y: usize| x % 64 < 40 && y % 64 < 40;
+    let atlas = Picture::from_fn(256, 256, |x, y| if is_chart(x, y) { clay } else { [0; 4] });
+    let rectangles = (0..16).map(|at| Vec2::new((at % 4) as f32, (at / 4) as f32) / 4.0);
+    let rectangles = rectangles.map(|min| [min, min + 40.0 / 256.0]);
+    let moves = [
+        (TextureSlot::CLAMP, std::convert::identity as fn(Vec2) -> Vec2),
+        (TextureSlot::REPEAT, |uv| uv + Vec2::new(-3.0, 1.0)),
+        (TextureSlot::MIRROR, |uv| 2.0 - uv),
+    ];
+    for (wrap, moved) in moves {
+        for flags in [0, MaterialRecord::MASKED] {
+            let mut trial =
+                Trial::new(material(flags, &[(TextureRole::BaseColor, 0)]), vec![raw(&atlas)]);
+            trial.material.record.textures[0].wrap = [wrap; 2];
+            trial.mesh = charts(rectangles.clone().map(|corners| corners.map(moved)));
+            let [color, .., mask] = trial.mips();
+            // From mip 2 on, filtering reaches every texel of the gutters.
+            assert!(
+                color.iter().skip(2).flat_map(|mip| &mip.texels).all(|&it| distance(it, clay) <= 1)
+            );
+            assert!(mask.iter().skip(2).flat_map(|mip| &mip.texels).all(|it| it[0] == 255));
+            if flags == 0 {
+                assert_eq!(
+                    (color[0].at(50, 50), color[1].at(26, 26)[0] < 9),
+                    ([0, 0, 0, 255], true)
+                );
+            }
         }
     }
 }
@@ -147,6 +303,31 @@ fn thin_strokes_and_solid_leaves_each_keep_their_coverage_and_colour() {
 }
 
 #[test]
+fn a_mask_of_an_odd_size_keeps_its_coverage_when_it_is_scaled_down() {
+    let wires = Picture::from_fn(333, 190, |x, y| [255 * u8::from((x + y) % 5 == 0); 4]);
+    let mut trial = Trial::new(
+        material(MaterialRecord::MASKED, &[(TextureRole::BaseColor, 0)]),
+        vec![raw(&wires)],
+    );
+    trial.settings.max_texture_size = Some(101);
+    for mip in &trial.mips()[5][..3] {
+        let coverage = mip.texels.iter().filter(|texel| texel[0] >= 128).count() as f64
+            / mip.texels.len() as f64;
+        assert!((coverage - 0.2).abs() < 0.005, "{coverage} at {}", mip.width);
+    }
+}
+
+#[test]
+fn a_blended_material_gets_its_alpha_averaged() {
+    let veil = Picture::from_fn(64, 64, |x, _| [200, 0, 0, if x % 2 == 0 { 20 } else { 100 }]);
+    let [color, .., alpha] = cook_one(
+        material(MaterialRecord::BLENDED, &[(TextureRole::BaseColor, 0)]),
+        vec![raw(&veil)],
+    );
+    assert_eq!((alpha[0].at(1, 0)[0], alpha[2].at(1, 0)[0], color[0].at(0, 0)[0]), (100, 60, 200));
+}
+
+#[test]
 fn a_mask_that_hides_nothing_or_is_not_used_is_dropped() {
     let holed = Picture::from_fn(64, 64, |x, _| [9, 9, 9, x as u8]);
     for (flags, picture) in [(MaterialRecord::MASKED, painting(64, 64)), (0, holed)] {
@@ -174,37 +355,30 @@ fn the_same_picture_in_any_lossless_format_is_one_texture() {
     images.push(encoded(&picture, "a.jpg"));
     let mut materials: Vec<_> =
         (0..7).map(|i| material(0, &[(TextureRole::BaseColor, i)])).collect();
-    let textures = cook(&mut materials, images, &Settings::default(), &()).unwrap();
+    let textures = cook(&mut materials, images, &[], &Settings::default(), &()).unwrap();
     let slots: Vec<_> =
         materials.iter().map(|material| material.record.textures[0].texture).collect();
     assert_eq!(slots, [0, 0, 0, 0, 0, 0, 1]);
-    assert!(psnr(&picture, &expand(&textures[1])[0]) > 24.0);
+    assert_eq!(textures.len(), 2);
 }
 
 #[test]
-fn a_basis_texture_of_the_corpus_decodes() {
-    let Some(corpus) = std::env::var_os("VGEO_CORPUS") else {
-        return eprintln!("skipped: VGEO_CORPUS is not set");
-    };
-    let glb =
-        std::fs::read(std::path::Path::new(&corpus).join("scenes/CesiumBalloonKTX2.glb")).unwrap();
-    let start = glb.windows(7).position(|bytes| bytes == b"\xabKTX 20").unwrap();
-    let image = Image { name: "balloon".into(), data: ImageData::Encoded(glb[start..].to_vec()) };
-    let picture = Picture::from(decode::decode(&image).unwrap());
-    assert!(picture.texels.iter().any(|&texel| distance(texel, picture.texels[0]) > 60));
-}
-
-#[test]
-fn a_damaged_image_is_named_and_left_out() {
+fn a_damaged_image_is_named_once_and_acts_as_a_missing_one() {
     let ImageData::Encoded(png) = encoded(&painting(64, 64), "a.png").data else { unreachable!() };
     let lfs = b"version https://git-lfs.github.com/spec/v1".to_vec();
-    for bytes in [png[..200].to_vec(), b"\xabKTX 20\xbb\r\n".to_vec(), Vec::new(), lfs] {
+    let starts = [&b"\xabKTX 20\xbb\r\n"[..], b"DDS |", b"v/1\x01\x02", b"II*\0\x08", b""];
+    for bytes in [png[..200].to_vec(), lfs].into_iter().chain(starts.map(Vec::from)) {
         let image = Image { name: "bark.png".into(), data: ImageData::Encoded(bytes) };
-        let mut materials = [material(MaterialRecord::MASKED, &[(TextureRole::BaseColor, 0)])];
+        let slots = TextureRole::ALL.map(|role| (role, 0));
+        let mut trial = Trial::new(material(MaterialRecord::MASKED, &slots), vec![image]);
+        (trial.material.record.emissive, trial.material.record.metallic) = ([1.0; 3], 1.0);
         let warnings = Warnings::default();
-        let textures = cook(&mut materials, vec![image], &Settings::default(), &warnings).unwrap();
-        assert!(textures.is_empty());
-        assert_eq!(materials[0].record.textures, <[TextureSlot; 6]>::default());
+        let file = trial.file(&warnings);
+        let record = file.tables().materials[0];
+        assert_eq!(
+            (record.textures, record.emissive, record.metallic),
+            (Default::default(), [0.0; 3], 0.0)
+        );
         let warnings = warnings.0.into_inner().unwrap();
         assert!(matches!(&warnings[..], [one] if one.contains("bark.png")), "{warnings:?}");
     }
@@ -212,25 +386,26 @@ fn a_damaged_image_is_named_and_left_out() {
 
 #[test]
 fn an_oversized_or_absent_image_is_refused_unless_textures_are_off() {
-    let data = ImageData::Rgba8 { width: 40_000, height: 8, texels: Vec::new() };
+    let data = ImageData::Rgba8 { width: 70_000, height: 70_000, texels: Vec::new() };
     let images = vec![Image { name: "huge".into(), data }];
     let run = |image, textures| {
         let mut materials = [material(0, &[(TextureRole::Emissive, image)])];
-        cook(&mut materials, images.clone(), &Settings { textures, ..Default::default() }, &())
+        cook(&mut materials, images.clone(), &[], &Settings { textures, ..Default::default() }, &())
     };
-    assert!(matches!(run(0, true), Err(TextureError::TooLarge { width: 40_000, .. })));
+    assert!(matches!(run(0, true), Err(TextureError::TooLarge { width: 70_000, .. })));
     assert!(matches!(run(1, true), Err(TextureError::NoSuchImage { image: 1, .. })));
     assert!(run(0, false).unwrap().is_empty());
 }
 
 #[test]
 fn one_thread_and_many_cook_the_same_textures() {
-    let mut leaves = painting(100, 70);
+    let mut leaves = painting(300, 270);
     leaves.map_alpha(|texel| texel[0]);
     let run = |threads| {
         let mut materials = [material(MaterialRecord::MASKED, &[(TextureRole::BaseColor, 0)])];
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| cook(&mut materials, vec![raw(&leaves)], &Settings::default(), &()))
+        pool.install(|| cook(&mut materials, vec![raw(&leaves)], &[], &Settings::default(), &()))
+            .map(|cooked| Vec::from_iter(cooked.into_iter().map(|it| it.texture)))
             .unwrap()
     };
     assert_eq!(run(1), run(5));

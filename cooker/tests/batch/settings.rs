@@ -21,7 +21,8 @@ fn later_rules_deeper_files_and_flags_win() {
 #[test]
 fn every_setting_has_a_flag_and_a_key() {
     let project = Project::with(&["assets/a.obj"]);
-    let flags = "--precision 0.25 --lock-borders --up Z --scale 2 --smooth-normals --no-textures --map leaf:opacity=a.png";
+    let flags = "--precision 0.25 --lock-borders --up Z --scale 2 --smooth-normals --no-textures \
+                 --max-texture-size 3000 --texture-quality high --map leaf:opacity=a.png";
     project.build(flags).exits(0);
     let (material, opacity) = (Some("leaf".into()), Some("a.png".into()));
     let expected = Settings {
@@ -31,6 +32,8 @@ fn every_setting_has_a_flag_and_a_key() {
         scale: 2.0,
         smooth_normals: true,
         textures: false,
+        max_texture_size: Some(3000),
+        texture_quality: vgeo_cook::TextureQuality::High,
         maps: vec![MaterialMaps { material, opacity, ..Default::default() }],
     };
     assert_eq!(batch::settings_of(&project.cooked("a.obj")).as_ref(), Some(&expected));

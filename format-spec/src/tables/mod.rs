@@ -1,4 +1,4 @@
-//! Everything that a file holds besides its pages and mips.
+//! Everything that a file holds besides its pages and tiles.
 
 pub(crate) mod band;
 pub(crate) mod scene;
@@ -8,14 +8,10 @@ mod validate;
 pub use validate::PageMember;
 pub(crate) use validate::PageMembers;
 
-use crate::{
-    Blob, ContentHash, GroupRecord, MaterialRecord, MeshRecord, PageId, TextureEncoding, TreeNode,
-};
+use crate::{Blob, GroupRecord, MaterialRecord, MeshRecord, PageId, StoredTexture, TreeNode};
 use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DVec3};
 
-/// A texture's side is at most this.
-pub const MAX_TEXTURE_SIDE: u32 = 32768;
 /// Root pages are pinned, so a mesh's roots lie in at most this many.
 pub const MAX_ROOT_PAGES: usize = 16;
 
@@ -108,26 +104,6 @@ pub struct GroupCounts {
     pub filled: u16,
 }
 
-/// A texture whose mips lie in the file.
-#[derive(Clone, Debug, PartialEq)]
-pub struct StoredTexture {
-    /// How the mips are stored.
-    pub encoding: TextureEncoding,
-    /// Texels along a side of mip 0: a power of two, at least 4.
-    pub side: u32,
-    /// From mip 0 down to 1×1.
-    pub mips: Vec<Blob>,
-}
-
-impl StoredTexture {
-    /// The same in every file that holds this texture.
-    pub fn content_hash(&self) -> ContentHash {
-        let shape = [self.encoding as u32, self.side];
-        let checksums = self.mips.iter().map(|mip| &mip.checksum.0[..]);
-        ContentHash::of_parts([bytemuck::cast_slice(&shape)].into_iter().chain(checksums))
-    }
-}
-
 impl Tables {
     /// The groups of a mesh, which its [`GroupId`](crate::GroupId)s index.
     pub fn groups_of(&self, mesh: &MeshRecord) -> &[GroupRecord] {
@@ -185,8 +161,8 @@ impl Tables {
         roots.iter().map(|page| u64::from(page.decoded_bytes)).sum()
     }
 
-    /// What the mips of all textures take of the file.
+    /// What all textures take of the file.
     pub fn texture_bytes(&self) -> u64 {
-        self.textures.iter().flat_map(|texture| &texture.mips).map(|mip| mip.bytes).sum()
+        self.textures.iter().flat_map(StoredTexture::blobs).map(|blob| blob.bytes).sum()
     }
 }

@@ -217,7 +217,7 @@ fn check_materials(tables: &Tables) -> Checked {
         require!(material.is_well_formed(), "material {index} has an impossible value");
         for (slot, role) in material.textures.iter().zip(TextureRole::ALL) {
             let suits = |texture: &StoredTexture| {
-                (texture.encoding == TextureEncoding::Bc4Mask) == (role == TextureRole::Mask)
+                (texture.shape.kind == TextureKind::Mask) == (role == TextureRole::Mask)
             };
             require!(
                 slot.texture == TextureSlot::NO_TEXTURE
@@ -231,13 +231,11 @@ fn check_materials(tables: &Tables) -> Checked {
 }
 
 fn check_textures(tables: &Tables) -> Checked {
-    for (index, StoredTexture { encoding, side, mips }) in tables.textures.iter().enumerate() {
+    for (index, texture) in tables.textures.iter().enumerate() {
+        let TextureShape { width, height, .. } = texture.shape;
         require!(
-            side.is_power_of_two()
-                && (4..=MAX_TEXTURE_SIDE).contains(side)
-                && mips.len() == side.ilog2() as usize + 1
-                && (0..).zip(mips).all(|(mip, blob)| blob.bytes == encoding.mip_bytes(*side, mip)),
-            "the mips of texture {index} do not suit its side of {side}"
+            texture.is_well_formed(),
+            "the bytes of texture {index} do not suit its size of {width}×{height}"
         );
     }
     Ok(())

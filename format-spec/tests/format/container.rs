@@ -66,7 +66,7 @@ fn a_long_head_takes_one_more_read_and_needs_no_length() {
     assert!(matches!(second.feed(&part(&second)[1..], None), Err(FormatError::Truncated { .. })));
     let Ok(Progress::Opened(index)) = second.feed(part(&second), None) else { panic!() };
     assert_eq!(index.tables().nodes[3001].name, name(2999));
-    assert_eq!(index.tables().textures[0].mips[3].offset, second.wanted().end);
+    assert_eq!(index.tables().textures[0].blobs()[0].offset, second.wanted().end);
 }
 
 #[test]

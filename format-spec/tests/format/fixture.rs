@@ -38,7 +38,7 @@ pub fn file_with(
     edit_clusters: impl FnOnce(&mut [Vec<Cluster>; 4]),
     edit_tables: impl FnOnce(&mut Tables),
 ) -> Vec<u8> {
-    write(edit_clusters, edit_tables, |_, _| {})
+    write(&texture(), edit_clusters, edit_tables, |_, _| {})
 }
 
 /// The same, with each page in a band of its own, and tables that can be edited in place.
@@ -50,10 +50,20 @@ pub type VecWriter<'a> = Writer<&'a mut Cursor<Vec<u8>>>;
 
 /// The same, from a writer that is handed over before each page.
 pub fn file_by(before_page: impl Fn(&mut VecWriter, u32)) -> Vec<u8> {
-    write(|_| {}, |_| {}, before_page)
+    write(&texture(), |_| {}, |_| {}, before_page)
+}
+
+/// The same, with another texture.
+pub fn file_with_texture(texture: &Texture) -> Vec<u8> {
+    write(texture, |_| {}, |tables| tables.materials[0].textures = Default::default(), |_, _| {})
+}
+
+fn texture() -> Texture {
+    crate::textures::signed(TextureShape { kind: TextureKind::Color, width: 33, height: 2 })
 }
 
 fn write(
+    texture: &Texture,
     edit_clusters: impl FnOnce(&mut [Vec<Cluster>; 4]),
     edit_tables: impl FnOnce(&mut Tables),
     before_page: impl Fn(&mut VecWriter, u32),
@@ -68,9 +78,7 @@ fn write(
     let mut tables = tables(&clusters);
     let mut bytes = Cursor::new(Vec::new());
     let mut writer = Writer::new(&mut bytes).unwrap();
-    let mips = vec![vec![1; 64], vec![2; 16], vec![3; 16], vec![4; 16]];
-    let texture = Texture { encoding: TextureEncoding::Bc7Srgb, side: 8, mips };
-    tables.textures.push(writer.write_texture(&texture).unwrap());
+    tables.textures.push(writer.write_texture(texture).unwrap());
     for (page, groups) in (0u32..).zip([&clusters[..1], &clusters[1..2], &clusters[2..]]) {
         before_page(&mut writer, page);
         let encoded = EncodedPage::new(&groups.iter().flatten().collect::<Vec<_>>()).unwrap();

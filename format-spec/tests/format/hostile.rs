@@ -60,7 +60,7 @@ fn seal_list(file: &mut [u8], list: Range<usize>, regions: [u64; 2], is_head: bo
     while at < list.end {
         let content = within(file, at as u64 + 16, number(file, at + 8)?)?;
         match &file[at..at + 4] {
-            b"MIPS" => seal_blobs(file, content.clone(), 48, regions, false),
+            b"TBLB" => seal_blobs(file, content.clone(), 48, regions, false),
             b"PAGE" => seal_blobs(file, content.clone(), 64, regions, false),
             b"BAND" => seal_blobs(file, content.clone(), 48, regions, is_head),
             _ => {}
@@ -119,6 +119,9 @@ pub fn follow_file(file: Vec<u8>) -> bool {
         index = longer;
     };
     let reader = Reader::new(file).unwrap();
+    for texture in 0..reader.tables().textures.len() as u32 {
+        let _ = reader.check_texture(texture);
+    }
     error_curve(reader.tables());
     for detail in [Detail::Full, Detail::Triangles(40), Detail::Error(1.5)] {
         assert!(SceneCut::new(reader.tables(), detail).to_mesh(&reader).is_ok() || !is_sound);

@@ -10,4 +10,5 @@ mod manifest;
 mod mapping;
 mod mutation;
 mod reader;
+mod textures;
 mod version1;

@@ -4,19 +4,20 @@ use crate::fixture::{banded_file, file, file_with};
 use vgeo_format::*;
 
 #[test]
-fn tables_and_mips_come_back_as_written() {
+fn tables_and_textures_come_back_as_written() {
     let mut written = Tables::default();
     let bytes = file_with(|_| {}, |tables| written = tables.clone());
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("wall.vgeo"), bytes).unwrap();
     let reader = Reader::open(folder.path().join("wall.vgeo")).unwrap();
     let pages = written.pages.iter_mut().map(|page| &mut page.stored);
-    for blob in pages.chain(&mut written.textures[0].mips) {
+    let TextureStorage::Tiles(blobs) = &mut written.textures[0].storage else { panic!() };
+    for blob in pages.chain(blobs) {
         *blob = reader.index().regions().locate(*blob).unwrap();
     }
     assert_eq!(reader.tables(), &written);
-    assert_eq!(reader.read_mip(0, 2).unwrap()[..], [3; 16]);
-    assert!(matches!(reader.read_mip(0, 4), Err(FormatError::Missing(_))));
+    assert_eq!(reader.read_texels(0, 6).unwrap().rgba, [44, 6, 0, 255]);
+    assert!(matches!(reader.read_texels(1, 0), Err(FormatError::Missing(_))));
     assert!(matches!(reader.read_page(PageId(3)), Err(FormatError::Missing(_))));
     let origin = written.instances()[1].world_from_mesh.translation;
     assert_eq!(origin.to_array(), [5447439.535584584, 16.0, 0.0]);
@@ -81,7 +82,7 @@ fn absurd_tables_are_refused_on_opening() {
         (|t| t.groups[1].lod_sphere.radius = f32::NAN, "impossible bounds"),
         (|t| t.meshes[0].group_count = u32::MAX, "out of place"),
         (|t| t.materials[0].textures[5].texture = 0, "as its Mask"),
-        (|t| t.textures[0].side = 12, "side of 12"),
+        (|t| t.textures[0].shape.width = 60000, "size of 60000×2"),
     ];
     for (edit, cause) in cases {
         let error = Reader::new(file_with(|_| {}, edit)).unwrap_err();
@@ -109,8 +110,9 @@ fn a_page_that_disagrees_with_the_tables_is_refused() {
 fn a_texture_has_one_hash_wherever_it_lies() {
     let texture = Reader::new(file()).unwrap().tables().textures[0].clone();
     let mut moved = texture.clone();
-    moved.mips[0].offset += 100;
+    let TextureStorage::Tiles([root, _]) = &mut moved.storage else { panic!() };
+    root.offset += 100;
     assert_eq!(moved.content_hash(), texture.content_hash());
-    moved.encoding = TextureEncoding::Bc7Linear;
+    moved.shape.kind = TextureKind::Data;
     assert_ne!(moved.content_hash(), texture.content_hash());
 }

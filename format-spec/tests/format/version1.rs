@@ -47,3 +47,25 @@ proptest! {
         follow_file(file);
     }
 }
+
+#[test]
+fn each_mip_of_a_version_1_texture_is_the_one_before_at_half_its_size() {
+    let reader = Reader::new(file("yard.glb")).unwrap();
+    let mean = |texels: &Texels, channel: usize, rows: std::ops::Range<usize>| {
+        let row_bytes = 4 * texels.width as usize;
+        let values = texels.rgba[rows.start * row_bytes..rows.end * row_bytes].chunks(4);
+        values.clone().map(|texel| f64::from(texel[channel])).sum::<f64>() / values.len() as f64
+    };
+    for (index, texture) in (0..).zip(&reader.tables().textures) {
+        let top = reader.read_texels(index, 0).unwrap();
+        assert!(top.rgba.chunks(4).any(|texel| texel != &top.rgba[..4]));
+        for mip in 1..texture.shape.mip_count() - 3 {
+            let texels = reader.read_texels(index, mip).unwrap();
+            for channel in 0..3 {
+                let [whole, reduced] =
+                    [&top, &texels].map(|it| mean(it, channel, 0..it.height as usize / 2));
+                assert!((whole - reduced).abs() < 12.0, "{whole}, {reduced}: mip {mip} of {index}");
+            }
+        }
+    }
+}

@@ -1,6 +1,6 @@
 //! Why an asset cannot be opened or drawn in full.
 
-use crate::texture::TextureError;
+use crate::stream::TextureError;
 use std::path::PathBuf;
 use std::sync::Arc;
 use vgeo_format::{FormatError, ManifestError};
@@ -85,7 +85,7 @@ pub enum AssetError {
         /// The reason.
         cause: TextureError,
     },
-    /// A mip cannot be read. The coarser ones stay in use.
+    /// A tile of a mip cannot be read. The coarser mips stay in use.
     #[error("{file}: {message}")]
     Mip {
         /// The asset.

@@ -27,7 +27,7 @@ impl Assets {
         for fault in self.textures.prepare(encoder) {
             for entry in self.entries.iter_mut().flatten() {
                 let id = entry.id;
-                let blame = |it: &mut ReadyAsset| it.blame_mip(fault.handle, &fault.message);
+                let blame = |it: &mut ReadyAsset| it.blame_tile(&fault);
                 events.extend(entry.versions().find_map(blame).map(|it| AssetEvent::Fault(id, it)));
             }
         }
@@ -40,7 +40,7 @@ impl Assets {
             if let AssetEvent::Failed(_, error) | AssetEvent::Fault(_, error) = event {
                 tracing::warn!("{error}");
             }
-            self.streamer.note_change();
+            self.note_change();
         }
         events
     }

@@ -18,8 +18,8 @@ pub use vgeo_format::cut::{Detail, PlainMesh};
 
 use crate::gpu::{Bind, Binding, Features, Gpu, Resource};
 use crate::io::{Io, Source, Spawner};
+use crate::stream::Textures;
 use crate::stream::{Retry, Streamer, StreamingDescriptor, StreamingStats, Worker};
-use crate::texture::Textures;
 use bands::Bands;
 use opening::{Band, Opened, Openings, Reading};
 use origin::{Located, Manifests, Origin};
@@ -70,7 +70,7 @@ pub enum AssetEvent {
     Unloaded(AssetId),
     /// It is not drawn.
     Failed(AssetId, AssetError),
-    /// A page, a mip, some finer tables or a reload has failed, and what there was before stays on screen.
+    /// A page, a tile, some finer tables or a reload has failed, and what there was before stays on screen.
     Fault(AssetId, AssetError),
 }
 
@@ -150,7 +150,7 @@ impl Assets {
             openings: io.lane(),
             bands: io.lane(),
             streamer: Streamer::new(gpu, &io, settings),
-            textures: Textures::new(&gpu.device, settings.texture_bytes),
+            textures: Textures::new(gpu, &io, settings.texture_bytes),
             frame: 0,
             io,
         }
@@ -316,6 +316,11 @@ impl Assets {
     /// Notes that this frame's views or scene differ from the last one's.
     pub(crate) fn note_change(&mut self) {
         self.streamer.note_change();
+        self.textures.note_change();
+    }
+
+    pub(crate) fn has_textures(&self) -> bool {
+        self.textures.is_in_use()
     }
 
     fn entry(&self, id: AssetId) -> Option<&Entry> {

@@ -6,10 +6,10 @@ use super::opening::{Band, Opened};
 use super::{AssetError, AssetId};
 use crate::io::Io;
 use crate::stream::{Pages, Streamer, Trouble};
-use crate::texture::{TextureLease, TextureSource, Textures};
+use crate::stream::{TextureFault, TextureLease, Textures};
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use vgeo_format::{ContentHash, FormatError, PageId, Tables};
+use vgeo_format::{ContentHash, PageId, Tables};
 
 impl Opened {
     fn roots_do_not_fit(&self, other_root_bytes: u64, streamer: &Streamer) -> AssetError {
@@ -45,22 +45,6 @@ impl Opened {
             streamer.arena.free(quads);
         }
         Err(self.tables_do_not_fit(hierarchy.bytes(), streamer))
-    }
-
-    fn texture_source(&self, texture: u32) -> TextureSource {
-        let stored = &self.index.tables().textures[texture as usize];
-        let (source, mips) = (self.source.clone(), stored.mips.clone());
-        TextureSource {
-            key: bytemuck::pod_read_unaligned(&stored.content_hash().0[..16]),
-            encoding: stored.encoding,
-            side: stored.side,
-            read_mip: Arc::new(move |mip| {
-                let blob = &mips[mip as usize];
-                let blocks = source.read_blocking(blob.range()).map_err(|it| it.to_string())?;
-                let damaged = || FormatError::MipChecksum { texture, mip }.to_string();
-                blob.matches(&blocks).then_some(blocks).ok_or_else(damaged)
-            }),
-        }
     }
 }
 
@@ -156,8 +140,8 @@ impl ReadyAsset {
             faulty_pages: BTreeSet::new(),
             has_faults: false,
         };
-        for texture in 0..tables.textures.len() as u32 {
-            match textures.acquire(asset.opened.texture_source(texture)) {
+        for (texture, stored) in (0..).zip(&tables.textures) {
+            match textures.acquire(&asset.opened.source, texture, stored) {
                 Ok(lease) => asset.leases.push(lease),
                 Err(cause) => {
                     let file = asset.opened.name.clone();
@@ -202,10 +186,10 @@ impl ReadyAsset {
     }
 
     /// Returns the error to report, if the texture is one of its own.
-    pub(super) fn blame_mip(&mut self, handle: u32, message: &str) -> Option<AssetError> {
-        self.leases.iter().find(|lease| lease.handle() == handle)?;
+    pub(super) fn blame_tile(&mut self, fault: &TextureFault) -> Option<AssetError> {
+        self.leases.iter().find(|lease| lease.suffers(fault))?;
         self.has_faults = true;
-        Some(AssetError::Mip { file: self.opened.name.clone(), message: message.into() })
+        Some(AssetError::Mip { file: self.opened.name.clone(), message: fault.cause.to_string() })
     }
 
     /// The hash of a file that a reload can ignore. A damaged file is cooked again to the same hash.

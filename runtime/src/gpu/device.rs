@@ -6,7 +6,7 @@ const ATOMIC64: Features = Features::SHADER_INT64.union(Features::SHADER_INT64_A
 
 /// The features of `adapter` that make vgeo faster. It works with none of them.
 pub fn wanted_features(adapter: &Adapter) -> Features {
-    let mut wanted = Features::TIMESTAMP_QUERY | Features::TEXTURE_COMPRESSION_BC;
+    let mut wanted = Features::TIMESTAMP_QUERY;
     if adapter.features().contains(ATOMIC64) {
         wanted |= ATOMIC64;
     }
@@ -20,6 +20,7 @@ pub fn wanted_limits(adapter: &Adapter, limits: Limits) -> Limits {
     Limits {
         max_buffer_size: most.max_buffer_size,
         max_storage_buffer_binding_size: most.max_storage_buffer_binding_size,
+        max_storage_buffers_per_shader_stage: most.max_storage_buffers_per_shader_stage,
         max_texture_dimension_2d: most.max_texture_dimension_2d,
         max_texture_array_layers: most.max_texture_array_layers,
         max_storage_textures_per_shader_stage: most.max_storage_textures_per_shader_stage,

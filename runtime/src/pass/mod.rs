@@ -8,6 +8,7 @@ pub(crate) mod lists;
 mod picture;
 pub(crate) mod raster;
 pub(crate) mod shade;
+pub(crate) mod unshaded;
 mod visibility;
 
 pub(crate) use picture::Picture;

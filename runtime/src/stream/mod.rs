@@ -9,16 +9,18 @@ mod pages;
 mod ranges;
 mod retry;
 mod storage;
+mod tiles;
 
 pub use crate::io::{Executor, Worker};
 pub(crate) use arena::{Arena, QUAD_BYTES};
 pub use pages::PageCacheStats;
 pub(crate) use pages::{Owner, PageShapes, Pages, Streamer, Trouble};
 pub(crate) use retry::Retry;
+pub use tiles::{TextureError, TextureStats};
+pub(crate) use tiles::{TextureFault, TextureLease, Textures};
 pub use vgeo_shaders::streaming::PoolKind;
 
 use crate::io::IoSettings;
-use crate::texture::{self, TextureStats};
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
@@ -49,7 +51,8 @@ pub struct StreamingDescriptor {
     pub workers: Option<NonZeroUsize>,
     /// A read that has taken this long, and a second for each 8 KiB, counts as failed: 20 seconds.
     pub read_timeout: Duration,
-    /// By default a buffer where the device can bind 1 GiB, and else a texture.
+    /// By default a buffer where the device can bind 1 GiB and has a ninth storage buffer, and else a
+    /// texture.
     pub pool_kind: Option<PoolKind>,
     /// The page requests that are read back at first: 8,192. It grows when a frame has more.
     pub feedback_capacity: u32,
@@ -59,7 +62,7 @@ impl Default for StreamingDescriptor {
     fn default() -> Self {
         Self {
             pool_bytes: 512 << 20,
-            texture_bytes: texture::DEFAULT_BUDGET_BYTES,
+            texture_bytes: 512 << 20,
             cpu_cache_bytes: 64 << 20,
             upload_bytes_per_frame: 24 << 20,
             executor: Executor::default(),

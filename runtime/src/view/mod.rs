@@ -16,6 +16,7 @@ use crate::gpu::{Gpu, Readbacks, RendererId};
 use crate::pass::Picture;
 use crate::pass::lists::{Counters, ListLayout, RawCounters};
 use crate::pass::shade::{DebugView, Program, ShadeError, ShadeState};
+use crate::pass::unshaded::Requester;
 use buffers::ViewBuffers;
 use capacity::Capacity;
 use serde::Serialize;
@@ -30,6 +31,7 @@ pub struct View {
     pub(crate) label: Arc<str>,
     pub(crate) buffers: ViewBuffers,
     pub(crate) shading: ShadeState,
+    pub(crate) requester: Requester,
     renderer: RendererId,
     kind: ViewKind,
     /// The last frame that was drawn, unless that had no pixels.
@@ -87,6 +89,7 @@ impl View {
             settings: descriptor.settings,
             label,
             kind: descriptor.kind,
+            requester: Requester::default(),
             shading: Default::default(),
             drawn: None,
             renderer: gpu.id,

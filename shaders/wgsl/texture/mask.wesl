@@ -2,58 +2,69 @@
 
 import package::stream::material::TextureSlot;
 import package::stream::tables::NONE;
-import package::texture::tiles::{
-    HANDLE_ADDRESS, TILES_PER_LAYER, TOP_LEVEL, TileLevel, tile_address, tile_of, tile_offset, tile_table_texel,
-    unpack_tile_level, wrapped_texel,
+import package::texture::requests::{STEPS_PER_MIP, request_tiles};
+import package::texture::table::{
+    Place, Texture, blur_steps, load_texture, locate, mip_size, nearest_texel, root_mip, texel_quad, tile_pool,
+    wrapped_uv,
 };
 
-var mask_tiles: texture_2d_array<f32>;
-var mask_table: texture_2d<u32>;
-
-// Coarser mips have too few texels to keep the coverage of one leaf in an atlas.
-const COARSEST_MASK_LEVEL = 5;
-
 struct MaskLevel {
-    mip: TileLevel,
+    texture: Texture,
+    // Rounds down to the ideal mip.
+    lod: f32,
     wrap: vec2<u32>,
-    interpolated: bool,
+    nearest: bool,
 }
 
 // The mip whose texels are nearest a pixel in size. It can be found once for a whole triangle.
 fn mask_level(slot: TextureSlot, uv_per_pixel: f32) -> MaskLevel {
-    var entry = 0u;
+    var texture = Texture(0u, NONE, 0u, 0u);
     if slot.texture != NONE {
-        let exponent = i32(bitcast<u32>(abs(uv_per_pixel) * 1.4142135) >> 23u);
-        let level = u32(clamp(127 - exponent, COARSEST_MASK_LEVEL, TOP_LEVEL));
-        entry = textureLoad(mask_table, tile_table_texel((slot.texture & HANDLE_ADDRESS) + level), 0).x;
+        texture = load_texture(slot.texture);
     }
-    // The reduced mips keep coverage by their count of opaque texels, which interpolation would erode.
-    let mip = unpack_tile_level(entry);
-    return MaskLevel(mip, slot.wrap, mip.finest && !slot.nearest);
+    let size = vec2<f32>(mip_size(texture, 0u));
+    let lod = log2(max(abs(uv_per_pixel) * sqrt(2.0 * size.x * size.y), 1e-6));
+    return MaskLevel(texture, lod, slot.wrap, slot.nearest);
+}
+
+// A texel of the pool holds four rows of a mask.
+fn load_alpha(place: Place, step: vec2<u32>) -> f32 {
+    let texel = place.within + step;
+    let rows = textureLoad(tile_pool, place.corner.xy + vec2(texel.x, texel.y / 4u), place.corner.z, 0);
+    let pair = select(rows.xy, rows.zw, (texel.y & 2u) != 0u);
+    return select(pair.x, pair.y, (texel.y & 1u) != 0u);
 }
 
 // `uv` has the slot's transform applied. An empty slot is opaque.
 fn sample_mask_level(mask: MaskLevel, uv: vec2<f32>) -> f32 {
-    if mask.mip.tiles == 0u {
+    let texture = mask.texture;
+    if texture.root_strip == NONE {
         return 1.0;
     }
-    let texel = wrapped_texel(uv, mask.wrap, mask.mip.level);
-    let tile = tile_of(texel, mask.mip.level);
-    let slot = textureLoad(mask_table, tile_table_texel(tile_address(mask.mip, tile)), 0).x;
-    let offset = tile_offset(slot, tile, mask.mip.level);
-    let layer = slot / TILES_PER_LAYER;
-    if !mask.interpolated {
-        return textureLoad(mask_tiles, vec2<i32>(texel) + offset, layer, 0).x;
+    request_tiles(texture, mask.wrap, uv, vec2(0.0), mask.lod);
+    // Mips coarser than the root's first have too few texels to keep the coverage of one leaf.
+    let mip = min(u32(max(mask.lod + f32(blur_steps(texture)) / f32(STEPS_PER_MIP), 0.0)), root_mip(texture));
+    let size = mip_size(texture, mip);
+    let at = wrapped_uv(uv, mask.wrap);
+    let quad = texel_quad(at, mask.wrap, size);
+    // The reduced mips keep coverage by their count of opaque texels, which interpolation would erode.
+    let is_interpolated = mip == 0u && !mask.nearest;
+    let place = locate(texture, mip, select(nearest_texel(at, size), quad.low, is_interpolated));
+    var corners = vec4(load_alpha(place, vec2(0u)));
+    if !is_interpolated || place.mip != 0u {
+        return corners.x;
     }
-    let low = floor(texel - 0.5);
-    let weight = texel - 0.5 - low;
-    let at = vec2<i32>(low) + offset;
-    let left = vec2(textureLoad(mask_tiles, at, layer, 0).x, textureLoad(mask_tiles, at + vec2(0, 1), layer, 0).x);
-    let right = vec2(
-        textureLoad(mask_tiles, at + vec2(1, 0), layer, 0).x,
-        textureLoad(mask_tiles, at + vec2(1, 1), layer, 0).x,
-    );
+    if any(quad.split) {
+        for (var corner = 0u; corner < 3u; corner++) {
+            let texel = select(quad.low, quad.high, vec2(corner != 1u, corner != 0u));
+            corners = vec4(corners.x, corners.zw, load_alpha(locate(texture, 0u, texel), vec2(0u)));
+        }
+    } else {
+        corners = vec4(
+            corners.x, load_alpha(place, vec2(1u, 0u)), load_alpha(place, vec2(0u, 1u)), load_alpha(place, vec2(1u)),
+        );
+    }
     // Not mix(), which may round four opaque texels to just under 1.
-    let column = left + (right - left) * weight.x;
-    return column.x + (column.y - column.x) * weight.y;
+    let column = corners.xz + (corners.yw - corners.xz) * quad.weight.x;
+    return column.x + (column.y - column.x) * quad.weight.y;
 }

@@ -1,35 +1,72 @@
-// Trilinear, anisotropic sampling of any material's textures from one array of tiles.
+// Trilinear, anisotropic sampling of any material's textures from one pool of tiles.
 
 import package::stream::material::TextureSlot;
 import package::stream::tables::NONE;
-import package::texture::tiles::{
-    HANDLE_ADDRESS, HANDLE_SRGB, TILES_PER_LAYER, TOP_LEVEL, TileLevel, tile_address, tile_of, tile_offset,
-    tile_table_texel, unpack_tile_level, wrapped_texel,
+import package::texture::requests::{STEPS_PER_MIP, request_tiles};
+import package::texture::table::{
+    Place, Quad, TILE_SIDE, Texture, blur_steps, is_srgb, last_mip, load_texture, locate, mip_size, nearest_texel,
+    texel_quad, tile_pool, wrapped_uv,
 };
 
-var linear_tiles: texture_2d_array<f32>;
-var srgb_tiles: texture_2d_array<f32>;
-var tile_table: texture_2d<u32>;
+var srgb_tile_pool: texture_2d_array<f32>;
 var tile_sampler: sampler;
 
 const MAX_ANISOTROPY = 8.0;
 
-fn texture_level(slot: TextureSlot, level: u32) -> TileLevel {
-    return unpack_tile_level(textureLoad(tile_table, tile_table_texel((slot.texture & HANDLE_ADDRESS) + level), 0).x);
+// `at` is in the texels of a layer.
+fn sample_pool(texture: Texture, at: vec2<f32>, layer: u32) -> vec4<f32> {
+    let uv = at / vec2<f32>(textureDimensions(tile_pool));
+    if is_srgb(texture) {
+        return textureSampleLevel(srgb_tile_pool, tile_sampler, uv, layer, 0.0);
+    }
+    return textureSampleLevel(tile_pool, tile_sampler, uv, layer, 0.0);
 }
 
-fn sample_bilinear(slot: TextureSlot, mip: TileLevel, uv: vec2<f32>) -> vec4<f32> {
-    var texel = wrapped_texel(uv, slot.wrap, mip.level);
-    if slot.nearest && mip.finest {
-        texel = floor(texel) + 0.5;
+// One sample for each tile that the quad touches.
+fn sample_quad(texture: Texture, mip: u32, quad: Quad) -> vec4<f32> {
+    let pieces = select(vec2(1u), vec2(2u), quad.split);
+    var sum = vec4(0.0);
+    for (var piece = 0u; piece < pieces.x * pieces.y; piece++) {
+        let is_high = vec2((piece & (pieces.x - 1u)) != 0u, piece >= pieces.x);
+        let share = select(vec2(1.0), select(1.0 - quad.weight, quad.weight, is_high), quad.split);
+        let place = locate(texture, mip, select(quad.low, quad.high, is_high));
+        let offset = select(quad.weight, vec2(0.0), quad.split | vec2(place.mip != mip));
+        let at = vec2<f32>(place.corner.xy + place.within) + 0.5 + offset;
+        sum += share.x * share.y * sample_pool(texture, at, place.corner.z);
     }
-    let tile = tile_of(texel, mip.level);
-    let stored = textureLoad(tile_table, tile_table_texel(tile_address(mip, tile)), 0).x;
-    let at = (texel + vec2<f32>(tile_offset(stored, tile, mip.level))) / vec2<f32>(textureDimensions(linear_tiles));
-    if (slot.texture & HANDLE_SRGB) != 0u {
-        return textureSampleLevel(srgb_tiles, tile_sampler, at, stored / TILES_PER_LAYER, 0.0);
+    return sum;
+}
+
+// Round probes, spread along the part of a footprint that one alone would miss.
+struct Probes {
+    first: vec2<f32>,
+    stride: vec2<f32>,
+    count: u32,
+}
+
+// The sum of the probes in one mip. Most lie well within the tile of `texel`, which is at `place`.
+fn sample_mip(texture: Texture, slot: TextureSlot, probes: Probes, texel: vec2<u32>, place: Place) -> vec4<f32> {
+    let size = mip_size(texture, place.mip);
+    let start = texel - texel % TILE_SIDE;
+    let least = vec2<f32>(start) + 0.5;
+    let most = vec2<f32>(min(start + TILE_SIDE, size)) - 0.5;
+    let to_pool = vec2<f32>(place.corner.xy + place.within) - vec2<f32>(texel);
+    let is_unfiltered = slot.nearest && place.mip == 0u;
+    var sum = vec4(0.0);
+    for (var probe = 0u; probe < probes.count; probe++) {
+        let uv = wrapped_uv(probes.first + probes.stride * f32(probe), slot.wrap);
+        let at = select(uv * vec2<f32>(size), floor(uv * vec2<f32>(size)) + 0.5, is_unfiltered);
+        if all(clamp(at, least, most) == at) {
+            sum += sample_pool(texture, at + to_pool, place.corner.z);
+            continue;
+        }
+        var quad = texel_quad(uv, slot.wrap, size);
+        if is_unfiltered {
+            quad = Quad(nearest_texel(uv, size), vec2(0u), vec2(0.0), vec2(false));
+        }
+        sum += sample_quad(texture, place.mip, quad);
     }
-    return textureSampleLevel(linear_tiles, tile_sampler, at, stored / TILES_PER_LAYER, 0.0);
+    return sum;
 }
 
 // `uv` and its derivatives have the slot's transform applied. An empty slot gives `absent`.
@@ -37,34 +74,40 @@ fn sample_texture(slot: TextureSlot, uv: vec2<f32>, duv_dx: vec2<f32>, duv_dy: v
     if slot.texture == NONE {
         return absent;
     }
-    let spans = vec2(length(duv_dx), length(duv_dy));
-    let major = max(spans.x, spans.y);
-    var width = max(max(min(spans.x, spans.y), major / MAX_ANISOTROPY), 1e-9);
-    let level = clamp(-log2(width), 0.0, f32(TOP_LEVEL));
-    let wanted = u32(ceil(level));
-    let fine = texture_level(slot, wanted);
-    if fine.tiles == 0u {
+    let texture = load_texture(slot.texture);
+    if texture.root_strip == NONE {
         return absent;
     }
-    var coarse = fine;
-    var coarse_weight = 0.0;
-    if fine.level == wanted && f32(wanted) > level {
-        coarse = texture_level(slot, wanted - 1u);
-        coarse_weight = f32(wanted) - level;
-    }
-
-    // Round probes, spread along the part of the footprint that one alone would miss.
-    width = max(width, 1.0 / f32(1u << fine.level));
-    let probes = clamp(ceil(major / width - 0.25), 1.0, MAX_ANISOTROPY);
+    // In texels of mip 0.
+    let whole = vec2<f32>(mip_size(texture, 0u));
+    let spans = vec2(length(duv_dx * whole), length(duv_dy * whole));
+    let major = max(spans.x, spans.y);
     let axis = select(duv_dy, duv_dx, spans.x > spans.y);
-    let stride = select(vec2(0.0), axis * (1.0 - width / major) / (probes - 1.0), probes > 1.0);
+    let ideal = log2(max(max(min(spans.x, spans.y), major / MAX_ANISOTROPY), 1e-6));
+    request_tiles(texture, slot.wrap, uv, 0.5 * abs(axis), ideal);
+
+    let lod = clamp(ideal + f32(blur_steps(texture)) / f32(STEPS_PER_MIP), 0.0, f32(last_mip(texture)));
+    let wanted = u32(lod);
+    var texel = nearest_texel(wrapped_uv(uv, slot.wrap), mip_size(texture, wanted));
+    var place = locate(texture, wanted, texel);
+    let fine = place.mip;
+    texel >>= vec2(fine - wanted);
+
+    let width = exp2(max(lod, f32(fine)));
+    let count = min(u32(max(ceil(major / width - 0.25), 1.0)), u32(MAX_ANISOTROPY));
+    let spread = select(vec2(0.0), axis * (1.0 - width / major), count > 1u);
+    let probes = Probes(uv - 0.5 * spread, spread / f32(max(count - 1u, 1u)), count);
     var sum = vec4(0.0);
-    for (var probe = 0u; probe < min(u32(probes), u32(MAX_ANISOTROPY)); probe++) {
-        let at = uv + stride * (f32(probe) - 0.5 * (probes - 1.0));
-        sum += sample_bilinear(slot, fine, at) * (1.0 - coarse_weight);
-        if coarse_weight > 0.0 {
-            sum += sample_bilinear(slot, coarse, at) * coarse_weight;
+    var weight = 1.0 - max(lod - f32(fine), 0.0);
+    // A loop, so that the probes' code appears once.
+    loop {
+        sum += weight * sample_mip(texture, slot, probes, texel, place);
+        if place.mip != fine || weight == 1.0 {
+            break;
         }
+        texel >>= vec2(1u);
+        place = locate(texture, fine + 1u, texel);
+        weight = 1.0 - weight;
     }
-    return sum / probes;
+    return sum / f32(count);
 }

@@ -76,7 +76,7 @@ pub struct Measurement {
 /// nested spheres, and that no cut can crack or gain a hole. Given the scene that it was cooked from,
 /// it also measures every claimed error anew, and what the cuts cover.
 pub fn verify(reader: &Reader, source: Option<Scene>) -> Verification {
-    let mut found = Verification { problems: damaged_mips(reader), ..Default::default() };
+    let mut found = Verification { problems: damaged_textures(reader), ..Default::default() };
     let (problems, is_readable) = hierarchy::check(reader);
     found.problems.extend(problems);
     if let Some(source) = source.filter(|_| is_readable) {
@@ -103,12 +103,9 @@ pub fn verify(reader: &Reader, source: Option<Scene>) -> Verification {
     found
 }
 
-fn damaged_mips(reader: &Reader) -> Vec<String> {
-    let textures = (0..).zip(&reader.tables().textures);
-    let mips =
-        textures.flat_map(|(index, t)| (0..t.mips.len() as u32).map(move |mip| (index, mip)));
-    let damage = |(texture, mip)| Some(reader.read_mip(texture, mip).err()?.to_string());
-    mips.collect::<Vec<_>>().into_par_iter().filter_map(damage).collect()
+fn damaged_textures(reader: &Reader) -> Vec<String> {
+    let textures = (0..reader.tables().textures.len() as u32).into_par_iter();
+    textures.filter_map(|texture| Some(reader.check_texture(texture).err()?.to_string())).collect()
 }
 
 /// The first sign that the file holds another scene than `source`.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::import::color::{byte, linear_from_srgb, srgb_from_linear, unit};
 use crate::import::draft::Job;
-use crate::texture::decode;
+use crate::texture::{Meaning, decode, decode_as};
 use crate::{Image, ImageData, WarningCode};
 
 /// What a non-metal reflects head-on.
@@ -24,7 +24,7 @@ pub fn is_cut_out(image: &Image) -> bool {
 /// An image that cannot be decoded
 /// passes, to be reported with the other textures.
 pub fn is_normal_map(image: &Image) -> bool {
-    let Ok(texels) = decode(image) else { return true };
+    let Ok(texels) = decode_as(image, Meaning::Values) else { return true };
     let (mut blue, mut other) = (0, 0);
     for &image::Rgba([r, g, b, _]) in texels.pixels() {
         if b.saturating_sub(r.max(g)) > 32 {
@@ -39,7 +39,9 @@ pub fn is_normal_map(image: &Image) -> bool {
 
 pub fn pack_roughness_and_metalness(images: [Option<Image>; 2], job: &Job) -> Option<Image> {
     // Green and blue, so that a map that is already packed passes through as it is.
-    combine(images, job, |roughness, metalness| [255, roughness[1], metalness[2], 255])
+    combine(images, Meaning::Values, job, |roughness, metalness| {
+        [255, roughness[1], metalness[2], 255]
+    })
 }
 
 /// The base colour or the metallic-roughness texture of a specular-glossiness material.
@@ -54,7 +56,7 @@ pub fn bake_specular_glossiness(
         Vec3::from([red, green, blue].map(|value| table[usize::from(value)]))
             .extend(f32::from(alpha) / 255.0)
     };
-    combine(images, job, |diffuse, specular| {
+    combine(images, Meaning::Color, job, |diffuse, specular| {
         let alpha = diffuse[3];
         let (diffuse, specular) =
             (linear(diffuse) * Vec4::from(factors[0]), linear(specular) * Vec4::from(factors[1]));
@@ -85,6 +87,7 @@ pub fn metallic_roughness_of(diffuse: Vec3, specular: Vec3) -> (Vec3, f32) {
 /// Mixes two images texel by texel, at the larger one's size. A missing image is white.
 fn combine(
     images: [Option<Image>; 2],
+    meaning: Meaning,
     job: &Job,
     mix: impl Fn([u8; 4], [u8; 4]) -> [u8; 4] + Sync,
 ) -> Option<Image> {
@@ -92,7 +95,7 @@ fn combine(
         images.iter().flatten().map(|image| image.name.as_str()).collect::<Vec<_>>().join(" + ");
     let decoded = images.map(|image| {
         let image = image?;
-        decode(&image)
+        decode_as(&image, meaning)
             .inspect_err(|cause| {
                 job.warn(
                     WarningCode::UnusableTexture,

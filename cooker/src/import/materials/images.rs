@@ -3,7 +3,7 @@
 use std::collections::hash_map::{Entry, HashMap};
 use std::path::Path;
 
-use vgeo_format::{TextureRole, TextureSlot};
+use vgeo_format::TextureRole;
 
 use super::convert;
 use crate::import::draft::{Draft, Job, Picture};
@@ -17,8 +17,9 @@ pub fn load(draft: &mut Draft, job: &Job, files: &mut Files) -> Result<()> {
     let Draft { scene, pictures, embedded, .. } = draft;
     let mut loader = Loader { embedded, job, files };
     let mut numbers = HashMap::new();
-    for record in scene.materials.iter_mut().map(|material| &mut material.record) {
-        for (role, slot) in TextureRole::ALL.into_iter().zip(&mut record.textures) {
+    for material in &mut scene.materials {
+        for role in TextureRole::ALL {
+            let slot = &mut material.record.textures[role as usize];
             let Some(picture) = pictures.get(slot.texture as usize) else { continue };
             if job.monitor.is_cancelled() {
                 return Err(ImportError::Cancelled);
@@ -28,16 +29,9 @@ pub fn load(draft: &mut Draft, job: &Job, files: &mut Files) -> Result<()> {
                 number.insert(image.is_some().then_some(scene.images.len() as u32));
                 scene.images.extend(image);
             }
-            if let Some(number) = numbers[&slot.texture] {
-                slot.texture = number;
-                continue;
-            }
-            *slot = TextureSlot::default();
-            // A factor of 1 was meant for the map: alone, it would make the whole surface glow or mirror.
-            match role {
-                TextureRole::Emissive => record.emissive = [0.0; 3],
-                TextureRole::MetallicRoughness => record.metallic = 0.0,
-                _ => {}
+            match numbers[&slot.texture] {
+                Some(number) => slot.texture = number,
+                None => material.lose_texture(role),
             }
         }
     }
@@ -94,7 +88,7 @@ impl Loader<'_, '_> {
     fn file(&mut self, name: &str) -> Result<Option<Image>> {
         let is_readable = IMAGE_EXTENSIONS.contains(&extension(Path::new(name)).as_str());
         let named = self.open(name)?;
-        // Kits often ship their `.tga`, `.psd` or `.dds` textures converted.
+        // Kits often ship their `.tga` or `.psd` textures converted.
         if let Some((stem, _)) = name.rsplit_once('.')
             && named.as_ref().map_or_else(|absence| *absence == Absence::Missing, |_| !is_readable)
         {

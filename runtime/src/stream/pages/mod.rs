@@ -79,7 +79,9 @@ impl Streamer {
         let (device, queue) = (&gpu.device, &gpu.queue);
         let limits = device.limits();
         let bindable = usable_bytes(PoolKind::Buffer, u64::MAX, &limits);
-        let roomy = bindable >= BUFFER_POOL_BINDING_BYTES;
+        // Shading then takes seven storage buffers, and a host's material may take two.
+        let roomy = bindable >= BUFFER_POOL_BINDING_BYTES
+            && limits.max_storage_buffers_per_shader_stage >= 9;
         let kind =
             settings.pool_kind.unwrap_or(if roomy { PoolKind::Buffer } else { PoolKind::Texture });
         let budget = budget_slots(kind, settings.pool_bytes, &limits);

@@ -261,3 +261,54 @@ fn stripes_stay_sharp_along_a_grazing_floor_and_fade_to_their_mean_across_it() {
         assert!((across[0] - 0.5).abs() < 0.08, "{across:?} at {pixel}");
     }
 }
+
+#[test]
+fn tiles_follow_what_a_view_sees_and_where_a_host_shader_samples() {
+    const TILE_BYTES: u64 = 64 << 10;
+    let mut scene = scene(&vgeo_testdata::plane(1).into());
+    let bands = |uv: Vec2| Vec3::new((uv.x * 1024.0).floor() % 2.0, (uv.x * 2.0).floor(), 0.0);
+    scene.images = vec![image(1024, picture(1024, bands))];
+    let mut record = MaterialRecord { base_color: [1.0; 4], ..Default::default() };
+    record.textures[0].texture = 0;
+    scene.materials = vec![Material { name: "bands".into(), record }];
+    let mut stage = Stage::new();
+    let instance = stage.add(&cook_scene(scene), DAffine3::IDENTITY);
+    let resident = |stage: &Stage| stage.vgeo.assets().stats().textures.resident_bytes;
+
+    // A texel for each pixel, in the middle of the first tile.
+    let (size, half) = (UVec2::splat(32), 32.0 / 1024.0);
+    let projection =
+        glam::camera::rh::proj::directx::orthographic(-half, half, -half, half, 1.0, 9.0);
+    stage.settle(&Camera::new(at(-0.875, 0.875, -5.0), projection, size));
+    assert_eq!(resident(&stage), TILE_BYTES / 4);
+    let camera = Camera::new(at(-0.875, 0.875, 5.0), projection, size);
+    stage.settle(&camera);
+    assert_eq!(resident(&stage), TILE_BYTES / 4 + 5 * TILE_BYTES);
+
+    let target = storage(size, Rgba32Float);
+    let gbuffer = GBuffer { albedo: Some((&target).into()), ..Default::default() };
+    let shows = |stage: &mut Stage, green: f32| {
+        stage
+            .frame(&camera, |vgeo, encoder, view| vgeo.write_gbuffer(encoder, view, &gbuffer))
+            .unwrap();
+        let is_right = |(pixel, color): (usize, [f32; 4])| {
+            (color[0] - (pixel % 2) as f32).abs() < 0.02 && (color[1] - green).abs() < 0.02
+        };
+        PLAIN.read_texture(&target).into_iter().enumerate().all(is_right)
+    };
+    assert!(shows(&mut stage, 0.0));
+
+    let wgsl = "fn material(in: Fragment) -> Surface {
+        var moved = in;
+        moved.uv.x += 0.5;
+        return asset_surface(moved);
+    }";
+    let descriptor = vgeo::shade::ShaderDescriptor { wgsl, ..Default::default() };
+    let shader = stage.vgeo.create_shader(&descriptor).unwrap();
+    stage
+        .vgeo
+        .set_options(instance, vgeo::InstanceOptions { shader, ..Default::default() })
+        .unwrap();
+    assert!(!shows(&mut stage, 1.0));
+    PLAIN.wait_for(|| shows(&mut stage, 1.0).then_some(()));
+}

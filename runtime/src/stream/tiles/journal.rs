@@ -1,13 +1,36 @@
 //! A frame's copies, kept until it is clear that the host did not drop their encoder.
 
-use crate::gpu::Receipt;
+use crate::gpu::{Gpu, Receipt, catch};
 use wgpu::{CommandEncoder, Extent3d, Origin3d, TexelCopyTextureInfo, TextureView};
 
 /// A corner of a box in a texture.
 pub type Place = (TextureView, Origin3d);
 
+/// Rows of texels, ready to be copied.
+pub struct Staged {
+    buffer: wgpu::Buffer,
+    pitch: u32,
+}
+
+impl Staged {
+    /// `None` if the device is lost or has no memory.
+    pub fn new(gpu: &Gpu, rows: &[u8], pitch: u32) -> Option<Self> {
+        let (buffer, error) = catch(&gpu.device, || {
+            gpu.device.create_buffer(&wgpu::BufferDescriptor {
+                label: Some("vgeo tile upload"),
+                size: rows.len() as u64,
+                usage: wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC,
+                mapped_at_creation: true,
+            })
+        });
+        error.is_none().then(|| buffer.get_mapped_range_mut(..).ok())??.copy_from_slice(rows);
+        buffer.unmap();
+        Some(Self { buffer, pitch })
+    }
+}
+
 pub enum Source {
-    Buffer { buffer: wgpu::Buffer, offset: u64, pitch: u32 },
+    Staged(Staged),
     Texture(Place),
 }
 
@@ -34,10 +57,10 @@ impl Journal {
     pub fn record(&mut self, encoder: &mut CommandEncoder) {
         for (from, to, size) in &self.copies {
             match *from {
-                Source::Buffer { ref buffer, offset, pitch } => {
+                Source::Staged(Staged { ref buffer, pitch }) => {
                     let bytes_per_row = Some(pitch);
                     let layout =
-                        wgpu::TexelCopyBufferLayout { offset, bytes_per_row, rows_per_image: None };
+                        wgpu::TexelCopyBufferLayout { bytes_per_row, ..Default::default() };
                     let from = wgpu::TexelCopyBufferInfo { buffer, layout };
                     encoder.copy_buffer_to_texture(from, copy_info(to), *size);
                 }
