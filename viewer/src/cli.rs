@@ -133,6 +133,11 @@ pub struct Arguments {
     #[arg(value_parser = value_parser!(u32).range(1..=2000), help_heading = BENCHMARK)]
     #[arg(conflicts_with_all = ["png", "shots", "grid", "scene"])]
     pub fidelity: Option<Vec<u32>>,
+    /// The sizes at which --fidelity judges the picture, in pixels across the inputs' bounding sphere.
+    #[arg(long, value_name = "PX,...", value_delimiter = ',', default_value = "240,80,28")]
+    #[arg(value_parser = value_parser!(u32).range(4..=1000), requires = "fidelity")]
+    #[arg(help_heading = BENCHMARK)]
+    pub across: Vec<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

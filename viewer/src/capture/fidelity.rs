@@ -71,10 +71,11 @@ struct Render {
 pub fn compare(
     viewer: &mut Viewer,
     usual: &Settings,
+    across: &[u32],
     heights: &[u32],
     folder: Option<&Path>,
 ) -> Result<Comparison> {
-    let seen = seen::compare(viewer, usual, folder)?;
+    let seen = seen::compare(viewer, usual, across, folder)?;
     let mut rows = Vec::new();
     for &pixels_tall in heights {
         let [mut triangles, mut covered, mut source_covered] = [0.0; 3];

@@ -49,10 +49,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if let Some(shots) = shots {
         report(arguments, &shots.capture(viewer, &settings, arguments)?)?;
     } else if let Some(heights) = &arguments.fidelity {
-        report(
-            arguments,
-            &fidelity::compare(viewer, &settings, heights, arguments.output.as_deref())?,
-        )?;
+        let (across, folder) = (&arguments.across, arguments.output.as_deref());
+        report(arguments, &fidelity::compare(viewer, &settings, across, heights, folder)?)?;
     } else {
         let (picture, statistics) = measure::capture(viewer, &settings, arguments)?;
         if let Some(path) = &arguments.png {

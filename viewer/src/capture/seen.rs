@@ -16,8 +16,6 @@ use super::{measure, save_png};
 use crate::camera::Pose;
 use crate::render::{Effort, Renderer, Settings, Viewer};
 
-/// Pixels across the bounding sphere.
-const SIZES: [u32; 3] = [240, 80, 28];
 /// From the centre to each eye.
 const SIDES: [[f64; 3]; 3] = [[0.15, 0.2, 1.0], [1.0, 0.55, -0.6], [-0.7, 1.0, -0.35]];
 const FOV: f64 = 30.0;
@@ -63,12 +61,17 @@ impl fmt::Display for Seen {
     }
 }
 
-/// With `folder`, also saves the pictures there.
-pub fn compare(viewer: &mut Viewer, usual: &Settings, folder: Option<&Path>) -> Result<Seen> {
+/// `across` are sizes of the bounding sphere in pixels. With `folder`, also saves the pictures there.
+pub fn compare(
+    viewer: &mut Viewer,
+    usual: &Settings,
+    across: &[u32],
+    folder: Option<&Path>,
+) -> Result<Seen> {
     let bounds = viewer.stage.bounds();
     let distance = bounds.radius() / (FOV / 2.0).to_radians().sin();
     let mut sizes = Vec::new();
-    for pixels_across in SIZES {
+    for &pixels_across in across {
         let (mut wrong, mut cuts, mut sources) = (0, Totals::default(), Totals::default());
         for (number, side) in SIDES.into_iter().enumerate() {
             let eye = bounds.centre() + DVec3::from(side).normalize() * distance;

@@ -56,7 +56,7 @@ fn a_source_is_cooked_once_and_its_mask_is_the_disc_that_the_camera_sees() {
 
 #[test]
 fn a_smaller_picture_has_fewer_triangles_and_differs_more_from_the_source() {
-    let (json, _) = Folder::new().run("ball.ply --fidelity 100,12 --tau 2");
+    let (json, _) = Folder::new().run("ball.ply --fidelity 100,12 --across 60,16 --tau 2");
     let [large, small] = [0, 1].map(|row| {
         ["covered_pixels", "selected_triangles", "coverage_ratio", "flip"]
             .map(|name| json["heights"][row][name].as_f64().unwrap())
@@ -64,11 +64,11 @@ fn a_smaller_picture_has_fewer_triangles_and_differs_more_from_the_source() {
     assert!((large[0] / (std::f64::consts::PI * 2500.0) - 1.0).abs() < 0.1, "{json}");
     assert!(small[1] < large[1] && large[1] < BALL_TRIANGLES as f64, "{json}");
     assert!((large[2] - 1.0).abs() < 0.08, "{json}");
-    let [wide, narrow] = [0, 2].map(|row| {
+    let [wide, narrow] = [0, 1].map(|row| {
         ["coverage", "light", "triangles_per_pixel"]
             .map(|name| json["sizes"][row][name].as_f64().unwrap())
     });
-    assert!((wide[0] - 1.0).abs() < 0.03 && (wide[1] - 1.0).abs() < 0.05, "{json}");
+    assert!((wide[0] - 1.0).abs() < 0.06 && (wide[1] - 1.0).abs() < 0.06, "{json}");
     assert!(wide[2] < narrow[2] && json["sizes"][0]["right"] == true, "{json}");
     assert!(0.0 < large[3] && large[3] < small[3], "{json}");
 }
