@@ -56,6 +56,12 @@ impl Mesh {
     pub fn material_of(&self, triangle: usize) -> u32 {
         self.materials.get(triangle).or(self.materials.first()).copied().unwrap_or(0)
     }
+
+    /// The normal of one triangle, as long as twice its area.
+    pub(crate) fn area_normal(&self, triangle: usize) -> DVec3 {
+        let [a, b, c] = self.triangles[triangle].map(|v| self.positions[v as usize].as_dvec3());
+        (b - a).cross(c - a)
+    }
 }
 
 /// A named material, whose texture slots index [`Scene::images`].

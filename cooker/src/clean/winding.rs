@@ -7,7 +7,7 @@ use super::Sets;
 use super::fans::{Blade, Fans};
 use super::snapped::Snapped;
 use crate::{Material, Mesh};
-use glam::{DVec3, Vec3};
+use glam::Vec3;
 use rayon::prelude::*;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -63,7 +63,7 @@ pub(super) fn make_consistent(snapped: &mut Snapped, materials: &[Material], is_
     let mut votes: HashMap<usize, Vote, foldhash::fast::FixedState> = HashMap::default();
     for triangle in (0..count).filter(|&triangle| may_turn(triangle)) {
         let side = sides.find(2 * triangle);
-        let (normal, sign) = (area_normal(mesh, triangle), if side % 2 == 1 { -1.0 } else { 1.0 });
+        let (normal, sign) = (mesh.area_normal(triangle), if side % 2 == 1 { -1.0 } else { 1.0 });
         let corner = |triangle: usize| mesh.positions[mesh.triangles[triangle][0] as usize];
         let (vote, area) = (votes.entry(side / 2).or_default(), normal.length());
         vote.area += area;
@@ -127,16 +127,10 @@ fn hinges(snapped: &Snapped, may_turn: &(impl Fn(usize) -> bool + Sync)) -> Vec<
     Fans::new(&snapped.mesh.triangles, &snapped.weld).gather(around)
 }
 
-fn area_normal(mesh: &Mesh, triangle: usize) -> DVec3 {
-    let [a, b, c] = mesh.triangles[triangle].map(|v| mesh.positions[v as usize].as_dvec3());
-    (b - a).cross(c - a)
-}
-
 /// The triangle's area, times the cosine between its face and its mean normal.
 fn agreement(mesh: &Mesh, triangle: usize) -> f64 {
     let normals = mesh.triangles[triangle].map(|v| mesh.normals[v as usize].normalize_or_zero());
-    area_normal(mesh, triangle)
-        .dot(normals.into_iter().sum::<Vec3>().normalize_or_zero().as_dvec3())
+    mesh.area_normal(triangle).dot(normals.into_iter().sum::<Vec3>().normalize_or_zero().as_dvec3())
 }
 
 /// Whether some triangle opposes its normals, and no neighbour sides with them as at a scan's fold.
@@ -147,7 +141,7 @@ fn has_opposed_normals(mesh: &Mesh) -> bool {
     let is_followed: Vec<AtomicBool> = mesh.normals.iter().map(|_| false.into()).collect();
     let is_opposed = |&(triangle, vertices): &(usize, &[u32; 3])| {
         let normal = mesh.normals[vertices[0] as usize].as_dvec3();
-        let is_opposed = area_normal(mesh, triangle).dot(normal) < 0.0;
+        let is_opposed = mesh.area_normal(triangle).dot(normal) < 0.0;
         if !is_opposed {
             vertices.iter().for_each(|&vertex| is_followed[vertex as usize].store(true, Relaxed));
         }
@@ -170,7 +164,7 @@ fn opposed_patches(mesh: &Mesh, sides: &mut Sets, may_turn: &impl Fn(usize) -> b
     let mut surplus = vec![0.0; mesh.materials.iter().max().map_or(1, |&last| last as usize + 1)];
     for (triangle, agreement) in agreements.iter().enumerate().filter(|(_, a)| **a != 0.0) {
         surplus[mesh.material_of(triangle) as usize] +=
-            agreement.abs() - FOLLOWING * area_normal(mesh, triangle).length();
+            agreement.abs() - FOLLOWING * mesh.area_normal(triangle).length();
     }
     let mut sums = vec![0.0; triangles.len()];
     for triangle in triangles.clone() {

@@ -86,7 +86,7 @@ fn paired_faces(meshes: &[Mesh]) -> Vec<Vec<bool>> {
     let mut backed: Vec<_> = at_points.flat_map_iter(backed_in).collect();
     backed.par_sort_unstable();
 
-    let area = |mesh: &Mesh, face: usize| area_normal(mesh, face).length();
+    let area = |mesh: &Mesh, face: usize| mesh.area_normal(face).length();
     let (mut paired, mut count, mut paired_area) = (vec![Vec::new(); meshes.len()], 0, 0.0);
     for face in backed.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
         if let [_, _, (mesh, face, true)] = *face {
@@ -131,7 +131,7 @@ fn corners_at_folds(meshes: &[Mesh]) -> Vec<Corner> {
     // Three bits for the axes that a face looks along, and three for those that it looks against.
     let facings: Vec<AtomicU8> = points.iter().map(|_| AtomicU8::new(0)).collect();
     faces().for_each(|(mesh, face, points)| {
-        let normal = area_normal(&meshes[mesh], face);
+        let normal = meshes[mesh].area_normal(face);
         let half = DVec3::splat(normal.abs().max_element() / 2.0);
         let bits = (normal.cmpgt(half).bitmask() | normal.cmplt(-half).bitmask() << 3) as u8;
         for facing in points.map(|point| &facings[point as usize]) {
@@ -151,11 +151,6 @@ fn corners_at_folds(meshes: &[Mesh]) -> Vec<Corner> {
     faces().filter(|face| face.2.iter().all(is_fold)).flat_map_iter(corners_of).collect()
 }
 
-fn area_normal(mesh: &Mesh, face: usize) -> DVec3 {
-    let [a, b, c] = mesh.triangles[face].map(|vertex| mesh.positions[vertex as usize].as_dvec3());
-    (b - a).cross(c - a)
-}
-
 /// The directions from a point into one triangle.
 struct Sector {
     /// Unit vectors along its edges, counter-clockwise.
@@ -172,7 +167,7 @@ impl Sector {
         let (uv, color) = (mesh.uvs[0].get(vertex(0)), mesh.colors.get(vertex(0)));
         Self {
             sides: [1, 2].map(|turn| (position(turn) - position(0)).normalize_or_zero()),
-            normal: area_normal(mesh, face).normalize_or_zero(),
+            normal: mesh.area_normal(face).normalize_or_zero(),
             look: (mesh.material_of(face), uv.copied(), color.copied()),
         }
     }
