@@ -5,7 +5,7 @@ use std::io::{Cursor, Seek, Write};
 use vgeo_format::{ContentHash, Tables, TextureSlot, Writer};
 
 /// Part of every cache key. It changes whenever the same source and settings may give other bytes.
-pub const BUILDER_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+6");
+pub const BUILDER_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+9");
 
 /// A file's head comes first and is known last. Past this size, the rest waits in a temporary file.
 const SPOOLED_BYTES: usize = 64 << 20;
@@ -79,13 +79,16 @@ fn cook_into(
     let mut tables = Tables::default();
 
     // Textures are written and freed before the hierarchies need the memory.
+    let mut swatches = Vec::new();
     for cooked in texture::cook(&mut materials, images, &meshes, settings, monitor)? {
         tables.textures.push(writer.write_texture(&cooked.texture)?);
+        swatches.push(cooked.swatch);
     }
+    let palette = dag::Palette::new(&materials, swatches);
 
     tables.mesh_names = meshes.iter().map(|mesh| mesh.name.clone()).collect();
     let triangles: Vec<u64> = meshes.iter().map(|mesh| mesh.triangles.len() as u64).collect();
-    let dags = dag::build_all(meshes, &nodes, &materials, settings, monitor)?;
+    let dags = dag::build_as_seen(meshes, &nodes, (&materials, &palette), settings, monitor)?;
 
     let shown = nodes.iter().filter_map(|node| node.mesh);
     tables.scene_triangles = shown.map(|mesh| triangles[mesh as usize]).sum();

@@ -10,6 +10,7 @@
 
 pub mod audit;
 pub mod batch;
+mod box_tree;
 mod build_error;
 mod clean;
 mod cook;
@@ -17,6 +18,7 @@ pub mod dag;
 mod error;
 pub mod export;
 pub mod import;
+mod instances;
 mod monitor;
 mod pack;
 mod scene;

@@ -11,6 +11,9 @@ pub struct Settings {
     pub precision: Option<f64>,
     /// Keeps open borders exact at every level, so that tiles cooked apart still meet.
     pub lock_borders: bool,
+    /// Never gives up the bound on the distance to the source, even where thinning out leaves or
+    /// joining bricks would take far fewer triangles.
+    pub keep_bound: bool,
     /// The source's up axis, which is turned to Y.
     pub up: UpAxis,
     /// World units in a unit of the source.
@@ -32,6 +35,7 @@ impl Default for Settings {
         Self {
             precision: None,
             lock_borders: false,
+            keep_bound: false,
             up: UpAxis::Y,
             scale: 1.0,
             smooth_normals: false,

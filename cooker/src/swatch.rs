@@ -1,7 +1,6 @@
 //! Small copies of textures, for the simplifier.
 
 /// A texture's first mip of at most 256 texels a side.
-#[allow(dead_code)]
 pub(crate) struct Swatch {
     pub width: u32,
     pub height: u32,

@@ -70,7 +70,7 @@ pub struct GroupRecord {
 }
 
 impl GroupRecord {
-    /// `deviation` is the aggregate error of a canopy, not a Hausdorff bound.
+    /// `deviation` is a root-mean-square distance, not a Hausdorff bound.
     pub const AGGREGATE: u16 = 1;
 
     /// Whether [`Self::AGGREGATE`] is set.

@@ -78,7 +78,7 @@ pub enum ErrorKind {
     /// A bound on the Hausdorff distance from the source.
     #[default]
     Bound,
-    /// In part a canopy's root-mean-square distance.
+    /// In part a root-mean-square distance, and so no bound.
     Aggregate,
 }
 

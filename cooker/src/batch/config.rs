@@ -23,6 +23,9 @@ pub struct Overrides {
     /// Keeps open borders exact, so that tiles cooked apart still meet.
     #[cfg_attr(feature = "cli", arg(long, num_args = 0, default_missing_value = "true"))]
     pub lock_borders: Option<bool>,
+    /// Never gives up the bound on the distance to the source, as leaves and bricks otherwise may.
+    #[cfg_attr(feature = "cli", arg(long, num_args = 0, default_missing_value = "true"))]
+    pub keep_bound: Option<bool>,
     /// The axis that points up in the sources (default: y).
     #[cfg_attr(feature = "cli", arg(long, value_name = "AXIS", ignore_case = true))]
     pub up: Option<UpAxis>,
@@ -56,6 +59,7 @@ impl Overrides {
         let Settings {
             precision,
             lock_borders,
+            keep_bound,
             up,
             scale,
             smooth_normals,
@@ -66,6 +70,7 @@ impl Overrides {
         } = settings;
         *precision = self.precision.or(*precision);
         *lock_borders = self.lock_borders.unwrap_or(*lock_borders);
+        *keep_bound = self.keep_bound.unwrap_or(*keep_bound);
         *up = self.up.unwrap_or(*up);
         *scale = self.scale.unwrap_or(*scale);
         *smooth_normals = self.smooth_normals.unwrap_or(*smooth_normals);

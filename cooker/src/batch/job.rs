@@ -246,12 +246,15 @@ impl<'a> Jobs<'a> {
 
 /// Merged sources are imported each with its own settings, but cooked with one set.
 fn shared_settings(asset: &Asset) -> Result<&Settings, &'static str> {
-    let shared =
-        |settings: &Settings| (settings.precision, settings.lock_borders, settings.textures);
+    let shared = |settings: &Settings| {
+        (settings.precision, settings.lock_borders, settings.keep_bound, settings.textures)
+    };
     let first = &asset.sources[0].settings;
     match asset.sources.iter().all(|source| shared(&source.settings) == shared(first)) {
         true => Ok(first),
-        false => Err("its sources differ in `precision`, `lock-borders` or `textures`"),
+        false => {
+            Err("its sources differ in `precision`, `lock-borders`, `keep-bound` or `textures`")
+        }
     }
 }
 

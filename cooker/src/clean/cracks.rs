@@ -4,9 +4,9 @@
 
 use super::Sets;
 use super::borders::Edge;
-use super::box_tree::{Aabb, BoxTree};
 use super::lattice::Sizes;
 use super::snapped::Snapped;
+use crate::box_tree::{Aabb, BoxTree};
 use glam::DVec3;
 use rayon::prelude::*;
 

@@ -1,8 +1,8 @@
 //! Finds a surface that lies just above another, such as a marking on a road, so that the lattice
 //! can keep the two apart.
 
-use super::box_tree::{Aabb, BoxTree};
 use crate::Mesh;
+use crate::box_tree::{Aabb, BoxTree};
 use glam::DVec3;
 use rayon::prelude::*;
 

@@ -2,7 +2,6 @@
 //! consistently, with normals and without junk faces.
 
 mod borders;
-mod box_tree;
 mod bulk;
 mod cracks;
 mod fans;
@@ -10,7 +9,6 @@ mod lattice;
 mod layers;
 mod mending;
 mod normals;
-mod pieces;
 mod seals;
 mod sets;
 mod slivers;
@@ -20,7 +18,6 @@ mod weld;
 mod winding;
 
 pub(crate) use bulk::Bulk;
-pub(crate) use pieces::take_canopy;
 pub(crate) use seals::{Placement, place_on_lattices};
 pub(crate) use sets::Sets;
 pub(crate) use validate::validate;

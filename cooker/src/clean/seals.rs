@@ -7,6 +7,7 @@ use super::fans::{self, Fans};
 use super::lattice::{Lattice, Sizes, StepChoice};
 use super::weld::{first_equal, hash_point};
 use crate::build_error::BuildError;
+use crate::instances::{self, scale_of};
 use crate::{Mesh, Node, Settings};
 use glam::{DAffine3, DVec3, I64Vec3, IVec3, Vec3};
 use rayon::prelude::*;
@@ -128,23 +129,11 @@ pub(crate) fn place_on_lattices(
 
 /// Every use of a mesh, as a transform of its positions.
 fn instances(meshes: &[Mesh], nodes: &[Node]) -> Vec<Instance> {
-    let mut world_from_node: Vec<DAffine3> = Vec::with_capacity(nodes.len());
-    let mut instances = Vec::new();
-    for node in nodes {
-        let parent = node.parent.and_then(|parent| world_from_node.get(parent as usize));
-        let world = parent.map_or(node.parent_from_node, |parent| *parent * node.parent_from_node);
-        world_from_node.push(world);
-        let mesh = node.mesh.map(|mesh| mesh as usize).filter(|&mesh| mesh < meshes.len());
-        if let Some(mesh) = mesh.filter(|_| world.is_finite()) {
-            let world_from_mesh = world * DAffine3::from_translation(meshes[mesh].origin);
-            instances.push(Instance { mesh, world_from_mesh });
-        }
-    }
-    instances
-}
-
-fn scale_of(transform: &DAffine3) -> f64 {
-    (0..3).map(|axis| transform.matrix3.col(axis).length()).fold(0.0, f64::max)
+    let at_origin = |instances::Instance { mesh, world_from_node }| Instance {
+        mesh,
+        world_from_mesh: world_from_node * DAffine3::from_translation(meshes[mesh].origin),
+    };
+    instances::of_nodes(nodes, meshes.len()).into_iter().map(at_origin).collect()
 }
 
 /// Adding zero makes -0 and 0 the same.

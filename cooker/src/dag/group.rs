@@ -3,6 +3,7 @@
 use super::families::Families;
 use super::patch::box_around;
 use super::split::{self, Item};
+use crate::box_tree::{Aabb, BoxTree};
 use crate::clean::first_equal;
 use glam::{IVec3, Vec3};
 use rayon::prelude::*;
@@ -12,13 +13,15 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use vgeo_format::{Cluster, MAX_CLUSTER_TRIANGLES, MAX_GROUP_CLUSTERS, MAX_PAGE_BYTES};
 
 /// Larger groups lock fewer vertices; smaller ones follow the camera more closely.
-const TARGET_TRIANGLES: usize = 16 * MAX_CLUSTER_TRIANGLES;
+pub(super) const TARGET_TRIANGLES: usize = 16 * MAX_CLUSTER_TRIANGLES;
 /// A group may pass the target by this much to take in a small neighbour.
 const MOST_TRIANGLES: usize = 24 * MAX_CLUSTER_TRIANGLES;
 /// Each material leaves a cluster part full, so a group with several grows to make up for it.
 const TRIANGLES_PER_MATERIAL: usize = 8 * MAX_CLUSTER_TRIANGLES;
 /// Clusters that touch nothing are offered this many on each side along a space-filling curve.
 const CURVE_NEIGHBOURS: usize = 3;
+/// And this many of those whose boxes nearly meet their own.
+const BOX_NEIGHBOURS: usize = 16;
 
 /// A level's groups.
 pub(super) struct Grouping {
@@ -72,15 +75,11 @@ struct Contact {
     vertex: u8,
 }
 
-/// Groups clusters that share much border, or with `by_place` those that lie together.
-pub(super) fn partition(clusters: &[&Cluster], families: &Families, by_place: bool) -> Grouping {
+/// Groups clusters that share much border, and else those that lie together.
+pub(super) fn partition(clusters: &[&Cluster], families: &Families) -> Grouping {
     let loads: Vec<Load> = clusters.par_iter().map(|cluster| Load::of(cluster, families)).collect();
     let contacts = contacts(clusters);
-    let group_of = if by_place {
-        group_by_place(clusters, &loads)
-    } else {
-        group_by_border(clusters, loads, &contacts)
-    };
+    let group_of = group_by_border(clusters, loads, &contacts);
 
     let mut shared = vec![0u128; clusters.len()];
     for point in contacts.chunk_by(at_one_point) {
@@ -113,28 +112,6 @@ fn group_by_border(clusters: &[&Cluster], loads: Vec<Load>, contacts: &[Contact]
     drop(pairs);
     graph.link_nearby(clusters);
     graph.merge()
-}
-
-/// Halves space until each part is a group.
-fn group_by_place(clusters: &[&Cluster], loads: &[Load]) -> Vec<u32> {
-    let center = |(id, cluster): (usize, &&Cluster)| {
-        let [min, max] = cluster.bounds();
-        Item { place: (min + max) / 2, id: id as u32 }
-    };
-    let mut items: Vec<Item> = clusters.par_iter().enumerate().map(center).collect();
-    let (mut group_of, mut parts) = (vec![0; clusters.len()], vec![&mut items[..]]);
-    while let Some(part) = parts.pop() {
-        let load =
-            part.iter().fold(Load::default(), |load, item| load.with(loads[item.id as usize]));
-        if load.fits_a_group() && load.triangles <= MOST_TRIANGLES {
-            part.iter().for_each(|item| group_of[item.id as usize] = part[0].id);
-        } else {
-            let groups = load.triangles.div_ceil(TARGET_TRIANGLES).max(2);
-            parts
-                .extend(<[_; 2]>::from(split::halve(part, split::first_share(part.len(), groups))));
-        }
-    }
-    group_of
 }
 
 /// Every vertex at a point that has several, sorted by point.
@@ -223,15 +200,28 @@ impl Graph {
             .map(|cluster| Item { place: center(cluster), id: cluster })
             .collect();
         split::order_in_space(&mut curve);
+        let mut pairs: Vec<(u32, u32)> = Vec::new();
         for (index, own) in curve.iter().enumerate() {
-            for other in curve[index + 1..].iter().take(CURVE_NEIGHBOURS) {
-                let (a, b) = (boxes[own.id as usize], boxes[other.id as usize]);
-                let size = |min: IVec3, max: IVec3| Vec3::length((max - min).as_vec3()) + 1.0;
-                let snug = size(a.0, a.1).min(size(b.0, b.1)) / size(a.0.min(b.0), a.1.max(b.1));
-                let alike = self.loads[own.id as usize].materials
-                    == self.loads[other.id as usize].materials;
-                self.link(own.id, other.id, snug * snug * if alike { 1e-2 } else { 1e-3 });
-            }
+            let next = curve[index + 1..].iter().take(CURVE_NEIGHBOURS);
+            pairs.extend(next.map(|other| (own.id.min(other.id), own.id.max(other.id))));
+        }
+        let size = |min: IVec3, max: IVec3| Vec3::length((max - min).as_vec3()) + 1.0;
+        let around = |&(min, max): &(IVec3, IVec3)| {
+            Aabb::around([min.as_dvec3(), max.as_dvec3()], f64::from(size(min, max)) / 16.0)
+        };
+        let tree = BoxTree::new(boxes.iter().map(around).zip(0..).collect());
+        pairs.par_extend((0..boxes.len()).into_par_iter().flat_map_iter(|own| {
+            let mut met = Vec::new();
+            tree.search(&around(&boxes[own]), |other| met.push((own as u32, other as u32)));
+            met.into_iter().filter(|(own, other)| own < other).take(BOX_NEIGHBOURS)
+        }));
+        pairs.par_sort_unstable();
+        pairs.dedup();
+        for (own, other) in pairs {
+            let (a, b) = (boxes[own as usize], boxes[other as usize]);
+            let snug = size(a.0, a.1).min(size(b.0, b.1)) / size(a.0.min(b.0), a.1.max(b.1));
+            let alike = self.loads[own as usize].materials == self.loads[other as usize].materials;
+            self.link(own, other, snug.powi(4) * if alike { 1e-2 } else { 1e-3 });
         }
     }
 

@@ -18,7 +18,6 @@ impl Attributes {
     pub fn of(mesh: &CleanMesh) -> Self {
         let mesh = &mesh.source;
         Self {
-            authored_normals: !mesh.normals.is_empty(),
             tangents: !mesh.tangents.is_empty(),
             uvs: [0, 1].map(|set| !mesh.uvs[set].is_empty()),
             colors: !mesh.colors.is_empty(),

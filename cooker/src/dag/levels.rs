@@ -1,14 +1,15 @@
 //! Builds levels of groups on top of the leaves until a small root is left.
 
 use super::BuildError;
-use super::canopy;
 use super::deviation::{Charge, Reference, percentile};
 use super::families::Families;
+use super::fences::Fences;
 use super::group::{self, Load};
+use super::neighbours::Whereabouts;
 use super::patch::Attributes;
 use super::progress::Progress;
 use super::replace::{self, Errors, Legacy, Level, Loose, MOST_KEPT, Replacement};
-
+use super::seen::Palette;
 use super::sphere::Ball;
 use glam::IVec3;
 use rayon::prelude::*;
@@ -41,24 +42,16 @@ pub(super) struct Formed {
     /// `None` for a root.
     pub errors: Option<Errors>,
     pub level: u16,
-    pub aggregate: bool,
-}
-
-/// How a part of a mesh is reduced. Each kind has a hierarchy of its own.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
-    /// By collapses, under a proven bound.
-    Solid,
-    /// By thinning, under an aggregate error.
-    Canopy,
 }
 
 pub(super) struct Builder<'a> {
     pub attributes: Attributes,
     pub families: Families,
     pub snap_error: f32,
-    /// Whether each material has an alpha mask.
-    pub masked: Vec<bool>,
+    pub palette: &'a Palette,
+    pub fences: Fences,
+    /// No group may give the bound up.
+    pub keeps_bound: bool,
     pub pinned: HashSet<IVec3>,
     pub progress: &'a Progress<'a>,
     pub groups: Vec<Formed>,
@@ -66,16 +59,14 @@ pub(super) struct Builder<'a> {
 
 impl Builder<'_> {
     /// Adds the hierarchy over some leaves.
-    pub fn build(&mut self, leaves: Vec<Cluster>, kind: Kind) -> Result<(), BuildError> {
+    pub fn build(&mut self, leaves: Vec<Cluster>) -> Result<(), BuildError> {
         let mut frontier: Vec<Loose> = leaves.into_par_iter().map(leaf).collect();
         let mut references = Vec::new();
         let mut stalls = 0;
         while stalls < 2 && !is_small_enough(&frontier, &self.families) {
             let before = triangles_of(&frontier);
-            if kind == Kind::Solid {
-                update_references(&mut references, &mut frontier);
-            }
-            frontier = self.add_level(frontier, kind, &references)?;
+            update_references(&mut references, &mut frontier);
+            frontier = self.add_level(frontier, &references)?;
             let stalled = triangles_of(&frontier) as f64 > MOST_KEPT * before as f64;
             stalls = if stalled { stalls + 1 } else { 0 };
         }
@@ -87,13 +78,11 @@ impl Builder<'_> {
     fn add_level(
         &mut self,
         frontier: Vec<Loose>,
-        kind: Kind,
         references: &[Reference],
     ) -> Result<Vec<Loose>, BuildError> {
         let grouping = group::partition(
             &frontier.iter().map(|loose| &*loose.cluster).collect::<Vec<_>>(),
             &self.families,
-            kind == Kind::Canopy,
         );
         let size = |members: &Vec<u32>| {
             members.iter().map(|&m| frontier[m as usize].cluster.triangles.len()).sum::<usize>()
@@ -106,7 +95,9 @@ impl Builder<'_> {
             attributes: self.attributes,
             families: &self.families,
             snap_error: self.snap_error,
-            masked: &self.masked,
+            palette: self.palette,
+            fences: &self.fences,
+            keeps_bound: self.keeps_bound,
             kept_share: if gently { 0.75 } else { 0.5 },
             tasks: TASKS_A_LEVEL.div_ceil(grouping.members.len()),
         };
@@ -117,27 +108,34 @@ impl Builder<'_> {
         let groups: Vec<Vec<Loose>> = grouping.members.iter().map(take).collect();
         drop(frontier);
 
-        let replace = |(mut members, indices): (Vec<Loose>, &Vec<u32>)| {
+        let whereabouts = groups
+            .iter()
+            .enumerate()
+            .flat_map(|(id, own)| own.iter().map(move |m| (id, m.cluster.clone())));
+        let whereabouts = Whereabouts::new(whereabouts.collect());
+        let replace = |(group, (mut members, indices)): (usize, (Vec<Loose>, &Vec<u32>))| {
             self.progress.advance(triangles_of(&members))?;
             let locks_of = |(member, &index): (&Loose, &u32)| {
                 grouping.shared[index as usize] | self.pins(&member.cluster)
             };
             let locks: Vec<u128> = members.iter().zip(indices).map(locks_of).collect();
-            let replacement = match kind {
-                Kind::Solid => replace::with_bound(&members, &locks, &level),
-                Kind::Canopy => canopy::thin_out(&members, &locks, &level),
-            };
-            let replacement = replacement.map(|replacement| {
-                members.iter_mut().for_each(|member| member.legacy = Legacy::default());
-                let holding = |ball: Ball, new: &(Cluster, Legacy)| ball.holding(&new.0.positions);
-                (
-                    replacement.clusters.iter().fold(ball_around(&members), holding).with_margin(),
-                    replacement,
-                )
-            });
+            let replacement = replace::replace(&members, &locks, whereabouts.around(group), &level)
+                .map(|replacement| {
+                    members.iter_mut().for_each(|member| member.legacy = Legacy::default());
+                    let holding =
+                        |ball: Ball, new: &(Cluster, Legacy)| ball.holding(&new.0.positions);
+                    (
+                        replacement
+                            .clusters
+                            .iter()
+                            .fold(ball_around(&members), holding)
+                            .with_margin(),
+                        replacement,
+                    )
+                });
             Ok((members, replacement))
         };
-        let groups = groups.into_par_iter().zip(&grouping.members).with_max_len(1);
+        let groups = groups.into_par_iter().zip(&grouping.members).enumerate().with_max_len(1);
         let outcomes: Vec<_> = groups.map(replace).collect::<Result<_, BuildError>>()?;
 
         let mut frontier = Vec::new();
@@ -147,8 +145,7 @@ impl Builder<'_> {
                 continue;
             };
             let finer_group = Some(GroupId(self.groups.len() as u32));
-            let level =
-                self.add_group(members, ball, Some(errors), kind == Kind::Canopy).saturating_add(1);
+            let level = self.add_group(members, ball, Some(errors)).saturating_add(1);
             frontier.extend(clusters.into_iter().map(|(cluster, legacy)| Loose {
                 cluster: Arc::new(Cluster { finer_group, ..cluster }),
                 ball,
@@ -182,21 +179,15 @@ impl Builder<'_> {
         }
         for (_, members) in roots {
             let ball = ball_around(&members).with_margin();
-            self.add_group(members, ball, None, false);
+            self.add_group(members, ball, None);
         }
     }
 
     /// Returns the group's level.
-    fn add_group(
-        &mut self,
-        members: Vec<Loose>,
-        ball: Ball,
-        errors: Option<Errors>,
-        aggregate: bool,
-    ) -> u16 {
+    fn add_group(&mut self, members: Vec<Loose>, ball: Ball, errors: Option<Errors>) -> u16 {
         let level = members.iter().map(|member| member.level).max().unwrap_or(0);
         let clusters = members.into_iter().map(|member| member.cluster).collect();
-        self.groups.push(Formed { clusters, ball, errors, level, aggregate });
+        self.groups.push(Formed { clusters, ball, errors, level });
         level
     }
 }
@@ -236,7 +227,11 @@ fn is_small_enough(frontier: &[Loose], families: &Families) -> bool {
 /// The leaves are the first reference. A later one is a level whose own bound, which is added to
 /// every distance, has become small beside the errors that are being measured.
 fn update_references(references: &mut Vec<Reference>, frontier: &mut [Loose]) {
-    let triangles = triangles_of(frontier);
+    let mut frontier: Vec<_> = frontier.iter_mut().filter(|l| !l.errors.is_aggregate).collect();
+    let triangles: usize = frontier.iter().map(|loose| loose.cluster.triangles.len()).sum();
+    if triangles == 0 {
+        return references.clear();
+    }
     if let Some(next) = references.get(1) {
         let typical = percentile(frontier.iter().map(|loose| loose.errors.deviation), 50);
         let ratio = next.triangles / triangles;

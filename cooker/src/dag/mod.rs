@@ -1,39 +1,44 @@
 //! The cluster hierarchy: cluster, group, simplify, measure, and repeat.
 
-mod canopy;
-mod coverage;
 mod deviation;
 mod families;
+mod fences;
 mod group;
 mod intern;
 mod leaves;
 mod levels;
+mod loose;
+mod neighbours;
 mod output;
 mod patch;
 mod progress;
 mod replace;
 mod scatter;
+mod seen;
 mod simplify;
 mod sphere;
 mod split;
 mod triangle;
 mod vectors;
-mod wires;
 
 pub use crate::build_error::BuildError;
 pub use output::{Dag, Group};
-pub(crate) use scatter::Scatter;
+pub(crate) use seen::Palette;
 
 use crate::clean::{self, CleanMesh, Placement};
+use crate::instances::{self, Instance};
 use crate::{Material, Mesh, Monitor, Node, Settings, Stage};
 use families::Families;
-use levels::{Builder, Formed, Kind};
+use fences::Fences;
+use levels::{Builder, Formed};
 use patch::Attributes;
 use progress::Progress;
 use rayon::prelude::*;
-use split::Item;
 use std::sync::Arc;
-use vgeo_format::{MaterialRecord, ROOT_ERROR};
+use vgeo_format::ROOT_ERROR;
+
+/// The file promises that a group's error is above its children's by this factor.
+const ERROR_GROWTH: f32 = 1.002;
 
 /// Builds the hierarchy of each mesh, on all of rayon's threads.
 ///
@@ -56,45 +61,77 @@ pub fn build_all(
     settings: &Settings,
     monitor: &dyn Monitor,
 ) -> Result<Vec<Dag>, BuildError> {
+    let palette = Palette::new(materials, Vec::new());
+    build_as_seen(meshes, nodes, (materials, &palette), settings, monitor)
+}
+
+/// Like [`build_all`], with a palette that knows the materials' textures.
+pub(crate) fn build_as_seen(
+    meshes: Vec<Mesh>,
+    nodes: &[Node],
+    (materials, palette): (&[Material], &Palette),
+    settings: &Settings,
+    monitor: &dyn Monitor,
+) -> Result<Vec<Dag>, BuildError> {
     let progress = Progress::new(monitor, meshes.iter().map(|mesh| mesh.triangles.len()).sum());
     progress.advance(0)?;
     meshes.iter().try_for_each(|mesh| clean::validate(mesh, materials.len()))?;
     let placements = clean::place_on_lattices(&meshes, nodes, settings)?;
-    let each = meshes.into_par_iter().zip(placements).with_max_len(1);
-    let dags = each.map(|(mesh, placement)| build(mesh, &placement, materials, &progress));
-    let dags = dags.collect::<Result<_, _>>()?;
+    let mut instances = instances::of_nodes(nodes, meshes.len());
+    if nodes.is_empty() {
+        let unmoved = |mesh| Instance { mesh, world_from_node: glam::DAffine3::IDENTITY };
+        instances.extend((0..meshes.len()).map(unmoved));
+    }
+    let fences = fences::find(&meshes, &instances, palette);
+    let each = meshes.into_par_iter().zip(placements).zip(fences).with_max_len(1);
+    let dags = each.map(|((mesh, placement), fences)| {
+        let fences = Fences::new(fences, |point| placement.lattice.snap(mesh.origin, point).0);
+        build(
+            CleanMesh::new(mesh, &placement, materials),
+            &placement,
+            fences,
+            (materials, palette),
+            settings,
+            &progress,
+        )
+    });
+    let mut dags: Vec<Dag> = dags.collect::<Result<_, _>>()?;
+    seen::review(&mut dags, &instances, palette, &progress)?;
     monitor.progress(Stage::Hierarchy, 1.0);
     Ok(dags)
 }
 
 fn build(
-    mesh: Mesh,
+    mut mesh: CleanMesh,
     placement: &Placement,
-    materials: &[Material],
+    fences: Fences,
+    (materials, palette): (&[Material], &Palette),
+    settings: &Settings,
     progress: &Progress,
 ) -> Result<Dag, BuildError> {
-    let mut mesh = CleanMesh::new(mesh, placement, materials);
-    let mut solid = std::mem::take(&mut mesh.kept);
-    let triangles = solid.len();
+    let kept = std::mem::take(&mut mesh.kept);
+    let triangles = kept.len();
     progress.advance(triangles / 4)?;
     let families = Families::of_mesh(&mesh.source, materials);
-    let canopy = clean::take_canopy(&mesh, &mut solid);
-    let canopy = leaves::cluster(
-        &mesh,
-        canopy.into_iter().map(|(id, place)| Item { place, id }).collect(),
-        &families,
-    );
-    let solid = leaves::cluster(&mesh, leaves::items(&mesh, solid), &families);
+    let parts = loose::set_apart(&mesh, kept).map(|items| leaves::cluster(&mesh, items, &families));
     let (attributes, snap_error) = (Attributes::of(&mesh), round_up(mesh.snap_error));
     let pinned = std::mem::take(&mut mesh.pinned);
     drop(mesh);
     progress.advance(triangles / 4)?;
 
-    let masked = materials.iter().map(|m| m.record.flags & MaterialRecord::MASKED != 0).collect();
-    let mut builder =
-        Builder { attributes, families, snap_error, masked, pinned, progress, groups: Vec::new() };
-    builder.build(solid, Kind::Solid)?;
-    builder.build(canopy, Kind::Canopy)?;
+    let (keeps_bound, groups) = (settings.keep_bound, Vec::new());
+    let mut builder = Builder {
+        attributes,
+        families,
+        snap_error,
+        palette,
+        fences,
+        keeps_bound,
+        pinned,
+        progress,
+        groups,
+    };
+    parts.into_iter().try_for_each(|leaves| builder.build(leaves))?;
 
     let (origin, step) = (placement.lattice.origin, placement.lattice.step);
     let groups =
@@ -118,7 +155,7 @@ fn finish(group: Formed, step: f64, snap_error: f32) -> Group {
             .errors
             .map_or(ROOT_ERROR, |errors| in_mesh_space(errors.deviation + snap_error)),
         level: group.level,
-        aggregate: group.aggregate,
+        aggregate: group.errors.is_some_and(|errors| errors.is_aggregate),
     }
 }
 

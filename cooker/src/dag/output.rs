@@ -29,6 +29,6 @@ pub struct Group {
     pub deviation: f32,
     /// 0 for a group of leaves.
     pub level: u16,
-    /// Whether `deviation` is a canopy's aggregate error.
+    /// Whether `deviation` is a root mean square, and no bound.
     pub aggregate: bool,
 }

@@ -1,6 +1,7 @@
 //! A few thousand welded triangles: what one thread simplifies, or cuts into clusters.
 
 use super::intern::Interner;
+use super::leaves::unit_tangent;
 use super::triangle::area;
 use crate::clean::Sets;
 use bytemuck::{Pod, Zeroable};
@@ -22,11 +23,45 @@ pub(super) struct Wedge {
     pub color: [u8; 4],
 }
 
+impl Wedge {
+    /// A vertex of a cluster, which lies at `point`.
+    #[inline]
+    pub fn of(cluster: &Cluster, vertex: usize, point: u32) -> Self {
+        let mut color = cluster.colors.get(vertex).copied().unwrap_or(WHITE);
+        if cluster.mixed_materials {
+            color[3] = u8::MAX;
+        }
+        Self {
+            point,
+            material: cluster.material_at(vertex),
+            normal: cluster.normals[vertex],
+            tangent: cluster.tangents.get(vertex).copied().unwrap_or_default().into(),
+            uvs: [0, 1].map(|set| cluster.uvs[set].get(vertex).copied().unwrap_or_default()),
+            color,
+        }
+    }
+
+    /// The normal, tangent and UVs at a place in a triangle. The rest is the first corner's.
+    pub fn blend([a, b, c]: [&Self; 3], weights: [f32; 3], attributes: Attributes) -> Self {
+        // Offsets from the first corner leave a value that all three have exactly as it is.
+        let turn = (b.normal - a.normal) * weights[1] + (c.normal - a.normal) * weights[2];
+        let mut blended = Self { normal: (a.normal + turn).normalize_or(a.normal), ..*a };
+        for set in (0..2).filter(|&set| attributes.uvs[set]) {
+            let offset = |other: &Self| other.uvs[set] - a.uvs[set];
+            blended.uvs[set] += offset(b) * weights[1] + offset(c) * weights[2];
+        }
+        if attributes.tangents {
+            let along = |k: usize, wedge: &Self| Vec4::from(wedge.tangent).truncate() * weights[k];
+            let tangent = along(0, a) + along(1, b) + along(2, c);
+            blended.tangent = unit_tangent(tangent.extend(a.tangent[3]), blended.normal);
+        }
+        blended
+    }
+}
+
 /// Which attributes a mesh has, besides the normals that every cluster has.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Attributes {
-    /// The source gave the normals, so they may show what the shape does not.
-    pub authored_normals: bool,
     pub tangents: bool,
     pub uvs: [bool; 2],
     pub colors: bool,
@@ -51,21 +86,7 @@ impl Patch {
         for cluster in clusters {
             let first = wedge_of_vertex.len();
             for (vertex, &position) in cluster.positions.iter().enumerate() {
-                let mut color = cluster.colors.get(vertex).copied().unwrap_or(WHITE);
-                let offset = if cluster.mixed_materials {
-                    std::mem::replace(&mut color[3], u8::MAX)
-                } else {
-                    0
-                };
-                let wedge = Wedge {
-                    point: points.insert(position).0,
-                    material: cluster.material + u32::from(offset),
-                    normal: cluster.normals[vertex],
-                    tangent: cluster.tangents.get(vertex).copied().unwrap_or_default().into(),
-                    uvs: [0, 1]
-                        .map(|set| cluster.uvs[set].get(vertex).copied().unwrap_or_default()),
-                    color,
-                };
+                let wedge = Wedge::of(cluster, vertex, points.insert(position).0);
                 wedge_of_vertex.push(wedges.insert(wedge).0);
             }
             let own = &wedge_of_vertex[first..];
@@ -92,6 +113,24 @@ impl Patch {
         let positions = self.positions_from(origin);
         let at = |wedge: u32| positions[self.wedges[wedge as usize].point as usize];
         self.triangles.iter().map(|&[a, b, c]| [at(a), at(b), at(c)]).collect()
+    }
+
+    pub fn area(&self) -> f32 {
+        self.corners_from(self.points[0]).into_iter().map(area).sum()
+    }
+
+    /// Each point that is not locked, as an offset from `origin`, with one of its triangles.
+    pub fn vertex_samples(&self, origin: IVec3, locked: &[bool]) -> Vec<(u32, Vec3A)> {
+        let mut samples = Vec::with_capacity(3 * self.triangles.len());
+        let mut sampled = locked.to_vec();
+        for triangle in 0..self.triangles.len() {
+            for point in self.points_of(triangle).map(|point| point as usize) {
+                if !std::mem::replace(&mut sampled[point], true) {
+                    samples.push((triangle as u32, (self.points[point] - origin).as_vec3a()));
+                }
+            }
+        }
+        samples
     }
 
     /// The points that triangles connect.
@@ -173,6 +212,11 @@ impl Pieces {
             areas[of_point[patch.points_of(triangle)[0] as usize] as usize] += area(corners);
         }
         Self { of_point, areas, anchored }
+    }
+
+    /// The piece of a triangle of the patch, or of one that was made from it.
+    pub fn of_triangle(&self, patch: &Patch, triangle: usize) -> usize {
+        self.of_point[patch.points_of(triangle)[0] as usize] as usize
     }
 }
 

@@ -4,12 +4,12 @@ use glam::Vec3A;
 
 /// Steps round the unit square by the powers of the plastic number, which spreads best.
 #[derive(Default)]
-pub(crate) struct Scatter {
+pub(super) struct Scatter {
     place: [u32; 2],
 }
 
 impl Scatter {
-    pub fn point_in(&mut self, [a, b, c]: [Vec3A; 3]) -> Vec3A {
+    fn point_in(&mut self, [a, b, c]: [Vec3A; 3]) -> Vec3A {
         self.place =
             [self.place[0].wrapping_add(0xc13f_a9a9), self.place[1].wrapping_add(0x91e1_0da5)];
         let [u, v] = self.place.map(|place| place as f32 / u32::MAX as f32);

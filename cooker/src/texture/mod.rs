@@ -56,7 +56,6 @@ pub enum TextureError {
 /// A texture for the file, and a small copy for the simplifier.
 pub(crate) struct CookedTexture {
     pub texture: Texture,
-    #[allow(dead_code)]
     pub swatch: Swatch,
 }
 

@@ -21,13 +21,14 @@ fn later_rules_deeper_files_and_flags_win() {
 #[test]
 fn every_setting_has_a_flag_and_a_key() {
     let project = Project::with(&["assets/a.obj"]);
-    let flags = "--precision 0.25 --lock-borders --up Z --scale 2 --smooth-normals --no-textures \
-                 --max-texture-size 3000 --texture-quality high --map leaf:opacity=a.png";
+    let flags = "--precision 0.25 --lock-borders --keep-bound --up Z --scale 2 --smooth-normals \
+                 --no-textures --max-texture-size 3000 --texture-quality high --map leaf:opacity=a.png";
     project.build(flags).exits(0);
     let (material, opacity) = (Some("leaf".into()), Some("a.png".into()));
     let expected = Settings {
         precision: Some(0.25),
         lock_borders: true,
+        keep_bound: true,
         up: UpAxis::Z,
         scale: 2.0,
         smooth_normals: true,

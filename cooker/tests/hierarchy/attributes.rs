@@ -146,3 +146,26 @@ fn noisy_normals_do_not_keep_a_mesh_dense_and_average_out() {
         .collect();
     assert!(errors.iter().sum::<f32>() < 0.2 * errors.len() as f32);
 }
+
+#[test]
+fn a_flat_face_keeps_its_normal_whatever_happens_to_its_bevel() {
+    let mesh = mesh_of(vgeo_testdata::bevelled_part(12_000).mesh);
+    let dag = build(&mesh);
+    for budget in [3_000, 600, 150] {
+        let (drawn, mut bent, mut all) = (Drawn::within(&dag, budget), 0.0, 0.0);
+        for cluster in &drawn.clusters {
+            for triangle in cluster.triangles.iter().map(|triangle| triangle.map(usize::from)) {
+                let [a, b, c] =
+                    triangle.map(|vertex| cluster.positions[vertex].as_vec3() * dag.step);
+                let face = (b - a).cross(c - a);
+                let axis = Vec3::AXES[face.abs().max_position()];
+                if face.dot(axis).abs() > 0.999 * face.length() {
+                    let tilts = triangle.map(|v| cluster.normals[v].reject_from(axis).length());
+                    bent += tilts.iter().sum::<f32>() / 3.0 * face.length();
+                    all += face.length();
+                }
+            }
+        }
+        assert!(bent < 0.01 * all, "flat faces tilt by {} at {budget}", bent / all);
+    }
+}

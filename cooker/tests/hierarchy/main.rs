@@ -2,13 +2,14 @@
 
 mod attributes;
 mod bound;
-mod canopies;
 mod cleaning;
 mod cuts;
 #[allow(dead_code)]
 #[path = "../../examples/bench_cook/distance.rs"]
 mod distance;
 mod hard_meshes;
+mod layers;
+mod pieces;
 mod repairs;
 mod seals;
 #[path = "../../examples/bench_cook/silhouette.rs"]

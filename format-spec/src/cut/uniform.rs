@@ -41,7 +41,7 @@ pub struct CurvePoint {
     pub triangles: u64,
     /// Its distance from the source in world units, quantization included.
     pub error: f64,
-    /// Whether `error` is in part a canopy's aggregate error, and so no Hausdorff bound.
+    /// Whether `error` is in part an aggregate group's, and so no Hausdorff bound.
     pub aggregate: bool,
 }
 
@@ -84,7 +84,7 @@ impl SceneCut {
         self.point.error
     }
 
-    /// Whether [`Self::error`] is in part a canopy's aggregate error, and so no Hausdorff bound.
+    /// Whether [`Self::error`] is in part an aggregate group's, and so no Hausdorff bound.
     pub fn is_aggregate(&self) -> bool {
         self.point.aggregate
     }

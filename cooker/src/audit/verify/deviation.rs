@@ -52,7 +52,7 @@ pub fn check(reader: &Reader, mesh: u32, source: Mesh) -> Result<Verification, F
     let closable = &groups[record.root_groups as usize..];
     let of_kind = |aggregate| closable.iter().filter(move |g| g.is_aggregate() == aggregate);
     for error in [-1.0].into_iter().chain(halving_errors(of_kind(false).map(|g| g.deviation))) {
-        // Canopies stay open, so that the bound still applies to all that is left.
+        // Aggregate groups stay open, so that the bound still applies to all that is left.
         let is_open = |group: &GroupRecord| group.deviation > error || group.is_aggregate();
         let cut = check.surface(&Cut::opening(tables, mesh, is_open))?;
         let closed = groups.iter().zip(&outward).filter(|(group, _)| !is_open(group));

@@ -40,7 +40,7 @@ impl Display for Page<'_> {
         page.write_str(
             "<h2>Error against triangles</h2>\n<p>Each point is a cut of uniform error: how far, in \
              world units, the scene is from its source when drawn with that many triangles. Lower is \
-             better. A hollow point is a canopy's aggregate error, which is no bound.</p>\n<main>\n",
+             better. A hollow point is an aggregate error, which is no bound.</p>\n<main>\n",
         )?;
         for (id, asset) in self.0.assets.iter().enumerate() {
             write_card(page, id, asset)?;

@@ -1,6 +1,6 @@
-//! What a collapse does to normals, UVs and colours.
+//! What a collapse does to a vertex's attributes, and how far it slides UVs and colours.
 //!
-//! Over a triangle each attribute is a linear function of position. A wedge keeps the mean of its
+//! Over a triangle each of those is a linear function of position. A wedge keeps the mean of its
 //! triangles' functions, and its vertex keeps their variance as a quadric, scaled to a length. This
 //! is the metric of Hoppe 1999, "New Quadric Metric for Simplifying Meshes with Appearance
 //! Attributes", with the attributes already solved for.
@@ -10,21 +10,16 @@
 
 use super::mesh::{Blade, END, Mesh};
 use super::quadric::{Linear, Quadric};
+use super::shading::{FLAT, Shading};
 use crate::dag::leaves::unit_tangent;
 use crate::dag::patch::{Attributes, Patch, Wedge};
-use crate::dag::triangle::{Frame, area};
-use glam::{DVec3, Vec2, Vec3, Vec3A, Vec4};
+use crate::dag::seen::gamma;
+use crate::dag::triangle::Frame;
+use glam::Vec3A;
 
 /// A colour that is off by its whole range counts as a shift of this many edges.
 const EDGES_PER_COLOR: f64 = 2.0;
-/// A normal that is off by a radian counts as a shift of this many edges. It is small, so that
-/// noise in the normals cannot keep a mesh dense.
-const EDGES_PER_RADIAN: f64 = 0.06;
-/// cos 50°: a sharper crease stays until its faces are only a few errors wide.
-const SHARP_CREASE: f32 = 0.64;
-/// cos 130°: the mean of normals farther apart says nothing about either face.
-const FOLD: f32 = -0.64;
-const MAX_CHANNELS: usize = 11;
+const MAX_CHANNELS: usize = 8;
 
 /// Wedges of the moving vertex, each with the wedge of the kept one that it joins.
 pub(super) type Pairs = Vec<(u32, u32)>;
@@ -33,7 +28,6 @@ pub(super) struct Looks {
     pub wedges: Vec<Wedge>,
     attributes: Attributes,
     channels: usize,
-    color_scale: f64,
     /// The area behind each wedge.
     weights: Vec<f64>,
     /// For each wedge, the mean function of each channel.
@@ -55,14 +49,11 @@ impl Looks {
             sole_wedges[wedge.point as usize] = if again { END } else { index };
         }
         let uv_sets = attributes.uvs.iter().filter(|&&present| present).count();
-        let channels = 4 * usize::from(attributes.colors)
-            + 3 * usize::from(attributes.authored_normals)
-            + 2 * uv_sets;
+        let channels = 4 * usize::from(attributes.colors) + 2 * uv_sets;
         let mut looks = Self {
             wedges: patch.wedges.clone(),
             attributes,
             channels,
-            color_scale: 1.0,
             weights: vec![0.0; patch.wedges.len()],
             means: vec![Linear::default(); patch.wedges.len() * channels],
             quadrics: vec![Quadric::default(); patch.points.len()],
@@ -76,7 +67,7 @@ impl Looks {
     }
 
     /// Each wedge's channels, scaled to lengths.
-    fn scaled_values(&mut self, mesh: &Mesh) -> Vec<[f64; MAX_CHANNELS]> {
+    fn scaled_values(&self, mesh: &Mesh) -> Vec<[f64; MAX_CHANNELS]> {
         // For each material: twice its area, in space and in each UV set.
         let mut areas: Vec<(u32, [f64; 3])> = Vec::new();
         for (triangle, index) in mesh.triangles.iter().zip(0..) {
@@ -95,7 +86,7 @@ impl Looks {
         }
         let area: f64 = areas.iter().map(|entry| entry.1[2]).sum();
         let edge = (2.0 * area / mesh.triangles.len() as f64).sqrt().max(1.0);
-        self.color_scale = EDGES_PER_COLOR * edge / 255.0;
+        let color_scale = EDGES_PER_COLOR * edge / 255.0;
         let values_of = |wedge: &Wedge| {
             let (mut values, mut count) = ([0.0; MAX_CHANNELS], 0);
             let mut push = |value: f32, scale: f64| {
@@ -103,14 +94,7 @@ impl Looks {
                 count += 1;
             };
             if self.attributes.colors {
-                wedge.color.iter().for_each(|&value| push(value.into(), self.color_scale));
-            }
-            if self.attributes.authored_normals {
-                wedge
-                    .normal
-                    .to_array()
-                    .iter()
-                    .for_each(|&value| push(value, EDGES_PER_RADIAN * edge));
+                wedge.color.iter().for_each(|&value| push(value.into(), color_scale));
             }
             for set in (0..2).filter(|&set| self.attributes.uvs[set]) {
                 let own =
@@ -181,7 +165,7 @@ impl Looks {
                 != (second.material, second.uvs, second.color)
     }
 
-    fn find_pairs(&self, mesh: &Mesh, mover: u32, keeper: u32, pairs: &mut Pairs) {
+    pub fn find_pairs(&self, mesh: &Mesh, mover: u32, keeper: u32, pairs: &mut Pairs) {
         pairs.clear();
         let sole = (self.sole_wedges[mover as usize], self.sole_wedges[keeper as usize]);
         if sole.0 != END && sole.1 != END {
@@ -216,9 +200,8 @@ impl Looks {
     }
 
     /// Joins and resamples the wedges of a collapse, just before the mesh makes it.
-    pub fn collapse(&mut self, mesh: &mut Mesh, change: &Change, pairs: &mut Pairs) {
+    pub fn collapse(&mut self, mesh: &mut Mesh, change: &Change, pairs: &Pairs, shading: &Shading) {
         let &Change { mover, keeper, ring, .. } = change;
-        self.find_pairs(mesh, mover, keeper, pairs);
         let mut spread = self.quadrics[mover as usize];
         for index in 0..pairs.len() {
             let (from, to) = pairs[index];
@@ -236,15 +219,13 @@ impl Looks {
         if sole && self.attributes.uvs == [false; 2] {
             let (from, to) = pairs[0];
             if !change.keeps_wedges {
-                let (start, edge) = (mesh.at(keeper), mesh.at(mover) - mesh.at(keeper));
-                let along = (change.to - start).dot(edge) / edge.length_squared().max(1.0);
-                // Leaning to the middle averages the detail that the edge stood for.
-                let share = 0.2 + 0.6 * along.clamp(0.0, 1.0);
-                self.wedges[to as usize] = self.blend([to, from, from], [1.0 - share, share, 0.0]);
-                self.filter_color(to, change.to);
+                if self.attributes.tangents {
+                    self.wedges[to as usize] = self.blend([to, from, from], [0.5, 0.5, 0.0]);
+                }
+                self.shade(to, shading);
             }
         } else {
-            self.resample(mesh, change, pairs);
+            self.resample(mesh, change, pairs, shading);
         }
         let mut several = false;
         for blade in ring.iter().filter(|blade| blade.center == mover) {
@@ -253,14 +234,36 @@ impl Looks {
             several |= pair.is_none();
             *wedge = pair.map_or(*wedge, |pair| pair.1);
         }
-        if several {
+        if several || !shading.kept_flat.is_empty() {
             self.sole_wedges[keeper as usize] = END;
+        }
+        self.keep_flat(mesh, &shading.kept_flat);
+    }
+
+    /// Gives corners a wedge of their own, with this normal, so that a bevel becomes a crease.
+    fn keep_flat(&mut self, mesh: &mut Mesh, corners: &[(Blade, Vec3A)]) {
+        let first = self.wedges.len() as u32;
+        for (blade, normal) in corners {
+            let shared = mesh.wedge(blade, 0);
+            let serves = |&made: &u32| {
+                !self.is_seam(made, shared)
+                    && normal.dot(self.wedges[made as usize].normal.into()) > FLAT
+            };
+            let own = (first..self.wedges.len() as u32).find(serves).unwrap_or_else(|| {
+                let (from, made) = (shared as usize, self.wedges.len() as u32);
+                self.wedges.push(self.wedges[from]);
+                self.weights.push(self.weights[from]);
+                self.means.extend_from_within(from * self.channels..(from + 1) * self.channels);
+                self.turn(made, *normal);
+                made
+            });
+            mesh.set_wedge(blade, own);
         }
     }
 
     /// Gives each wedge the attributes of the nearest point of its own triangles. UVs and colours
     /// come from all of its chart, or they would slide and tear at each crease.
-    fn resample(&mut self, mesh: &Mesh, change: &Change, pairs: &Pairs) {
+    fn resample(&mut self, mesh: &Mesh, change: &Change, pairs: &Pairs, shading: &Shading) {
         let mut samples: Vec<Resampled> = Vec::new();
         for blade in change.ring {
             let own = mesh.wedge(blade, 0);
@@ -286,7 +289,7 @@ impl Looks {
         for &Resampled { wedge, mut value, .. } in &samples {
             value.tangent[3] = self.wedges[wedge as usize].tangent[3];
             self.wedges[wedge as usize] = value;
-            self.filter_color(wedge, change.to);
+            self.shade(wedge, shading);
         }
         for sample in &samples {
             let alike = samples.iter().filter(|other| other.chart == sample.chart);
@@ -314,82 +317,29 @@ impl Looks {
     }
 
     fn blend(&self, wedges: [u32; 3], weights: [f32; 3]) -> Wedge {
-        let [a, b, c] = wedges.map(|wedge| &self.wedges[wedge as usize]);
-        let normal = a.normal * weights[0] + b.normal * weights[1] + c.normal * weights[2];
-        let mut blended = Wedge { normal: normal.normalize_or(a.normal), ..*a };
-        for set in (0..2).filter(|&set| self.attributes.uvs[set]) {
-            let offset = |other: &Wedge| -> Vec2 { other.uvs[set] - a.uvs[set] };
-            blended.uvs[set] += offset(b) * weights[1] + offset(c) * weights[2];
+        Wedge::blend(wedges.map(|wedge| &self.wedges[wedge as usize]), weights, self.attributes)
+    }
+
+    /// Gives a wedge the normal and the colour that were fitted for it.
+    fn shade(&mut self, wedge: u32, shading: &Shading) {
+        let Some(shade) = shading.fitted(wedge) else { return };
+        self.turn(wedge, shade.normal);
+        if self.attributes.colors {
+            let encoded = gamma(shade.color) * 255.0 + 0.5;
+            self.wedges[wedge as usize].color = encoded.to_array().map(|channel| channel as u8);
         }
+    }
+
+    pub fn turn(&mut self, wedge: u32, normal: Vec3A) {
+        let wedge = &mut self.wedges[wedge as usize];
+        wedge.normal = normal.into();
         if self.attributes.tangents {
-            let along = |k: usize, wedge: &Wedge| Vec4::from(wedge.tangent).truncate() * weights[k];
-            let tangent: Vec3 = along(0, a) + along(1, b) + along(2, c);
-            blended.tangent = unit_tangent(tangent.extend(a.tangent[3]), blended.normal);
-        }
-        blended
-    }
-
-    /// The mean colour is what the wedge's triangles look like from afar.
-    fn filter_color(&mut self, wedge: u32, at: Vec3A) {
-        if self.attributes.colors && self.weights[wedge as usize] > 0.0 {
-            let at: DVec3 = at.as_dvec3();
-            let channel =
-                |k: usize| (self.means_of(wedge)[k].at(at) / self.color_scale + 0.5) as u8;
-            self.wedges[wedge as usize].color = [0, 1, 2, 3].map(channel);
+            wedge.tangent = unit_tangent(wedge.tangent.into(), wedge.normal);
         }
     }
 
-    /// Merges wedges of a vertex whose normals differ by less than `error` can show, so that a
-    /// flat-shaded mesh does not keep three vertices a triangle at every level.
-    pub fn smooth_creases(&mut self, mesh: &mut Mesh, locked: &[bool], error: f32) {
-        let (mut fan, mut kept) = (Vec::new(), Vec::<(u32, Vec3)>::new());
-        for vertex in (0..locked.len()).filter(|&v| !locked[v] && self.sole_wedges[v] == END) {
-            fan.clear();
-            fan.extend(mesh.fan(vertex as u32));
-            let length = |blade: &Blade| mesh.at(blade.center).distance(mesh.at(blade.next));
-            let mean_length = fan.iter().map(length).sum::<f32>() / fan.len() as f32;
-            let angle = error / (EDGES_PER_RADIAN as f32 * mean_length.max(1.0));
-            let normal = |blade: &Blade| self.wedges[mesh.wedge(blade, 0) as usize].normal;
-            let smooth = Vec3A::from(fan.iter().map(normal).sum::<Vec3>()).normalize_or_zero();
-            // Slivers that run away from the crease, as along a shaft, make a wide face.
-            let is_narrow = |blade: &Blade| {
-                let corners @ [a, b, c] = mesh.corners(blade.triangle);
-                let drop = (mesh.at(blade.next) - mesh.at(blade.center)).dot(smooth).abs();
-                area(corners) <= 2.0 * error * a.distance(b).max(b.distance(c))
-                    && drop <= 4.0 * error
-            };
-            let least_cosine = if fan.iter().all(is_narrow) {
-                FOLD
-            } else {
-                (1.0 - angle * angle / 2.0).max(SHARP_CREASE)
-            };
-            kept.clear();
-            for blade in &fan {
-                let own = mesh.wedge(blade, 0);
-                let wedge = &self.wedges[own as usize];
-                let alike = |other: u32| {
-                    let theirs = &self.wedges[other as usize];
-                    !self.is_seam(own, other)
-                        && wedge.normal.dot(theirs.normal) >= least_cosine
-                        && Vec4::from(wedge.tangent).distance_squared(theirs.tangent.into()) < 0.5
-                };
-                // By area, so that a chamfer does not bend the large face beside it.
-                let weighted = wedge.normal * area(mesh.corners(blade.triangle)).max(1e-3);
-                let itself = kept.iter().position(|entry| entry.0 == own);
-                match itself.or_else(|| kept.iter().position(|entry| alike(entry.0))) {
-                    Some(index) => {
-                        kept[index].1 += weighted;
-                        mesh.triangles[blade.triangle as usize].wedges[blade.corner as usize] =
-                            kept[index].0;
-                    }
-                    None => kept.push((own, weighted)),
-                }
-            }
-            for &(wedge, sum) in &kept {
-                let wedge = &mut self.wedges[wedge as usize];
-                wedge.normal = sum.normalize_or(wedge.normal);
-            }
-        }
+    pub fn has_one_wedge(&self, vertex: u32) -> bool {
+        self.sole_wedges[vertex as usize] != END
     }
 }
 

@@ -103,6 +103,10 @@ impl Mesh {
         self.triangles[blade.triangle as usize].wedges[((blade.corner + turn) % 3) as usize]
     }
 
+    pub fn set_wedge(&mut self, blade: &Blade, wedge: u32) {
+        self.triangles[blade.triangle as usize].wedges[blade.corner as usize] = wedge;
+    }
+
     /// Merges `mover` into `keeper`, and removes the triangles that have both.
     ///
     /// `ring` is the mover's fan. With `whole` it also has the rest of the keeper's.

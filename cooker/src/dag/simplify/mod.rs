@@ -1,13 +1,16 @@
 //! Edge collapses in the order of their quadric error, each held back until its measured distance
 //! from the source is no longer an outlier.
 
+mod creases;
 mod looks;
 mod mesh;
 mod quadric;
 mod queue;
 mod samples;
+mod shading;
 
 use super::patch::{Attributes, Patch};
+use super::seen::Palette;
 use super::triangle::Frame;
 use glam::{DVec3, IVec3, Vec3A};
 use looks::{Change, Looks, Pairs};
@@ -16,6 +19,7 @@ use quadric::{Linear, Quadric};
 use queue::Queue;
 pub(super) use samples::Query;
 use samples::Samples;
+use shading::Shading;
 
 /// A collapse may miss a sample by this many times its quadric's root mean square. Less favours the
 /// greatest distance over the mean, and takes longer.
@@ -24,6 +28,9 @@ const PEAK_PER_RMS: f64 = 2.0;
 const ERROR_PER_LENGTH: f64 = 2e-4;
 /// No attribute error exceeds this share of the edge, since finer detail would be lost in a pixel.
 const MOST_LOOK_ERROR_PER_LENGTH: f64 = 0.5;
+/// The share of a change of shading that counts in the order of collapses. With all of it, smooth
+/// places would be let stray as far as rough ones seem to.
+const SHADING_IN_ORDER: f32 = 0.7;
 /// A vertex with more triangles stays where it is, so that no collapse takes long.
 const HUB_VALENCE: u32 = 24;
 /// A collapse that folds the surface waits for a doubled error, this many times.
@@ -54,7 +61,12 @@ pub(super) struct Task<'a> {
     pub source_distance: Option<&'a dyn Fn(Vec3A, f32) -> f32>,
     pub loose: Option<LoosePieces<'a>>,
     pub attributes: Attributes,
+    pub palette: &'a Palette,
     pub target_triangles: usize,
+    /// Collapses within this error are made even when the target has been reached.
+    pub free_error: f32,
+    /// None is made that costs more than this, even if the target is then missed.
+    pub most_error: f32,
     /// The distance from the source that the patch already has.
     pub inherited_error: f32,
 }
@@ -65,8 +77,6 @@ pub(super) struct LoosePieces<'a> {
     pub piece_of_point: &'a [u32],
     /// How many triangles each piece may lose.
     pub spare_triangles: &'a [u32],
-    /// What dropping a piece costs; no collapse may cost more.
-    pub most_error: f32,
     /// False for cards, whose pictures would lose their corners.
     pub moves_vertices: bool,
 }
@@ -75,15 +85,17 @@ pub(super) struct Simplified {
     pub patch: Patch,
     /// The greatest distance that was seen; an estimate, in lattice steps.
     pub shape_error: f32,
-    /// The greatest change of attributes, as a length.
+    /// The farthest that UVs, colours and seams slid.
     pub look_error: f32,
+    /// The size of the pixel that hides every change of normal and colour.
+    pub shading_error: f32,
 }
 
 pub(super) fn simplify(task: &Task) -> Simplified {
     let mut simplifier = Simplifier::new(task);
     simplifier.collapse_edges(task.target_triangles);
     if simplifier.mesh.live > task.target_triangles
-        && (task.loose.is_none() || simplifier.allowance < simplifier.most_error / 2.0)
+        && (task.most_error == f32::MAX || simplifier.allowance < task.most_error / 2.0)
     {
         simplifier.lets_rough_parts_fold = true;
         simplifier.queue_every_edge();
@@ -123,6 +135,7 @@ struct Simplifier<'a> {
     spare_triangles: Vec<u32>,
     vertices: Vec<Vertex>,
     looks: Looks,
+    shading: Shading<'a>,
     samples: Samples,
     queue: Queue<Proposal>,
     collapses: u32,
@@ -131,6 +144,8 @@ struct Simplifier<'a> {
     most_error: f32,
     shape_error: f32,
     look_error: f32,
+    shading_error: f32,
+    free_error: f32,
     moves_vertices: bool,
     lets_rough_parts_fold: bool,
     /// Whether the last collapse that was measured left a sample too far from its own triangles.
@@ -154,15 +169,18 @@ impl<'a> Simplifier<'a> {
             piece_of_point: task.loose.map_or(&[], |loose| loose.piece_of_point),
             spare_triangles: task.loose.map_or(Vec::new(), |loose| loose.spare_triangles.to_vec()),
             moves_vertices: task.loose.is_none_or(|loose| loose.moves_vertices),
-            most_error: task.loose.map_or(f32::MAX, |loose| loose.most_error),
+            most_error: task.most_error,
             vertices: vec![blank; mesh.points.len()],
             looks: Looks::new(task.patch, &mesh, task.attributes),
+            shading: Shading::new(task.palette, task.attributes.colors),
             samples: Samples::new(mesh.triangles.len(), task.samples.iter().copied()),
             queue: Queue::new(3 * mesh.triangles.len()),
             collapses: 0,
             allowance: task.inherited_error * FREE_SHARE_OF_INHERITED,
             shape_error: 0.0,
             look_error: 0.0,
+            shading_error: 0.0,
+            free_error: task.free_error,
             lets_rough_parts_fold: false,
             missed_a_sample: false,
             ring: Vec::new(),
@@ -330,10 +348,10 @@ impl<'a> Simplifier<'a> {
     }
 
     fn collapse_edges(&mut self, target_triangles: usize) {
-        while self.mesh.live > target_triangles {
-            let Some((key, mut proposal)) =
-                self.queue.pop().filter(|next| next.0 <= self.most_error)
-            else {
+        loop {
+            let most =
+                if self.mesh.live > target_triangles { self.most_error } else { self.free_error };
+            let Some((key, mut proposal)) = self.queue.pop().filter(|next| next.0 <= most) else {
                 return;
             };
             let changed = |vertex: u32| self.vertices[vertex as usize].changed > proposal.made;
@@ -345,7 +363,9 @@ impl<'a> Simplifier<'a> {
             }
             self.allowance = self.allowance.max(key);
             match self.measure_and_adjust(&mut proposal) {
-                Some(error) if error <= self.allowance => self.collapse(&proposal, error),
+                Some(error) if error <= self.allowance => {
+                    self.collapse_unless_it_shows(proposal, error)
+                }
                 Some(error) => self.queue.push(error, proposal),
                 None if proposal.refusals < MAX_REFUSALS => {
                     proposal.refusals += 1;
@@ -516,18 +536,24 @@ impl<'a> Simplifier<'a> {
         (!refused).then_some(flattest.min(sharpest) > SMOOTH_COSINE)
     }
 
-    /// Makes the collapse that was measured last.
-    fn collapse(&mut self, proposal: &Proposal, error: f32) {
-        let &Proposal { mover, keeper, .. } = proposal;
+    /// Makes the collapse that was measured last, or has it wait until its shading is hidden too.
+    fn collapse_unless_it_shows(&mut self, proposal: Proposal, error: f32) {
+        let Proposal { mover, keeper, .. } = proposal;
         let to = Vec3A::from(proposal.to);
         let keeper_moves = to != self.mesh.at(keeper);
-        let changing = self.ring.iter().filter(|blade| keeper_moves || blade.center == mover);
-        self.samples.hand_over(changing.map(|blade| blade.triangle), &self.new_triangles);
-
         let whole = keeper_moves || self.mesh.valences[keeper as usize] <= HUB_VALENCE;
         let keeps_wedges = self.locked[keeper as usize] || !whole;
         let change = Change { mover, keeper, to, ring: &self.ring, keeps_wedges };
-        self.looks.collapse(&mut self.mesh, &change, &mut self.pairs);
+        self.looks.find_pairs(&self.mesh, mover, keeper, &mut self.pairs);
+        let shown = self.shading.measure(&self.mesh, &self.looks.wedges, &change, &self.pairs);
+        let in_order = SHADING_IN_ORDER * shown;
+        if in_order > self.allowance {
+            return self.queue.push(in_order, proposal);
+        }
+
+        let changing = self.ring.iter().filter(|blade| keeper_moves || blade.center == mover);
+        self.samples.hand_over(changing.map(|blade| blade.triangle), &self.new_triangles);
+        self.looks.collapse(&mut self.mesh, &change, &self.pairs, &self.shading);
         let live = self.mesh.live;
         self.mesh.collapse(mover, keeper, &self.ring, whole);
         if let Some(&piece) = self.piece_of_point.get(mover as usize) {
@@ -540,6 +566,7 @@ impl<'a> Simplifier<'a> {
         self.collapses += 1;
         self.shape_error = self.shape_error.max(error);
         self.look_error = self.look_error.max(proposal.look_error);
+        self.shading_error = self.shading_error.max(shown);
         let gone = self.vertices[mover as usize];
         self.vertices[mover as usize].changed = self.collapses;
         let kept = &mut self.vertices[keeper as usize];
@@ -558,11 +585,11 @@ impl<'a> Simplifier<'a> {
 
     fn finish(mut self) -> Simplified {
         let error = if self.spare_triangles.is_empty() {
-            self.shape_error.max(self.look_error)
+            self.shape_error.max(self.look_error).max(self.shading_error)
         } else {
-            self.most_error
+            self.allowance
         };
-        self.looks.smooth_creases(&mut self.mesh, self.locked, error);
+        creases::smooth(&mut self.looks, &mut self.mesh, self.locked, error);
         let mut wedges = self.looks.wedges;
         let mut triangles = Vec::with_capacity(self.mesh.live);
         for triangle in self.mesh.triangles.iter().filter(|triangle| triangle.alive) {
@@ -570,7 +597,8 @@ impl<'a> Simplifier<'a> {
             triangles.push(triangle.wedges);
         }
         let patch = Patch { points: self.mesh.points, wedges, triangles };
-        Simplified { patch, shape_error: self.shape_error, look_error: self.look_error }
+        let Self { shape_error, look_error, shading_error, .. } = self;
+        Simplified { patch, shape_error, look_error, shading_error }
     }
 }
 

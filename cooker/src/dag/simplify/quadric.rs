@@ -19,11 +19,6 @@ impl Linear {
     }
 
     #[inline]
-    pub fn at(&self, point: DVec3) -> f64 {
-        self.gradient.dot(point) + self.offset
-    }
-
-    #[inline]
     pub fn plus(&self, other: &Self, factor: f64) -> Self {
         Self {
             gradient: self.gradient + other.gradient * factor,

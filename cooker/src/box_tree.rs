@@ -9,7 +9,7 @@ const MOST_VISITS: usize = 512;
 
 /// A box in single precision.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Aabb {
+pub(crate) struct Aabb {
     min: Vec3,
     max: Vec3,
 }
@@ -33,7 +33,7 @@ impl Aabb {
 }
 
 /// Numbered boxes, halved along the longest side at each level.
-pub(super) struct BoxTree {
+pub(crate) struct BoxTree {
     items: Vec<(Aabb, u32)>,
     /// Depth first: a node, its first half's nodes, then its second half's.
     nodes: Vec<Aabb>,
@@ -50,6 +50,11 @@ impl BoxTree {
     /// Calls `visit` with the number of each box that meets `query`, up to a limit.
     pub fn search(&self, query: &Aabb, mut visit: impl FnMut(usize)) {
         descend(&self.items, &self.nodes, query, &mut { MOST_VISITS }, &mut visit);
+    }
+
+    /// Like [`Self::search`], with no limit.
+    pub fn search_all(&self, query: &Aabb, mut visit: impl FnMut(usize)) {
+        descend(&self.items, &self.nodes, query, &mut { usize::MAX }, &mut visit);
     }
 }
 

@@ -1,12 +1,12 @@
-//! Loose pieces keep their coverage, and only canopies give up the bound.
+//! Loose pieces keep their coverage, and the bound is given up only where that pays.
 
 use crate::distance::Shape;
 use crate::silhouette::Views;
 use crate::{Drawn, build, build_with, mesh_of, triangles_of};
 use glam::{Affine3A, Vec2, Vec3};
-use vgeo_cook::dag::Dag;
+use vgeo_cook::dag::{Dag, Group};
 use vgeo_cook::{Mesh, Settings};
-use vgeo_testdata::{Random, broadleaf, cuboid, fence, pine, plane, sculpt};
+use vgeo_testdata::{Random, brick_wall, broadleaf, fence, pine, plane, sculpt};
 
 fn assert_coverage_is_kept(mesh: &Mesh, dag: &Dag, fractions: &[usize]) {
     let source = triangles_of(mesh);
@@ -20,10 +20,6 @@ fn assert_coverage_is_kept(mesh: &Mesh, dag: &Dag, fractions: &[usize]) {
             "{coverage} at 1/{fraction}"
         );
     }
-}
-
-fn is_thinned(mesh: vgeo_testdata::Mesh) -> bool {
-    build(&mesh_of(mesh)).groups.iter().any(|group| group.aggregate)
 }
 
 #[test]
@@ -68,32 +64,38 @@ fn a_masked_card_keeps_all_of_its_picture() {
 }
 
 #[test]
-fn crumbs_furniture_bolts_bricks_and_shingles_are_no_canopy() {
-    let random = &mut Random::new(3);
-    let scattered = |piece: vgeo_testdata::Mesh, places: Vec<Vec3>| -> vgeo_testdata::Mesh {
-        places
-            .into_iter()
-            .map(|place| piece.clone().transformed(Affine3A::from_translation(place)))
-            .collect()
-    };
-    let grid = |pitch: f32| {
-        (0..400)
-            .map(|i| Vec3::new((i % 20) as f32, (i / 20) as f32, 0.0) * pitch)
-            .collect::<Vec<_>>()
-    };
-    let bare =
-        |mesh: vgeo_testdata::Mesh| vgeo_testdata::Mesh { normals: vec![], uvs: vec![], ..mesh };
-    let card =
-        |size: f32| bare(plane(1)).transformed(Affine3A::from_scale(Vec3::splat(size / 2.0)));
+fn a_wall_of_bricks_becomes_one_skin_that_covers_as_much() {
+    let mesh = mesh_of(brick_wall(8_000, 1).mesh);
+    let dag = build(&mesh);
+    assert_coverage_is_kept(&mesh, &dag, &[4, 16, 64]);
+    // At this error the wall is some 16 pixels across, and a brick is one.
+    let drawn = Drawn::new(&dag, |group| group.lod_error <= 0.22);
+    assert!(drawn.size() < mesh.triangles.len() / 8, "{}", drawn.size());
+}
 
-    let crumbs = scattered(card(0.01), (0..200).map(|_| random.direction() * 1.5).collect());
-    assert!(!is_thinned([sculpt(2_000, 1), crumbs.clone()].into_iter().collect()));
-    let leg = bare(cuboid(Vec3::new(0.02, 0.6, 0.02), 1));
-    let legs = scattered(leg, (0..8).map(|_| random.direction()).collect());
-    assert!(!is_thinned([legs, crumbs].into_iter().collect()));
-    let plate = bare(cuboid(Vec3::new(42.0, 42.0, 0.2), 1));
-    let pins = scattered(bare(cuboid(Vec3::new(0.05, 0.05, 1.0), 1)), grid(1.0));
-    assert!(!is_thinned([plate, pins].into_iter().collect()));
-    assert!(!is_thinned(scattered(bare(cuboid(Vec3::new(0.95, 0.9, 0.5), 1)), grid(1.0))));
-    assert!(!is_thinned(scattered(card(0.99), grid(1.0))));
+#[test]
+fn keep_bound_forbids_giving_the_bound_up() {
+    let settings = Settings { keep_bound: true, ..Settings::default() };
+    for mesh in [brick_wall(3_000, 1).mesh, broadleaf(3_000, 1).mesh].map(mesh_of) {
+        assert!(build(&mesh).groups.iter().any(|group| group.aggregate));
+        let dag = build_with(&mesh, &settings, &[]);
+        assert!(dag.groups.iter().all(|group| !group.aggregate));
+        let (source, cut) = (Shape::new(triangles_of(&mesh)), Drawn::within(&dag, 700));
+        let shape = Shape::new(cut.triangles());
+        let farthest = source.distances(&shape).hausdorff;
+        assert!(cut.size() <= 700 && farthest <= cut.error, "{farthest} against {}", cut.error);
+    }
+}
+
+#[test]
+fn a_scan_keeps_the_bound_despite_its_crumbs() {
+    let random = &mut Random::new(3);
+    let crumb = vgeo_testdata::Mesh { normals: vec![], uvs: vec![], ..plane(1) };
+    let scattered = (0..50).map(|_| {
+        let place = Affine3A::from_translation(random.direction() * 1.02);
+        crumb.clone().transformed(place * Affine3A::from_scale(Vec3::splat(0.005)))
+    });
+    let dag = build(&mesh_of([sculpt(8_000, 1)].into_iter().chain(scattered).collect()));
+    let is_large = |group: &&Group| group.clusters.len() > 2;
+    assert!(dag.groups.iter().filter(is_large).all(|group| !group.aggregate));
 }

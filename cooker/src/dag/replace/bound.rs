@@ -1,0 +1,130 @@
+//! Collapses a group within a proven distance of the source.
+
+use super::welded::Welded;
+use super::{Draft, Judge, Legacy, Level, Loose, Replacement};
+use crate::dag::deviation::{Candidate, Charge, Comparison, Original, PackedWitnesses};
+use crate::dag::simplify::Task;
+use glam::{IVec3, Vec3A};
+use vgeo_format::Cluster;
+
+/// A bound this many times the simplifier's estimate is worth another attempt.
+const OUTLIER: f32 = 1.35;
+/// The first levels are most of the work, and the next level's error overtakes a lesser outlier.
+const EARLY_OUTLIER: f32 = 2.2;
+/// Past this, a triangle has most likely lost the source beside it to another group's, as on the
+/// two sides of a twig that has gone flat.
+const ORPHANED: f32 = 1.8;
+const RETRIES: usize = 2;
+
+/// The part of the source that a group stands for.
+pub(super) struct Claim<'a> {
+    members: &'a [Loose],
+    original: Original<'a>,
+    /// Points of the source that steer the collapses.
+    samples: Vec<(u32, Vec3A)>,
+}
+
+/// A draft, and its distance from the source.
+struct Attempt {
+    draft: Draft,
+    clusters: Vec<Cluster>,
+    candidate: Candidate,
+    comparison: Comparison,
+    /// The bound that the simplifier's own measure led it to expect.
+    expected: f32,
+}
+
+impl Attempt {
+    fn new(draft: Draft, original: &Original, judge: &Judge) -> Self {
+        let clusters = judge.clusters_of(&draft.patch);
+        let candidate = Candidate::new(&clusters, judge.group.origin);
+        let expected = judge.group.inherited.deviation.max(draft.shape_error);
+        let at_least = judge.group.inherited.deviation.max(draft.shape_error * 0.9);
+        let comparison = candidate.compare(original, at_least, judge.level.tasks);
+        Self { draft, clusters, candidate, comparison, expected }
+    }
+
+    fn lod_error(&self, judge: &Judge) -> f32 {
+        judge.errors(&self.draft, self.comparison.bound).lod
+    }
+}
+
+/// What the members stand for in one of the level's references.
+fn original<'a>(
+    members: &[Loose],
+    (level, reference): (&Level<'a>, usize),
+    proven: &[(&Cluster, f32)],
+    origin: IVec3,
+) -> Original<'a> {
+    let charge = Charge::join(members.iter().map(|member| &member.legacy.charges[reference]));
+    Original::new(&level.references[reference], charge, proven, origin)
+}
+
+impl<'a> Claim<'a> {
+    /// `None` where other groups stand for all of the source.
+    pub fn new(members: &'a [Loose], group: &Welded, level: &Level<'a>) -> Option<Self> {
+        let original = original(members, (level, 0), &[], group.origin);
+        (!original.is_empty()).then(|| Self { members, original, samples: group.samples(members) })
+    }
+
+    pub fn collapse(&self, group: &Welded, judge: &Judge) -> Option<Draft> {
+        judge.collapse(&Task {
+            source_distance: Some(&|point, near_enough| self.original.distance(point, near_enough)),
+            ..group.task(&self.samples, judge.level)
+        })
+    }
+
+    pub fn prove(mut self, draft: Draft, judge: &Judge<'a>) -> Replacement {
+        let (members, level, origin) = (self.members, judge.level, judge.group.origin);
+        let mut best = Attempt::new(draft, &self.original, judge);
+        if best.comparison.bound > ORPHANED * best.expected {
+            let proven = members.iter().map(|member| (&*member.cluster, member.errors.deviation));
+            self.original = original(members, (level, 0), &proven.collect::<Vec<_>>(), origin);
+            best.comparison = best.candidate.compare(&self.original, best.expected, level.tasks);
+        }
+        let best = self.without_outliers(best, judge);
+
+        let errors = judge.errors(&best.draft, best.comparison.bound);
+        let Comparison { bound, charges, witnesses, .. } = best.comparison;
+        let (mut witnesses, debt) = (witnesses.as_slice(), best.draft.verdict.debt);
+        let legacy_of = |(cluster, charge): (Cluster, Charge)| {
+            let own;
+            (own, witnesses) = witnesses.split_at(cluster.triangles.len());
+            let witnesses = PackedWitnesses::new(&cluster, own, origin);
+            (cluster, Legacy { charges: vec![charge], witnesses, debt, ..Legacy::default() })
+        };
+        let mut clusters: Vec<_> = best.clusters.into_iter().zip(charges).map(legacy_of).collect();
+        for reference in 1..level.references.len() {
+            let original = original(members, (level, reference), &[], origin);
+            let charges = best.candidate.take_over(&original, bound, level.tasks);
+            for ((_, legacy), charge) in clusters.iter_mut().zip(charges) {
+                legacy.charges.push(charge);
+            }
+        }
+        Replacement { clusters, errors }
+    }
+
+    /// Every coarser level would inherit an outlier, so this collapses again with the places that
+    /// raised the bound pinned.
+    fn without_outliers(&self, mut best: Attempt, judge: &Judge) -> Attempt {
+        let outlier = if self.members[0].level < 2 { EARLY_OUTLIER } else { OUTLIER };
+        let (mut peaks, mut pinned) = (best.comparison.peaks.clone(), None);
+        for _ in 0..RETRIES {
+            let usual = (outlier * best.expected).max(best.draft.verdict.error);
+            if best.comparison.bound <= usual || peaks.is_empty() {
+                break;
+            }
+            let pinned: &mut Welded = pinned.get_or_insert_with(|| judge.group.clone());
+            let worst = peaks.iter().filter(|peak| peak.1 > 1.1 * best.expected);
+            worst.for_each(|peak| pinned.pin_near(peak.0));
+            let Some(draft) = self.collapse(pinned, judge) else { break };
+            let next = Attempt::new(draft, &self.original, judge);
+            peaks.clone_from(&next.comparison.peaks);
+            let sum = |attempt: &Attempt| attempt.comparison.bound + attempt.lod_error(judge);
+            if sum(&next) < sum(&best) {
+                best = next;
+            }
+        }
+        best
+    }
+}

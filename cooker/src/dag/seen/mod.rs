@@ -1,0 +1,18 @@
+//! Measures what is seen, which a distance cannot: coverage, which surface is in front, and light.
+//!
+//! Triangles are drawn into small pictures from several sides, with their own materials, and the
+//! pictures are compared. A [`Portrait`] does this for one group alone, to choose its replacement.
+//! The [`review`] does it for the whole asset, where parts hide and show through each other.
+
+mod film;
+mod model;
+mod palette;
+mod picture;
+mod portrait;
+mod review;
+mod view;
+
+pub(crate) use palette::Palette;
+pub(super) use palette::{gamma, linear};
+pub(super) use portrait::{Debt, Portrait, Verdict};
+pub(super) use review::review;

@@ -1,0 +1,167 @@
+//! What each material looks like: its colours, its gloss and its holes.
+
+use crate::Material;
+use crate::swatch::Swatch;
+use glam::{Affine2, Vec2, Vec3A, Vec4};
+use vgeo_format::{MaterialRecord, TextureRole, TextureSlot};
+
+/// Even clear glass shows its shape, in what it reflects.
+const LEAST_BLENDED_OPACITY: f32 = 0.25;
+
+/// A square stands in for sRGB's curve. It is near enough, and the same on every machine.
+#[inline]
+pub(in crate::dag) fn linear(color: [u8; 4]) -> Vec4 {
+    let encoded = Vec4::from(color.map(f32::from)) / 255.0;
+    encoded * encoded.with_w(1.0)
+}
+
+/// The inverse of [`linear`], from 0 to 1.
+#[inline]
+pub(in crate::dag) fn gamma(color: Vec4) -> Vec4 {
+    let color = color.clamp(Vec4::ZERO, Vec4::ONE);
+    color.sqrt().with_w(color.w)
+}
+
+/// The looks of a scene's materials.
+pub(crate) struct Palette {
+    finishes: Vec<Finish>,
+    /// For materials that the scene does not list.
+    plain: Finish,
+    /// The mips of each swatch, down to one texel.
+    textures: Vec<Vec<Swatch>>,
+}
+
+/// The look of one material.
+pub(in crate::dag) struct Finish {
+    pub(super) color: Vec3A,
+    pub(super) emission: Vec3A,
+    pub(super) metallic: f32,
+    pub(super) roughness: f32,
+    /// The share of the light behind it that it stops, where its mask is whole.
+    pub(super) opacity: f32,
+    pub(super) color_map: Option<Lookup>,
+    pub(super) gloss_map: Option<Lookup>,
+    pub(super) emission_map: Option<Lookup>,
+    pub(super) mask: Option<Lookup>,
+    pub is_two_sided: bool,
+    pub is_lit: bool,
+    /// What lies behind it shows, in places or all over.
+    pub has_holes: bool,
+}
+
+/// One use of a texture.
+pub(super) struct Lookup {
+    pub uv_set: usize,
+    texture: usize,
+    transform: Affine2,
+    wrap: [u8; 2],
+}
+
+impl Palette {
+    /// The materials' slots index `swatches`; one that does not counts as empty.
+    pub fn new(materials: &[Material], swatches: Vec<Swatch>) -> Self {
+        let finish = |material: &Material| Finish::new(&material.record, swatches.len());
+        let finishes = materials.iter().map(finish).collect();
+        let mips = |swatch| std::iter::successors(Some(swatch), halve).collect();
+        let plain = Finish::new(&MaterialRecord::default(), 0);
+        Self { finishes, plain, textures: swatches.into_iter().map(mips).collect() }
+    }
+
+    #[inline]
+    pub(in crate::dag) fn finish(&self, material: u32) -> &Finish {
+        self.finishes.get(material as usize).unwrap_or(&self.plain)
+    }
+
+    /// A sampler whose texels are about as large as `uv_area`.
+    #[inline]
+    pub(super) fn sampler<'a>(&'a self, lookup: &'a Lookup, uv_area: f32) -> Sampler<'a> {
+        let mips = &self.textures[lookup.texture];
+        let uv_area = uv_area * lookup.transform.matrix2.determinant().abs();
+        let texels = (uv_area * mips[0].texels.len() as f32 * 2.0) as u32;
+        let level = texels.max(1).ilog2() as usize / 2;
+        Sampler { lookup, mip: &mips[level.min(mips.len() - 1)] }
+    }
+}
+
+impl Finish {
+    pub fn is_textured(&self) -> bool {
+        self.color_map.is_some()
+    }
+
+    fn new(record: &MaterialRecord, textures: usize) -> Self {
+        let lookup = |role: TextureRole| {
+            let slot = record.textures[role as usize];
+            ((slot.texture as usize) < textures).then(|| Lookup {
+                uv_set: slot.uv_set.into(),
+                texture: slot.texture as usize,
+                transform: Affine2::from_cols_array_2d(&slot.transform),
+                wrap: slot.wrap,
+            })
+        };
+        let has = |flag: u32| record.flags & flag != 0;
+        let (is_masked, is_blended) = (has(MaterialRecord::MASKED), has(MaterialRecord::BLENDED));
+        let alpha = record.base_color[3];
+        let opacity = match (is_masked, is_blended) {
+            (true, _) if alpha < record.alpha_cutoff => 0.0,
+            (true, true) => LEAST_BLENDED_OPACITY,
+            (false, true) => alpha.max(LEAST_BLENDED_OPACITY),
+            (_, false) => 1.0,
+        };
+        Self {
+            color: Vec3A::from_slice(&record.base_color),
+            emission: record.emissive.into(),
+            metallic: record.metallic,
+            roughness: record.roughness,
+            opacity,
+            color_map: lookup(TextureRole::BaseColor),
+            gloss_map: lookup(TextureRole::MetallicRoughness),
+            emission_map: lookup(TextureRole::Emissive),
+            mask: lookup(TextureRole::Mask),
+            is_two_sided: has(MaterialRecord::TWO_SIDED),
+            is_lit: !has(MaterialRecord::UNLIT),
+            has_holes: is_masked || is_blended,
+        }
+    }
+}
+
+/// One mip of a texture.
+pub(super) struct Sampler<'a> {
+    lookup: &'a Lookup,
+    mip: &'a Swatch,
+}
+
+impl Sampler<'_> {
+    /// The nearest texel, and its index.
+    #[inline]
+    pub fn at(&self, uv: Vec2) -> ([u8; 4], u32) {
+        let place = self.lookup.transform.transform_point2(uv);
+        let along = |axis: usize, side: u32| {
+            let (exact, side) = (place[axis] * side as f32, side as i32);
+            let texel = (exact as i32).saturating_sub(i32::from(exact < 0.0));
+            match self.lookup.wrap[axis] {
+                _ if (0..side).contains(&texel) => texel,
+                TextureSlot::CLAMP => texel.clamp(0, side - 1),
+                TextureSlot::MIRROR if texel.div_euclid(side) % 2 != 0 => (!texel).rem_euclid(side),
+                _ => texel.rem_euclid(side),
+            }
+        };
+        let Swatch { width, height, texels } = self.mip;
+        let index = along(1, *height) as u32 * width + along(0, *width) as u32;
+        (texels[index as usize], index)
+    }
+}
+
+fn halve(finer: &Swatch) -> Option<Swatch> {
+    let (width, height) = (finer.width.div_ceil(2), finer.height.div_ceil(2));
+    let texel = |index: u32| {
+        let corner = |k: u32| {
+            let x = (2 * (index % width) + k % 2).min(finer.width - 1);
+            let y = (2 * (index / width) + k / 2).min(finer.height - 1);
+            linear(finer.texels[(y * finer.width + x) as usize])
+        };
+        let mean = gamma((0..4).map(corner).sum::<Vec4>() / 4.0);
+        (mean * 255.0 + 0.5).to_array().map(|channel| channel as u8)
+    };
+    let texels = || (0..width * height).map(texel).collect();
+    (finer.texels.len() > 1).then(|| Swatch { width, height, texels: texels() })
+}
