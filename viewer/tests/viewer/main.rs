@@ -2,6 +2,7 @@
 
 mod capture;
 mod deferred;
+mod fidelity;
 mod mistakes;
 mod version1;
 #[cfg(all(target_os = "linux", feature = "window"))]
