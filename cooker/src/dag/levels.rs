@@ -1,14 +1,14 @@
 //! Builds levels of groups on top of the leaves until a small root is left.
 
 use super::BuildError;
-use super::deviation::{Charge, Reference, percentile};
+use super::deviation::{Portion, Reference, percentile};
 use super::families::Families;
 use super::fences::Fences;
 use super::group::{self, Load};
 use super::neighbours::Whereabouts;
 use super::patch::Attributes;
 use super::progress::Progress;
-use super::replace::{self, Errors, Legacy, Level, Loose, MOST_KEPT, Replacement};
+use super::replace::{self, Errors, Handover, Level, Loose, MOST_KEPT, Replacement};
 use super::seen::Palette;
 use super::sphere::Ball;
 use glam::IVec3;
@@ -121,9 +121,9 @@ impl Builder<'_> {
             let locks: Vec<u128> = members.iter().zip(indices).map(locks_of).collect();
             let replacement = replace::replace(&members, &locks, whereabouts.around(group), &level)
                 .map(|replacement| {
-                    members.iter_mut().for_each(|member| member.legacy = Legacy::default());
+                    members.iter_mut().for_each(|member| member.handover = Handover::default());
                     let holding =
-                        |ball: Ball, new: &(Cluster, Legacy)| ball.holding(&new.0.positions);
+                        |ball: Ball, new: &(Cluster, Handover)| ball.holding(&new.0.positions);
                     (
                         replacement
                             .clusters
@@ -146,12 +146,12 @@ impl Builder<'_> {
             };
             let finer_group = Some(GroupId(self.groups.len() as u32));
             let level = self.add_group(members, ball, Some(errors)).saturating_add(1);
-            frontier.extend(clusters.into_iter().map(|(cluster, legacy)| Loose {
+            frontier.extend(clusters.into_iter().map(|(cluster, handover)| Loose {
                 cluster: Arc::new(Cluster { finer_group, ..cluster }),
                 ball,
                 errors,
                 level,
-                legacy,
+                handover,
             }));
         }
         Ok(frontier)
@@ -199,7 +199,7 @@ fn leaf(cluster: Cluster) -> Loose {
         ball,
         errors: Errors::default(),
         level: 0,
-        legacy: Legacy::default(),
+        handover: Handover::default(),
     }
 }
 
@@ -240,8 +240,8 @@ fn update_references(references: &mut Vec<Reference>, frontier: &mut [Loose]) {
         {
             let least_error = next.errors_on_taking_over(&references[0]);
             frontier.par_iter_mut().for_each(move |loose| {
-                let earlier = loose.legacy.charges.remove(0);
-                let least = least_error(&earlier, &loose.legacy.charges[0]);
+                let earlier = loose.handover.portions.remove(0);
+                let least = least_error(&earlier, &loose.handover.portions[0]);
                 loose.errors.deviation = loose.errors.deviation.max(least);
             });
             references.remove(0);
@@ -254,11 +254,11 @@ fn update_references(references: &mut Vec<Reference>, frontier: &mut [Loose]) {
     };
     if wanted {
         let clusters = frontier.iter().map(|loose| {
-            (loose.cluster.clone(), loose.errors.deviation, loose.legacy.charges.first())
+            (loose.cluster.clone(), loose.errors.deviation, loose.handover.portions.first())
         });
         references.push(Reference::new(clusters.collect()));
         frontier.par_iter_mut().enumerate().for_each(|(index, loose)| {
-            loose.legacy.charges.push(Charge::for_own_cluster(index, &loose.cluster));
+            loose.handover.portions.push(Portion::for_own_cluster(index, &loose.cluster));
         });
     }
 }

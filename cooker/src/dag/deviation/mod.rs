@@ -1,4 +1,5 @@
 //! Bounds the Hausdorff distance between simplified clusters and the source, in both directions.
+//! docs/proof.md explains how.
 
 mod cover;
 mod piece;
@@ -9,7 +10,7 @@ mod slanted;
 mod surface;
 mod witnesses;
 
-pub(super) use reference::{Charge, Reference, percentile};
+pub(super) use reference::{Portion, Reference, percentile};
 pub(super) use witnesses::PackedWitnesses;
 
 use super::group::set_bits;
@@ -41,11 +42,11 @@ pub(super) struct Candidate {
     rounding: f32,
 }
 
-/// The part of a reference that a group answers for.
+/// The part of a reference that a group stands for.
 pub(super) struct Original<'a> {
     reference: &'a Reference,
     surface: Surface,
-    charge: Charge,
+    portion: Portion,
 }
 
 /// How a candidate compares with an original.
@@ -54,8 +55,8 @@ pub(super) struct Comparison {
     pub bound: f32,
     /// The points of either surface that raised the bound, with their distances.
     pub peaks: Vec<(Vec3A, f32)>,
-    /// What each of the candidate's clusters answers for.
-    pub charges: Vec<Charge>,
+    /// What each of the candidate's clusters stands for.
+    pub portions: Vec<Portion>,
     /// For each of its triangles, the points of the original that lie farthest above and below,
     /// or NaN.
     pub witnesses: Vec<[Vec3A; 2]>,
@@ -63,18 +64,18 @@ pub(super) struct Comparison {
 
 impl<'a> Original<'a> {
     /// `proven` are further clusters, each with its bound. A candidate may be near those instead,
-    /// and does not answer for them.
+    /// and does not stand for them.
     pub fn new(
         reference: &'a Reference,
-        charge: Charge,
+        portion: Portion,
         proven: &[(&vgeo_format::Cluster, f32)],
         origin: IVec3,
     ) -> Self {
-        let charged = charge.whole.iter().map(|entry| &reference.clusters[entry.0 as usize]);
+        let held = portion.whole.iter().map(|entry| &reference.clusters[entry.0 as usize]);
         let adjacencies: Vec<_> = proven.iter().map(|own| Adjacency::of(own.0)).collect();
         let proven = proven.iter().zip(&adjacencies).map(|(own, edges)| (own.0, edges, own.1));
-        let clusters = charged.map(|c| (&*c.cluster, &c.adjacency, c.slack)).chain(proven);
-        Self { reference, surface: Surface::new(clusters, origin), charge }
+        let clusters = held.map(|c| (&*c.cluster, &c.adjacency, c.slack)).chain(proven);
+        Self { reference, surface: Surface::new(clusters, origin), portion }
     }
 
     /// The distance from a point, or any distance that is near enough.
@@ -86,7 +87,7 @@ impl<'a> Original<'a> {
         (self.surface.triangles.len() / TRIANGLES_A_TASK).clamp(1, most)
     }
 
-    /// A group answers for nothing where other groups' triangles were always as near.
+    /// A group stands for nothing where other groups' triangles were always as near.
     pub fn is_empty(&self) -> bool {
         self.surface.triangles.is_empty()
     }
@@ -122,20 +123,20 @@ impl Candidate {
             },
             |first, second| first.iter_mut().zip(second).for_each(|(a, b)| *a = a.or(b)),
         );
-        let (both, charges) = self.share_all_out(original, &overlaps, outward, tasks);
+        let (both, portions) = self.share_all_out(original, &overlaps, outward, tasks);
         Comparison {
             bound: both.limit + self.rounding,
             peaks: both.peaks,
-            charges,
+            portions,
             witnesses: both.witnesses.points,
         }
     }
 
-    /// What each cluster answers for, of an original that is only kept up and not measured against.
-    pub fn take_over(&self, original: &Original, expected: f32, tasks: usize) -> Vec<Charge> {
-        let (proof, charges) = self.share_all_out(original, &[], self.no_proof(expected), tasks);
-        original.reference.note_reach(&original.charge, proof.limit + self.rounding);
-        charges
+    /// What each cluster stands for, of an original that is only kept up and not measured against.
+    pub fn take_over(&self, original: &Original, expected: f32, tasks: usize) -> Vec<Portion> {
+        let (proof, portions) = self.share_all_out(original, &[], self.no_proof(expected), tasks);
+        original.reference.note_reach(&original.portion, proof.limit + self.rounding);
+        portions
     }
 
     fn no_proof(&self, limit: f32) -> Proof {
@@ -148,16 +149,16 @@ impl Candidate {
         overlaps: &[Overlap],
         proof: Proof,
         tasks: usize,
-    ) -> (Proof, Vec<Charge>) {
-        let (proof, charges) = proof.extended(
-            (&self.surface, original.charge.whole.len(), original.tasks(tasks)),
+    ) -> (Proof, Vec<Portion>) {
+        let (proof, portions) = proof.extended(
+            (&self.surface, original.portion.whole.len(), original.tasks(tasks)),
             |sections, prover, witnesses| {
                 self.share_out(original, sections, overlaps, prover, witnesses)
             },
             |first, second| first.iter_mut().zip(second).for_each(|(a, b)| a.append(b)),
         );
         // Copies, since shrinking in place would leave the heap full of holes.
-        (proof, charges.iter().map(Charge::clone).collect())
+        (proof, portions.iter().map(Portion::clone).collect())
     }
 
     /// Proves each triangle of some sections near the original, and notes what lies over it.
@@ -205,7 +206,7 @@ impl Candidate {
         flood.overlaps
     }
 
-    /// Proves all that the group answers for in some sections near some cluster, and hands it to
+    /// Proves all that the group stands for in some sections near some cluster, and hands it to
     /// that one.
     fn share_out(
         &self,
@@ -214,15 +215,15 @@ impl Candidate {
         overlaps: &[Overlap],
         prover: &mut Prover,
         witnesses: &mut Witnesses,
-    ) -> Vec<Charge> {
+    ) -> Vec<Portion> {
         let source = &original.surface;
-        let mut charges = vec![Charge::default(); self.surface.sections.len()];
+        let mut portions = vec![Portion::default(); self.surface.sections.len()];
         // With no overlap, a search starts where one for a triangle with a common vertex ended.
         let mut ended_at = vec![NONE; source.positions.len()];
         let (mut latest, mut parts, mut pieces) = (0, Vec::new(), Vec::new());
-        let entries = &original.charge.whole[sections.clone()];
+        let entries = &original.portion.whole[sections.clone()];
         let is_earlier = |fragment: &&Fragment| fragment.cluster < entries[0].0;
-        let mut fragments = original.charge.fragments.iter().skip_while(is_earlier).peekable();
+        let mut fragments = original.portion.fragments.iter().skip_while(is_earlier).peekable();
         for (&(cluster, whole), section) in entries.iter().zip(&source.sections[sections]) {
             let overlap_of = |index: u8| {
                 overlaps
@@ -234,7 +235,7 @@ impl Candidate {
             for index in set_bits(whole) {
                 match overlap_of(index).wholly_over() {
                     Some(by) => {
-                        charges[usize::from(self.cluster_of[by])].add_whole(cluster, 1 << index)
+                        portions[usize::from(self.cluster_of[by])].add_whole(cluster, 1 << index)
                     }
                     None => pieces.push((index, Piece::WHOLE)),
                 }
@@ -285,11 +286,11 @@ impl Candidate {
                             parts[0].1 = piece;
                         }
                         for &(owner, piece) in &parts {
-                            let charge = &mut charges[usize::from(owner)];
+                            let portion = &mut portions[usize::from(owner)];
                             match piece == Piece::WHOLE {
-                                true => charge.add_whole(cluster, 1 << index),
+                                true => portion.add_whole(cluster, 1 << index),
                                 false => {
-                                    charge.fragments.push(Fragment::new(cluster, index, piece))
+                                    portion.fragments.push(Fragment::new(cluster, index, piece))
                                 }
                             }
                         }
@@ -297,6 +298,6 @@ impl Candidate {
                 },
             );
         }
-        charges
+        portions
     }
 }

@@ -1,4 +1,4 @@
-//! What a level is measured against, and which cluster answers for each part of it.
+//! What a level is measured against, and which cluster stands for each part of it.
 
 use super::piece::Piece;
 use super::surface::Adjacency;
@@ -28,34 +28,37 @@ pub(super) struct ReferenceCluster {
 }
 
 impl Reference {
-    /// Takes each cluster with its slack, and with its charge of the reference before, if any.
-    pub fn new(clusters: Vec<(Arc<Cluster>, f32, Option<&Charge>)>) -> Self {
+    /// Takes each cluster with its slack, and with its portion of the reference before, if any.
+    pub fn new(clusters: Vec<(Arc<Cluster>, f32, Option<&Portion>)>) -> Self {
         let triangles = clusters.iter().map(|own| own.0.triangles.len()).sum();
         let typical_slack = percentile(clusters.iter().map(|own| own.1), 90);
         let prepare =
-            |(cluster, slack, held): (Arc<Cluster>, f32, Option<&Charge>)| ReferenceCluster {
+            |(cluster, slack, held): (Arc<Cluster>, f32, Option<&Portion>)| ReferenceCluster {
                 adjacency: Adjacency::of(&cluster),
                 cluster,
                 slack,
-                stands_in_for: held.into_iter().flat_map(Charge::clusters).collect(),
+                stands_in_for: held.into_iter().flat_map(Portion::clusters).collect(),
                 reach: AtomicU32::new(slack.to_bits()),
             };
         Self { clusters: clusters.into_par_iter().map(prepare).collect(), triangles, typical_slack }
     }
 
-    /// Notes that a charge has been handed to clusters that are within `bound` of it.
-    pub(super) fn note_reach(&self, charge: &Charge, bound: f32) {
-        for cluster in charge.clusters() {
+    /// Notes that a portion has been handed to clusters that are within `bound` of it.
+    pub(super) fn note_reach(&self, portion: &Portion, bound: f32) {
+        for cluster in portion.clusters() {
             self.clusters[cluster as usize].reach.fetch_max(bound.to_bits(), Relaxed);
         }
     }
 
-    /// For a cluster's charges of `before` and of this reference, the least error that it must have
+    /// For a cluster's portions of `before` and of this reference, the least error that it must have
     /// once only this one is measured against.
     ///
     /// A point of the source then goes by its stand-in, which may have been handed to a neighbour. If
     /// that neighbour is still drawn, only the stand-in's reach bounds the point's distance.
-    pub fn errors_on_taking_over(&self, before: &Self) -> impl Fn(&Charge, &Charge) -> f32 + Sync {
+    pub fn errors_on_taking_over(
+        &self,
+        before: &Self,
+    ) -> impl Fn(&Portion, &Portion) -> f32 + Sync {
         let reach = |cluster: &ReferenceCluster| f32::from_bits(cluster.reach.load(Relaxed));
         let mut of_stand_ins = vec![0.0f32; before.clusters.len()];
         for cluster in &self.clusters {
@@ -106,19 +109,20 @@ impl Fragment {
     }
 }
 
-/// The part of a reference that a cluster answers for.
+/// The triangles and fragments of a reference that a cluster stands for: those that have been proven
+/// near it, and that its replacement must be near in turn.
 ///
-/// A group hands all that its clusters answer for to the clusters that replace them, each part to
-/// one that it is proven to be near. So in any cut, some drawn cluster answers for every point.
+/// A group deals its clusters' portions out to the clusters that replace them. So each point of the
+/// reference has one path of clusters up to a root, and any cut draws one of them.
 #[derive(Clone, Default)]
-pub(in crate::dag) struct Charge {
+pub(in crate::dag) struct Portion {
     /// Reference clusters, each with a bit for its triangles that are held whole.
     pub(super) whole: Vec<(u32, u128)>,
     pub(super) fragments: Vec<Fragment>,
 }
 
-impl Charge {
-    /// What a cluster of the reference answers for: itself.
+impl Portion {
+    /// What a cluster of the reference stands for: itself.
     pub fn for_own_cluster(index: usize, cluster: &Cluster) -> Self {
         let all = u128::MAX >> (128 - cluster.triangles.len());
         Self { whole: vec![(index as u32, all)], fragments: Vec::new() }
@@ -138,19 +142,19 @@ impl Charge {
         }
     }
 
-    /// Adds a charge for later clusters of the reference.
+    /// Adds a portion for later clusters of the reference.
     pub(super) fn append(&mut self, mut later: Self) {
         self.whole.append(&mut later.whole);
         self.fragments.append(&mut later.fragments);
     }
 
-    /// Joins charges, sorted, with an entry in `whole` for every cluster that has fragments.
+    /// Joins portions, sorted, with an entry in `whole` for every cluster that has fragments.
     /// Triangles whose fragments have all come together are whole again.
-    pub fn join<'a>(charges: impl Iterator<Item = &'a Self>) -> Self {
+    pub fn join<'a>(portions: impl Iterator<Item = &'a Self>) -> Self {
         let (mut whole, mut fragments) = (Vec::new(), Vec::new());
-        for charge in charges {
-            whole.extend_from_slice(&charge.whole);
-            fragments.extend_from_slice(&charge.fragments);
+        for portion in portions {
+            whole.extend_from_slice(&portion.whole);
+            fragments.extend_from_slice(&portion.fragments);
         }
         let mut order: Vec<(u32, u8, u32)> = Vec::with_capacity(fragments.len());
         order.extend(fragments.iter().enumerate().map(|(i, f)| (f.cluster, f.triangle, i as u32)));

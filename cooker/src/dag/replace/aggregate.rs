@@ -1,6 +1,6 @@
 //! Measures a replacement that has no bound, by the root mean square of sampled distances.
 
-use super::{Draft, Judge, Legacy, Loose, Replacement};
+use super::{Draft, Handover, Judge, Loose, Replacement};
 use crate::dag::scatter::Scatter;
 use crate::dag::simplify::Query;
 use glam::{IVec3, Vec2, Vec3A};
@@ -17,11 +17,11 @@ pub(super) fn measure(members: &[Loose], draft: Draft, judge: &Judge) -> Replace
     let group = judge.group;
     let (before, clusters) =
         (group.patch.corners_from(group.origin), judge.clusters_of(&draft.patch));
-    let (from_source, to_finer, mut legacies) =
+    let (from_source, to_finer, mut handovers) =
         distances(members, &before, &clusters, group.origin);
     let is_skin = draft.is_skin || group.has_skins;
-    for legacy in &mut legacies {
-        (legacy.debt, legacy.is_skin) = (draft.verdict.debt, is_skin);
+    for handover in &mut handovers {
+        (handover.debt, handover.is_skin) = (draft.verdict.debt, is_skin);
     }
     let bounded = members.iter().filter(|member| !member.errors.is_aggregate);
     let bound = bounded.map(|member| member.errors.deviation).fold(0.0, f32::max);
@@ -31,7 +31,7 @@ pub(super) fn measure(members: &[Loose], draft: Draft, judge: &Judge) -> Replace
         judge.errors(&draft, Vec2::new(from_source, bound).length().max(strayed).max(1.0));
     (errors.is_aggregate, errors.strayed) = (true, strayed);
     errors.lod = errors.lod.max(draft.shape_error);
-    Replacement { clusters: clusters.into_iter().zip(legacies).collect(), errors }
+    Replacement { clusters: clusters.into_iter().zip(handovers).collect(), errors }
 }
 
 /// The root-mean-square distances from the source to the clusters, and from them to what they
@@ -41,11 +41,11 @@ fn distances(
     before: &[[Vec3A; 3]],
     clusters: &[Cluster],
     origin: IVec3,
-) -> (f32, f32, Vec<Legacy>) {
+) -> (f32, f32, Vec<Handover>) {
     let corners = |cluster| triangles_of(cluster, origin);
     let mut samples: Vec<Sample> = Vec::new();
     for member in members {
-        samples.extend(&member.legacy.samples);
+        samples.extend(&member.handover.samples);
         if !member.errors.is_aggregate {
             let (points, weight) =
                 Scatter::over(&corners(&member.cluster), SAMPLES_PER_GROUP / members.len());
@@ -66,13 +66,13 @@ fn distances(
         samples.iter().enumerate().map(|(i, sample)| query.squared(i) * (sample.1 / total)).sum();
 
     // Half as many go on, as the next group will have two such sets; a last group keeps them all.
-    let mut legacies: Vec<Legacy> = clusters.iter().map(|_| Legacy::default()).collect();
+    let mut handovers: Vec<Handover> = clusters.iter().map(|_| Handover::default()).collect();
     let kept = SAMPLES_PER_GROUP * clusters.len().max(8) / 16;
     let (weight, mut owed) = (total / kept as f32, 0.5);
     for (index, sample) in samples.iter().enumerate() {
         owed += sample.1 / weight;
         if owed >= 1.0 {
-            legacies[owners[query.nearest(index)]].samples.push((sample.0, weight * owed.floor()));
+            handovers[owners[query.nearest(index)]].samples.push((sample.0, weight * owed.floor()));
             owed -= owed.floor();
         }
     }
@@ -83,7 +83,7 @@ fn distances(
     query.farthest_from(before);
     let to_finer = (0..points.len()).map(|index| query.squared(index)).sum::<f32>()
         / points.len().max(1) as f32;
-    (from_source.sqrt(), to_finer.sqrt(), legacies)
+    (from_source.sqrt(), to_finer.sqrt(), handovers)
 }
 
 fn triangles_of(cluster: &Cluster, origin: IVec3) -> Vec<[Vec3A; 3]> {

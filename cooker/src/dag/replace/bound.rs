@@ -1,8 +1,8 @@
 //! Collapses a group within a proven distance of the source.
 
 use super::welded::Welded;
-use super::{Draft, Judge, Legacy, Level, Loose, Replacement};
-use crate::dag::deviation::{Candidate, Charge, Comparison, Original, PackedWitnesses};
+use super::{Draft, Handover, Judge, Level, Loose, Replacement};
+use crate::dag::deviation::{Candidate, Comparison, Original, PackedWitnesses, Portion};
 use crate::dag::simplify::Task;
 use glam::{IVec3, Vec3A};
 use vgeo_format::Cluster;
@@ -56,8 +56,8 @@ fn original<'a>(
     proven: &[(&Cluster, f32)],
     origin: IVec3,
 ) -> Original<'a> {
-    let charge = Charge::join(members.iter().map(|member| &member.legacy.charges[reference]));
-    Original::new(&level.references[reference], charge, proven, origin)
+    let portion = Portion::join(members.iter().map(|member| &member.handover.portions[reference]));
+    Original::new(&level.references[reference], portion, proven, origin)
 }
 
 impl<'a> Claim<'a> {
@@ -85,20 +85,21 @@ impl<'a> Claim<'a> {
         let best = self.without_outliers(best, judge);
 
         let errors = judge.errors(&best.draft, best.comparison.bound);
-        let Comparison { bound, charges, witnesses, .. } = best.comparison;
+        let Comparison { bound, portions, witnesses, .. } = best.comparison;
         let (mut witnesses, debt) = (witnesses.as_slice(), best.draft.verdict.debt);
-        let legacy_of = |(cluster, charge): (Cluster, Charge)| {
+        let handover_of = |(cluster, portion): (Cluster, Portion)| {
             let own;
             (own, witnesses) = witnesses.split_at(cluster.triangles.len());
             let witnesses = PackedWitnesses::new(&cluster, own, origin);
-            (cluster, Legacy { charges: vec![charge], witnesses, debt, ..Legacy::default() })
+            (cluster, Handover { portions: vec![portion], witnesses, debt, ..Handover::default() })
         };
-        let mut clusters: Vec<_> = best.clusters.into_iter().zip(charges).map(legacy_of).collect();
+        let mut clusters: Vec<_> =
+            best.clusters.into_iter().zip(portions).map(handover_of).collect();
         for reference in 1..level.references.len() {
             let original = original(members, (level, reference), &[], origin);
-            let charges = best.candidate.take_over(&original, bound, level.tasks);
-            for ((_, legacy), charge) in clusters.iter_mut().zip(charges) {
-                legacy.charges.push(charge);
+            let portions = best.candidate.take_over(&original, bound, level.tasks);
+            for ((_, handover), portion) in clusters.iter_mut().zip(portions) {
+                handover.portions.push(portion);
             }
         }
         Replacement { clusters, errors }

@@ -13,7 +13,7 @@ mod welded;
 mod widen;
 
 use super::ERROR_GROWTH;
-use super::deviation::{Charge, PackedWitnesses, Reference};
+use super::deviation::{PackedWitnesses, Portion, Reference};
 use super::families::Families;
 use super::fences::Fences;
 use super::neighbours::Neighbours;
@@ -59,9 +59,9 @@ pub(super) struct Errors {
 
 /// What a cluster hands on to those that replace it.
 #[derive(Default)]
-pub(super) struct Legacy {
+pub(super) struct Handover {
     /// Its part of each of the references; none in an aggregate.
-    pub charges: Vec<Charge>,
+    pub portions: Vec<Portion>,
     pub witnesses: PackedWitnesses,
     /// In an aggregate, points of the source that are nearest to it.
     pub samples: Vec<aggregate::Sample>,
@@ -77,11 +77,11 @@ pub(super) struct Loose {
     pub errors: Errors,
     /// How many times its triangles have been simplified.
     pub level: u16,
-    pub legacy: Legacy,
+    pub handover: Handover,
 }
 
 pub(super) struct Replacement {
-    pub clusters: Vec<(Cluster, Legacy)>,
+    pub clusters: Vec<(Cluster, Handover)>,
     pub errors: Errors,
 }
 

@@ -41,8 +41,8 @@ impl Welded {
             inherited.lod = inherited.lod.max(member.errors.lod);
         }
         let (min, max) = box_around(patch.points.iter().copied());
-        let debts = members.iter().map(|m| (m.legacy.debt, m.cluster.triangles.len() as f32));
-        let has_skins = members.iter().any(|member| member.legacy.is_skin);
+        let debts = members.iter().map(|m| (m.handover.debt, m.cluster.triangles.len() as f32));
+        let has_skins = members.iter().any(|member| member.handover.is_skin);
         Self {
             patch,
             has_skins,
@@ -70,11 +70,11 @@ impl Welded {
     /// The vertices, and the members' witnesses. A leaf has none, and gives its edges' middles.
     pub fn samples(&self, members: &[Loose]) -> Vec<(u32, Vec3A)> {
         let (mut samples, mut first) = (self.patch.vertex_samples(self.origin, &self.locked), 0);
-        for Loose { cluster, legacy, level, .. } in members {
+        for Loose { cluster, handover, level, .. } in members {
             let position =
                 |vertex: u8| (cluster.positions[usize::from(vertex)] - self.origin).as_vec3a();
             samples.extend(
-                legacy
+                handover
                     .witnesses
                     .unpack(position(0))
                     .map(|(triangle, point)| (first + triangle, point)),
