@@ -118,8 +118,10 @@ impl Cache {
         Ok((entry, recipe))
     }
 
+    /// Whether its entry passes for up to date, and is not.
     pub fn is_outdated(&self, asset: &Asset, inputs: &Inputs) -> bool {
-        self.entry(&asset.name).is_some() && self.fresh(asset, inputs).is_err()
+        self.entry(&asset.name).is_some_and(|entry| !failures::is_stale(&entry))
+            && self.fresh(asset, inputs).is_err()
     }
 
     pub fn entry(&self, name: &str) -> Option<ManifestEntry> {

@@ -138,7 +138,11 @@ impl Config {
     fn parse(folder: &Path, text: &str) -> Result<Self, String> {
         let mut top: Table = toml::from_str(text).map_err(|error| {
             let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
-            format!("line {}: {}", before.matches('\n').count() + 1, error.message())
+            let index = before.matches('\n').count();
+            // Quoted, the line shows a character that an editor does not, such as a no-break space.
+            let line: String =
+                text.lines().nth(index).unwrap_or_default().chars().take(80).collect();
+            format!("line {}: {}, in {line:?}", index + 1, error.message())
         })?;
         let exclude = globs(top.remove("exclude").unwrap_or(Value::Array(Vec::new())))?;
         let tables = top.remove("rule").map_or(Ok(Vec::new()), Value::try_into::<Vec<Table>>);
@@ -243,6 +247,7 @@ mod tests {
             ("up = 'z'\nscale = ", "line 2"),
             ("[[rule]]\nmatch = '*'\nscael = 2", "rule 1: unknown field `scael`"),
             ("[[rule]]\nscale = 2", "no `match`"),
+            ("up\u{a0}= 'z'", "up\\u{a0}"),
             ("[rule]\nmatch = '*'", "[[rule]]"),
             ("up = 'w'", "`up`"),
             ("scale = 0", "above zero"),

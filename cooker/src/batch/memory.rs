@@ -7,8 +7,10 @@ use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// The peak of a cook for each triangle of its source.
 const BYTES_PER_TRIANGLE: u64 = 100;
-/// The same for each node or instance, which the scene, the seals between meshes and the tables hold.
-const BYTES_PER_NODE: u64 = 420;
+/// What a flat-shaded triangle adds to that, with three vertices of its own.
+const BYTES_PER_FLAT_TRIANGLE: u64 = 150;
+/// The peak for each node or instance, which the scene, the seals between meshes and the tables hold.
+const BYTES_PER_NODE: u64 = 600;
 /// The same for each mesh, however small.
 const BYTES_PER_MESH: u64 = 2048;
 /// The threads' working memory, which stops growing once each has whole groups to work on.
@@ -24,7 +26,8 @@ pub(super) fn needed(asset: &Asset) -> u64 {
         let geometry = size.triangles.saturating_mul(BYTES_PER_TRIANGLE);
         let parts =
             size.nodes * BYTES_PER_NODE + size.meshes * BYTES_PER_MESH + size.document_bytes;
-        [parts, geometry, geometry.saturating_mul(2).min(MAX_SCRATCH_BYTES), textures]
+        let flat = size.flat_triangles.saturating_mul(BYTES_PER_FLAT_TRIANGLE);
+        [parts, flat, geometry, geometry.saturating_mul(2).min(MAX_SCRATCH_BYTES), textures]
     });
     sizes.fold(BYTES_PER_ASSET, u64::saturating_add)
 }

@@ -2,8 +2,8 @@
 
 use glam::{DAffine3, DMat3, DVec3, IVec3, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
-use std::collections::{BTreeMap, HashMap};
-use std::hash::{DefaultHasher, Hasher};
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, Hasher};
 use vgeo_format::cut::{Cut, SceneCut};
 use vgeo_format::{Cluster, ClusterRecord, FormatError, MAX_CLUSTER_VERTICES, Reader};
 
@@ -66,7 +66,7 @@ fn weld(reader: &Reader, cut: &Cut) -> Result<impl Iterator<Item = Primitive>, F
 struct Welder {
     primitive: Primitive,
     /// By position, and a hash of the attributes.
-    numbers: HashMap<(IVec3, u64), u32>,
+    numbers: foldhash::HashMap<(IVec3, u64), u32>,
 }
 
 impl Welder {
@@ -92,7 +92,7 @@ impl Welder {
         let opaque = if cluster.mixed_materials { 255 } else { 0 };
         let color = cluster.colors.get(v).map(|&[r, g, b, alpha]| [r, g, b, alpha | opaque]);
         let uvs = cluster.uvs.each_ref().map(|set| set.get(v));
-        let mut hasher = DefaultHasher::new();
+        let mut hasher = foldhash::quality::FixedState::default().build_hasher();
         hasher.write(bytemuck::bytes_of(&normal));
         tangent.inspect(|tangent| hasher.write(bytemuck::bytes_of(*tangent)));
         color.inspect(|color| hasher.write(color));

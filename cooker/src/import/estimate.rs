@@ -20,6 +20,8 @@ const SAMPLE_BYTES: usize = 1 << 13;
 pub struct Estimate {
     /// Counting each mesh once.
     pub triangles: u64,
+    /// Those of them that are flat-shaded for want of normals, and so share no vertex.
+    pub flat_triangles: u64,
     /// The meshes.
     pub meshes: u64,
     /// The nodes, with one for each GPU instance.
@@ -38,6 +40,7 @@ pub struct Estimate {
 #[derive(Default)]
 pub(super) struct Outline {
     pub triangles: usize,
+    pub flat_triangles: usize,
     pub meshes: usize,
     pub nodes: usize,
     pub document_bytes: usize,
@@ -51,7 +54,7 @@ pub fn estimate(path: &Path, settings: &Settings, access: &Access) -> Estimate {
     let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let job = Job { name, settings, monitor: &() };
     let mut files = Files::near(path, access).without_hashes();
-    let Ok(Outline { triangles, meshes, nodes, document_bytes, mut draft }) =
+    let Ok(Outline { triangles, flat_triangles, meshes, nodes, document_bytes, mut draft }) =
         outline(path, &job, &mut files)
     else {
         return Estimate::default();
@@ -60,6 +63,7 @@ pub fn estimate(path: &Path, settings: &Settings, access: &Access) -> Estimate {
     let sizes = if settings.textures { image_sizes(draft, &mut files) } else { Vec::new() };
     Estimate {
         triangles: triangles as u64,
+        flat_triangles: flat_triangles as u64,
         meshes: meshes.max(1) as u64,
         nodes: nodes.max(1) as u64,
         document_bytes: document_bytes as u64,

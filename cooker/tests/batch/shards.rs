@@ -49,6 +49,7 @@ fn an_asset_that_failed_in_its_shard_stays_in_the_merged_cache_as_stale() {
     project.write("assets/a.obj", "");
     project.run("build assets -o shard").exits(1);
     project.run("merge shard -o cache --prune").exits(0).says("a.obj: it failed in its shard");
+    project.build("--shard 1/2 --prune").exits(0);
     assert_eq!(project.listed("cache"), ["a.obj", "b.obj"]);
     assert!(project.manifest("cache").contains("\"stale\": true"));
 }

@@ -15,6 +15,7 @@ pub use error::AssetError;
 pub use version::ReadyAsset;
 pub use vgeo_format::PageSource;
 pub use vgeo_format::cut::{Detail, PlainMesh};
+pub use vgeo_format::ray::{Ray, RayCaster, RayHit};
 
 use crate::gpu::{Bind, Binding, Features, Gpu, Resource};
 use crate::io::{Io, Source, Spawner};
@@ -236,10 +237,24 @@ impl Assets {
     /// A cut of uniform error through the asset's whole scene, as a plain mesh in the asset's own
     /// space, for collision or ray tracing. It reads the file on this thread, not the pool.
     pub fn cut(&mut self, id: AssetId, detail: Detail) -> Result<PlainMesh, AssetError> {
+        self.with_reader(id, |reader| SceneCut::new(reader.tables(), detail).to_mesh(&reader))
+    }
+
+    /// Casts rays at the asset on the CPU, at any error and whatever is in view. It belongs to the
+    /// caller, can go to any thread, and keeps to this version of the file: ask again after a reload.
+    pub fn ray_caster(&mut self, id: AssetId) -> Result<RayCaster, AssetError> {
+        self.with_reader(id, |reader| Ok(RayCaster::new(reader)))
+    }
+
+    /// Reads all of the asset's tables on this thread.
+    fn with_reader<T>(
+        &mut self,
+        id: AssetId,
+        read: impl FnOnce(Reader) -> Result<T, vgeo_format::FormatError>,
+    ) -> Result<T, AssetError> {
         let Opened { name, source, index } = self.wait_for_file(id)?;
-        let mesh = Reader::resume(source.to_page_source(index.file_bytes()), (**index).clone())
-            .and_then(|reader| SceneCut::new(reader.tables(), detail).to_mesh(&reader));
-        mesh.map_err(|cause| AssetError::file(name, cause))
+        let reader = Reader::resume(source.to_page_source(index.file_bytes()), (**index).clone());
+        reader.and_then(read).map_err(|cause| AssetError::file(name, cause))
     }
 
     /// How far the asset has come. Only [`Renderer::prepare`](crate::Renderer::prepare) changes it.

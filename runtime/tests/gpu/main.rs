@@ -6,5 +6,6 @@ mod mistakes;
 mod plain;
 mod rig;
 mod shading;
+mod sources;
 mod streaming;
 mod visibility;

@@ -217,6 +217,7 @@ pub fn outline(source: Source, job: &Job) -> Result<Outline> {
         if scene.metadata.ascii { 4 * BYTES_A_TRIANGLE } else { BYTES_A_TRIANGLE };
     Ok(Outline {
         triangles: source.len().saturating_sub(embedded) / bytes_a_triangle,
+        flat_triangles: 0,
         meshes: scene.meshes.len(),
         nodes: scene.nodes.len(),
         document_bytes: scene.metadata.result_memory_used + scene.metadata.temp_memory_used,

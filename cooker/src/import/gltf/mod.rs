@@ -113,8 +113,15 @@ pub fn outline(source: Source, job: &Job, files: &mut Files) -> Result<Outline> 
     check_accessors(&buffers, &shown)?;
     let mut draft = Draft::default();
     materials::read(&buffers, &mut draft, job, files)?;
+    let is_flat = |primitive: &&json::Primitive| {
+        let material = primitive.material.and_then(|index| document.materials.get(index));
+        let is_unlit = material.is_some_and(|material| material.extensions.unlit.is_some());
+        !(job.settings.smooth_normals || is_unlit || primitive.attributes.contains_key("NORMAL"))
+    };
+    let flat = primitives(&document, &shown).filter(is_flat);
     Ok(Outline {
         triangles: triangle_count(&document, &shown),
+        flat_triangles: flat.map(|it| it.triangle_count(&document)).fold(0, usize::saturating_add),
         meshes: shown.len(),
         // A count past the limit is refused as that.
         nodes: Some(nodes::count(&document, &order))

@@ -189,5 +189,5 @@ pub fn outline(source: Source, job: &Job, files: &mut Files) -> Result<Outline> 
     library.definitions.iter().for_each(|definition| definition.add_to(&mut draft));
     let meshes =
         estimate::sample_lines(&source, |line| usize::from(Words(line).next() == Some(b"o")));
-    Ok(Outline { triangles, meshes, nodes: meshes, document_bytes: 0, draft })
+    Ok(Outline { triangles, meshes, nodes: meshes, draft, ..Outline::default() })
 }
