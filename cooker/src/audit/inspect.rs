@@ -1,5 +1,6 @@
 //! What a file's tables say.
 
+use super::costs::{self, MaterialCost, TextureCost};
 use serde::Serialize;
 use vgeo_format::cut::scale_bound;
 use vgeo_format::{ContentHash, MAX_CLUSTER_TRIANGLES, Reader, Tables};
@@ -44,6 +45,8 @@ pub struct Inspection {
     pub root_triangles: u64,
     /// The exact box around the scene.
     pub bounds: Bounds,
+    /// The box's width, height and depth.
+    pub extent: [f64; 3],
     /// The nodes.
     pub nodes: usize,
     /// The nodes that show a mesh.
@@ -52,6 +55,12 @@ pub struct Inspection {
     pub materials: Vec<String>,
     /// The textures.
     pub textures: usize,
+    /// What each material costs.
+    pub material_costs: Vec<MaterialCost>,
+    /// Whether the materials' geometry was estimated from a part of the pages.
+    pub material_costs_are_sampled: bool,
+    /// What each texture costs.
+    pub texture_costs: Vec<TextureCost>,
     /// Whether every error in the file is a bound.
     pub error_kind: ErrorKind,
     /// Each mesh.
@@ -60,6 +69,19 @@ pub struct Inspection {
     pub levels: Vec<Level>,
     /// What will hurt at run time, in words.
     pub flags: Vec<String>,
+}
+
+impl Inspection {
+    /// Reads pages, to find each material's geometry. A file with one material needs none.
+    pub fn measure_materials(&mut self, reader: &Reader) -> Result<(), vgeo_format::FormatError> {
+        let (costs, is_sampled) = costs::of_pages(reader)?;
+        self.material_costs
+            .iter_mut()
+            .zip(costs)
+            .for_each(|(material, cost)| material.geometry = Some(cost));
+        self.material_costs_are_sampled = is_sampled;
+        Ok(())
+    }
 }
 
 /// A box in world space.
@@ -154,6 +176,7 @@ pub fn inspect(reader: &Reader) -> Inspection {
     });
     let meshes: Vec<_> = meshes.collect();
     let levels = levels(tables, uses.iter().map(|(_, scale)| *scale));
+    let (material_costs, texture_costs) = costs::of_tables(tables);
     Inspection {
         format_version: reader.index().version(),
         content_hash: reader.content_hash(),
@@ -170,10 +193,14 @@ pub fn inspect(reader: &Reader) -> Inspection {
             .map(|mesh| mesh.root_triangles.saturating_mul(mesh.instances as u64))
             .fold(0, u64::saturating_add),
         bounds: Bounds { min: tables.bounds[0].into(), max: tables.bounds[1].into() },
+        extent: (tables.bounds[1] - tables.bounds[0]).into(),
         nodes: tables.nodes.len(),
         instances: meshes.iter().map(|mesh| mesh.instances).sum(),
         materials: tables.material_names.clone(),
         textures: tables.textures.len(),
+        material_costs,
+        material_costs_are_sampled: false,
+        texture_costs,
         error_kind: meshes.iter().map(|mesh| mesh.error_kind).max().unwrap_or_default(),
         flags: flags(tables, &meshes, &levels),
         meshes,

@@ -15,8 +15,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod costs;
 mod inspect;
 mod verify;
 
+pub use costs::{GeometryCost, MaterialCost, TextureCost};
 pub use inspect::{Bounds, ErrorKind, Inspection, Level, MeshSummary, inspect};
 pub use verify::{Coverage, Measurement, Verification, verify};

@@ -36,8 +36,15 @@ impl Asset {
         Self { ok: error.is_none(), source, file, error, inspection: result.ok() }
     }
 
-    fn open(source: Option<String>, path: &Path) -> Self {
-        let result = super::open_cooked(path).map(|reader| audit::inspect(&reader));
+    /// Only a file that is shown in detail has pages read.
+    fn open(source: Option<String>, path: &Path, is_alone: bool) -> Self {
+        let result = super::open_cooked(path).map(|reader| {
+            let mut inspection = audit::inspect(&reader);
+            if is_alone && let Err(cause) = inspection.measure_materials(&reader) {
+                inspection.flags.push(cause.to_string());
+            }
+            inspection
+        });
         Self::new(source, path, result)
     }
 
@@ -47,7 +54,8 @@ impl Asset {
 }
 
 pub fn run(args: Args) -> ExitCode {
-    let assets: Vec<Asset> = args.inputs.iter().flat_map(|input| open(input)).collect();
+    let assets: Vec<Asset> =
+        args.inputs.iter().flat_map(|input| open(input, args.inputs.len() == 1)).collect();
     let console = Console::new();
     for Asset { file, error, .. } in &assets {
         error.iter().for_each(|error| console.line(&format!("error: {file}: {error}")));
@@ -65,14 +73,17 @@ pub fn run(args: Args) -> ExitCode {
     if ok { printed } else { ExitCode::FAILURE }
 }
 
-fn open(input: &Path) -> Vec<Asset> {
+fn open(input: &Path, is_alone: bool) -> Vec<Asset> {
     if !input.is_dir() {
-        return vec![Asset::open(None, input)];
+        return vec![Asset::open(None, input, is_alone)];
     }
     match super::open_cache(input) {
-        Ok(manifest) => (manifest.assets.into_par_iter())
-            .map(|(source, entry)| Asset::open(Some(source), &input.join(entry.file)))
-            .collect(),
+        Ok(manifest) => {
+            let is_alone = is_alone && manifest.assets.len() == 1;
+            (manifest.assets.into_par_iter())
+                .map(|(source, entry)| Asset::open(Some(source), &input.join(entry.file), is_alone))
+                .collect()
+        }
         Err(cause) => vec![Asset::new(None, input, Err(cause))],
     }
 }
@@ -100,6 +111,7 @@ fn details(name: &str, file: &Inspection) -> Vec<String> {
             file.instances
         ),
         format!("  bounds     {} to {}", corner(file.bounds.min), corner(file.bounds.max)),
+        format!("  extent     {}", file.extent.map(|side| format!("{side:.6}")).join(" x ")),
         format!(
             "  geometry   {} on disk, {} in the pool",
             sized(file.geometry_bytes),
@@ -127,8 +139,57 @@ fn details(name: &str, file: &Inspection) -> Vec<String> {
             aggregate_mark(level.error_kind),
         )
     }));
+    lines.extend(materials_table(file));
+    lines.extend(textures_table(file));
     lines.extend(file.flags.iter().map(|flag| format!("  flag: {flag}")));
     lines
+}
+
+fn materials_table(file: &Inspection) -> Vec<String> {
+    let about = if file.material_costs_are_sampled { "~" } else { "" };
+    let rows = file.material_costs.iter().enumerate().map(|(index, material)| {
+        let geometry = material.geometry.unwrap_or_default();
+        let triangles = format!("{about}{}", HumanCount(geometry.triangles));
+        let bytes = format!("{about}{}", HumanBytes(geometry.geometry_bytes));
+        let textures = HumanBytes(material.texture_bytes).to_string();
+        let row =
+            format!("  {index:>8} {triangles:>14} {bytes:>11} {textures:>11}  {}", material.name);
+        (geometry.geometry_bytes + material.texture_bytes, row)
+    });
+    costliest("  material      triangles    geometry    textures  name", rows.collect())
+}
+
+fn textures_table(file: &Inspection) -> Vec<String> {
+    let rows = file.texture_costs.iter().enumerate().map(|(index, texture)| {
+        let (size, bytes) = (
+            format!("{} x {}", texture.width, texture.height),
+            HumanBytes(texture.bytes).to_string(),
+        );
+        let slots = Vec::from_iter(texture.slots.iter().copied()).join(", ");
+        let first = texture.materials.first().map_or("", |&material| &file.materials[material]);
+        let others = match texture.materials.len() {
+            0 | 1 => String::new(),
+            users => format!(" and {} more", users - 1),
+        };
+        (
+            texture.bytes,
+            format!("  {index:>8} {size:>14} {bytes:>11}  {slots} of {first:?}{others}"),
+        )
+    });
+    costliest("   texture         texels       bytes  use", rows.collect())
+}
+
+/// A table of the rows that cost most.
+fn costliest(head: &str, mut rows: Vec<(u64, String)>) -> Vec<String> {
+    const MAX_ROWS: usize = 32;
+    if rows.is_empty() {
+        return Vec::new();
+    }
+    rows.sort_by_key(|(bytes, _)| std::cmp::Reverse(*bytes));
+    let more = (rows.len() > MAX_ROWS)
+        .then(|| format!("  and {} more, which --json lists", rows.len() - MAX_ROWS));
+    let rows = rows.into_iter().take(MAX_ROWS).map(|(_, row)| row);
+    [String::new(), head.into()].into_iter().chain(rows).chain(more).collect()
 }
 
 fn overview(assets: &[Asset]) -> Vec<String> {

@@ -23,7 +23,7 @@ use vgeo_cook::import::{self, Kind};
 enum Command {
     /// Cooks files and folders into a cache folder; only what changed is cooked again.
     Build(Box<build::Args>),
-    /// Summarizes cooked files or a cache folder, from their tables alone.
+    /// Summarizes cooked files or a cache folder; of one file, what each material and texture costs.
     Inspect(inspect::Args),
     /// Checks every byte and promise of a cooked file, and with --source its errors.
     Verify(verify::Args),

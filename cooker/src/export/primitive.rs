@@ -120,6 +120,23 @@ impl Primitive {
         self.vertices.material
     }
 
+    /// Puts neighbouring triangles together, and the vertices in the order of their first use.
+    pub fn order_for_compression(&mut self) {
+        let count = self.vertices.positions.len();
+        let indices = self.triangles.as_flattened_mut();
+        meshopt::optimize_vertex_cache_in_place(indices, count);
+        let order = meshopt::optimize_vertex_fetch(indices, &Vec::from_iter(0..count as u32));
+        fn reorder<T: Copy>(values: &mut Vec<T>, order: &[u32]) {
+            *values = order.iter().filter_map(|&at| values.get(at as usize).copied()).collect();
+        }
+        let Cluster { positions, normals, tangents, uvs, colors, .. } = &mut self.vertices;
+        reorder(positions, &order);
+        reorder(normals, &order);
+        reorder(tangents, &order);
+        reorder(colors, &order);
+        uvs.iter_mut().for_each(|set| reorder(set, &order));
+    }
+
     pub fn vertex_count(&self) -> u64 {
         self.vertices.positions.len() as u64 * self.placements.len() as u64
     }

@@ -10,7 +10,7 @@
 //! ```
 
 mod access;
-mod color;
+pub(crate) mod color;
 mod corners;
 mod draft;
 mod error;

@@ -46,6 +46,7 @@ fn inspect_takes_a_file_or_a_folder() {
     let expected = json!({
         "format_version": 2, "bytes": bytes, "geometry_bytes": bytes, "root_pages": 1,
         "source_triangles": 2, "scene_triangles": 2,
+        "extent": [20.0, 10.0, 0.0], "root_triangles": 2,
         "bounds": { "min": [0.0, 0.0, 0.0], "max": [20.0, 10.0, 0.0] },
     });
     for (key, value) in expected.as_object().unwrap() {
@@ -78,6 +79,8 @@ fn export_writes_the_file_that_it_reports() {
     assert!(bytes.starts_with(
         b"ply\nformat binary_little_endian 1.0\nelement vertex 4\nproperty float x\n"
     ));
+    cache.run("export FILE -o quad.glb --meshopt --max-texture-size 512", 0);
+    cache.run("export FILE -o quad.ply --meshopt", 2);
     cache.run("export FILE -o quad.obj", 2);
     cache.run("export FILE -o quad.glb --triangles 5 --error 1", 2);
 }

@@ -1,7 +1,7 @@
 //! Files that vgeo 0.1.0 cooked, with the figures that it gave for them.
 
 use vgeo_cook::audit::{inspect, verify};
-use vgeo_cook::export::{ExportFormat, export};
+use vgeo_cook::export::{ExportFormat, ExportOptions, export};
 use vgeo_cook::format::cut::Detail;
 use vgeo_cook::format::{Manifest, Reader};
 
@@ -36,10 +36,20 @@ fn version_1_files_export_the_same_cuts() {
     ];
     for (source, detail, counts, error) in cases {
         let reader = open(source);
-        let ply = export(&reader, detail, ExportFormat::Ply, &mut Vec::new()).unwrap();
+        let ply = export(
+            &reader,
+            &ExportOptions { detail, ..ExportOptions::new(ExportFormat::Ply) },
+            &mut Vec::new(),
+        )
+        .unwrap();
         assert_eq!((ply.triangles, ply.vertices), counts, "{source}");
         assert!((ply.error / error - 1.0).abs() < 1e-6, "{source}: {}", ply.error);
-        let glb = export(&reader, detail, ExportFormat::Glb, &mut Vec::new()).unwrap();
+        let glb = export(
+            &reader,
+            &ExportOptions { detail, ..ExportOptions::new(ExportFormat::Glb) },
+            &mut Vec::new(),
+        )
+        .unwrap();
         assert_eq!(glb.triangles, ply.triangles);
     }
 }
