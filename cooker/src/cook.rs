@@ -5,7 +5,7 @@ use std::io::{Cursor, Seek, Write};
 use vgeo_format::{ContentHash, Tables, TextureSlot, Writer};
 
 /// Part of every cache key. It changes whenever the same source and settings may give other bytes.
-pub const BUILDER_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+9");
+pub const BUILDER_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+10");
 
 /// A file's head comes first and is known last. Past this size, the rest waits in a temporary file.
 const SPOOLED_BYTES: usize = 64 << 20;
@@ -87,15 +87,15 @@ fn cook_into(
     let palette = dag::Palette::new(&materials, swatches);
 
     tables.mesh_names = meshes.iter().map(|mesh| mesh.name.clone()).collect();
-    let triangles: Vec<u64> = meshes.iter().map(|mesh| mesh.triangles.len() as u64).collect();
+    let sources: Vec<_> = meshes.iter().map(pack::SourceMesh::of).collect();
     let dags = dag::build_as_seen(meshes, &nodes, (&materials, &palette), settings, monitor)?;
 
     let shown = nodes.iter().filter_map(|node| node.mesh);
-    tables.scene_triangles = shown.map(|mesh| triangles[mesh as usize]).sum();
+    tables.scene_triangles = shown.map(|mesh| sources[mesh as usize].triangles).sum();
     tables.nodes = without_empty_meshes(nodes, &dags, &tables.mesh_names, monitor)?;
     (tables.material_names, tables.materials) =
         materials.into_iter().map(|material| (material.name, material.record)).unzip();
-    pack::write(dags, &triangles, &mut tables, &mut writer, monitor)?;
+    pack::write(dags, &sources, &mut tables, &mut writer, monitor)?;
 
     tables.validate()?;
     let (content_hash, bytes) = writer.finish(&tables)?;

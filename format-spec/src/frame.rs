@@ -8,7 +8,7 @@ pub(crate) const NORMAL_WIDTHS: [u32; 2] = [11, 11];
 pub(crate) const TANGENT_WIDTHS: [u32; 2] = [9, 1];
 pub(crate) const TANGENT_SHIFT: u32 = 22;
 /// The code of 0, so that the axes are exact.
-const ZERO: i32 = 1023;
+pub(crate) const ZERO: i32 = 1023;
 const TURN: f64 = 512.0;
 
 /// The low 22 bits of a frame word. A normal that has no direction becomes +Z.
@@ -21,6 +21,20 @@ pub(crate) fn pack_normal(normal: Vec3) -> u32 {
     };
     let code = |x: f32| ((x * ZERO as f32 + 0.5f32.copysign(x)) as i32).clamp(-ZERO, ZERO) + ZERO;
     (code(x) | code(y) << 11) as u32
+}
+
+/// The direction nearest to a normal that `bits` bits a coordinate can hold, from 2 to 11. A page
+/// stores such normals exactly, and in fewer bytes.
+pub fn round_normal(normal: Vec3, bits: u32) -> Vec3 {
+    let step = 1 << (NORMAL_WIDTHS[0] - bits.clamp(2, NORMAL_WIDTHS[0]));
+    let word = pack_normal(normal);
+    let [x, y] = [word & 2047, word >> 11].map(|code| {
+        let signed = code as i32 - ZERO;
+        // Halves round to the even multiple, so that there is no bias.
+        let rounded = (signed as f32 / step as f32).round_ties_even() as i32 * step;
+        (rounded.clamp(-ZERO, ZERO) + ZERO) as u32
+    });
+    unpack_normal(x | y << 11)
 }
 
 /// The high 10 bits of a frame word, shifted down, for the normal that `word` holds.

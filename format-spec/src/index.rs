@@ -166,7 +166,8 @@ impl Index {
         if !record.stored.matches(stored) {
             return Err(FormatError::PageChecksum(page));
         }
-        codec::decode(stored, record.cluster_count, record.decoded_bytes)
+        let decode = if self.version() == 1 { codec::version1::decode } else { codec::decode };
+        decode(stored, record.cluster_count, record.decoded_bytes)
             .and_then(|mut decoded| self.assign_groups(page, &mut decoded).map(|()| decoded))
             .map_err(|rule| FormatError::InvalidPage { page, rule })
     }

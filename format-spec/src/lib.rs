@@ -21,6 +21,7 @@ compile_error!("records are read as they lie in the file, which is little-endian
 
 mod cluster;
 mod codec;
+mod compression;
 mod container;
 pub mod cut;
 mod error;
@@ -44,6 +45,7 @@ pub use cluster::*;
 pub use codec::{EncodedPage, MAX_STORED_PAGE_BYTES};
 pub use container::{Blob, FORMAT_VERSION, MAGIC, Need, Region, Regions, SectionWriter, Tag};
 pub use error::FormatError;
+pub use frame::round_normal;
 pub use hash::ContentHash;
 pub use index::{Index, MAX_BANDS};
 pub use manifest::{Manifest, ManifestEntry, ManifestError};

@@ -10,6 +10,10 @@ use vgeo_format::{Cluster, EncodedPage};
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     fs::create_dir_all("corpus/reader")?;
     fs::write("corpus/reader/fixture", fixture::banded_file())?;
+    for entry in fs::read_dir("../testdata/version1/cooked")? {
+        let entry = entry?;
+        fs::copy(entry.path(), std::path::Path::new("corpus/reader").join(entry.file_name()))?;
+    }
     fs::create_dir_all("corpus/page")?;
     for (cells, scale) in [(1, 1), (3, 1 << 20), (8, 9)] {
         let mut cluster: Cluster = fixture::patch(0, cells, Some(1));

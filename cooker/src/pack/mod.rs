@@ -3,13 +3,14 @@
 mod bands;
 mod bounds;
 mod groups;
+mod normals;
 mod pages;
 mod split;
 mod tree;
 
 use crate::cook::Output;
 use crate::dag::Dag;
-use crate::{CookError, Monitor, Stage};
+use crate::{CookError, Mesh, Monitor, Stage};
 use groups::SortedMesh;
 use pages::Layout;
 use rayon::prelude::*;
@@ -18,17 +19,33 @@ use vgeo_format::{Cluster, EncodedPage, PageMember, PageRecord, Tables, Writer};
 /// Pages encoded for each thread between two writes: enough to keep all busy, at little memory.
 const PAGES_A_THREAD: usize = 32;
 
+/// What is kept of a mesh as it was imported.
+#[derive(Clone, Copy)]
+pub(crate) struct SourceMesh {
+    pub triangles: u64,
+    has_normals: bool,
+}
+
+impl SourceMesh {
+    pub fn of(mesh: &Mesh) -> Self {
+        Self { triangles: mesh.triangles.len() as u64, has_normals: !mesh.normals.is_empty() }
+    }
+}
+
 /// Writes the pages, and fills in the geometry of `tables`, which has its nodes and names already.
 pub(crate) fn write(
     dags: Vec<Dag>,
-    source_triangles: &[u64],
+    sources: &[SourceMesh],
     tables: &mut Tables,
     writer: &mut Writer<&mut dyn Output>,
     monitor: &dyn Monitor,
 ) -> Result<(), CookError> {
     monitor.progress(Stage::Pack, 0.0);
-    let mut meshes: Vec<SortedMesh> =
-        dags.into_par_iter().zip(source_triangles).map(|(dag, &n)| groups::sort(dag, n)).collect();
+    let sorted = dags.into_par_iter().zip(sources).map(|(mut dag, source)| {
+        normals::round(&mut dag, !source.has_normals);
+        groups::sort(dag, source.triangles)
+    });
+    let mut meshes: Vec<SortedMesh> = sorted.collect();
     tables.meshes = meshes.iter().map(|mesh| mesh.record).collect();
     let instances = tables.instances();
 

@@ -16,6 +16,26 @@ fn a_scan_is_small_on_disk_and_in_the_pool() {
 }
 
 #[test]
+fn normals_are_rounded_only_as_far_as_the_surface_is_rough() {
+    let worst_degrees = |source: vgeo_testdata::Mesh| {
+        let reader = cooked(mesh(source.clone()));
+        let step = reader.tables().meshes[0].step;
+        let origin = DVec3::from(reader.tables().meshes[0].origin).as_vec3();
+        let last = PageId(reader.tables().pages.len() as u32 - 1);
+        let leaf = reader.read_page(last).unwrap().clusters().find(|it| it.finer_group.is_none());
+        let leaf = leaf.unwrap();
+        let errors = leaf.positions.iter().zip(&leaf.normals).map(|(point, normal)| {
+            let at = origin + point.as_vec3() * step;
+            let same = source.positions.iter().position(|it| it.distance(at) < 2.0 * step);
+            source.normals[same.unwrap()].distance(*normal).to_degrees()
+        });
+        errors.fold(0.0, f32::max)
+    };
+    assert!(worst_degrees(vgeo_testdata::sphere(5_000).with_normals()) < 0.13);
+    assert!((0.2..0.6).contains(&worst_degrees(vgeo_testdata::sculpt(5_000, 1).with_normals())));
+}
+
+#[test]
 fn the_levels_add_up_to_the_file() {
     let file = audit::inspect(&SCULPT);
     assert_eq!(file.levels[0].triangles, file.source_triangles);

@@ -1,36 +1,48 @@
-//! Predicted values. A channel has up to three bit fields a vertex, joined in one integer. Prediction
-//! is linear, so it works on that integer whole, and yields the bits that the GPU reads.
+//! Predicted values. A channel has one to three integers for each vertex, such as its position.
 //!
 //! As in JPEG, a residual is split into its size, which is entropy-coded, and raw bits. One symbol
-//! holds the sizes of all a vertex's fields.
+//! holds the sizes of all a vertex's fields. Low bits that are zero, as on a coarser lattice, are
+//! not stored.
 
-use super::bits::{BitReader, BitWriter, bit_length, mask, unzigzag, zigzag};
+use super::bits::{BitReader, BitWriter, MAX_FIELD_BITS, bit_length, mask, zigzag};
+use super::unfolding::{self, Weights};
 use super::walk::{Prediction, SENARY_DIGITS};
+use std::array::from_fn;
 
+/// A vertex's fields, padded to the width of a vector register. The padding means nothing.
+pub type Lanes = [i32; 4];
 /// A value for each vertex, in the walk's order. Any byte is an index, which spares the checks.
-pub type Values = [u64; 256];
+pub type Values = [Lanes; 256];
+/// The index of the value that predicts a cluster's first vertex.
+pub const BEFORE: u8 = 255;
 
 /// The symbol of a vertex that is predicted exactly, as across a seam.
 const EXACT: u8 = 255;
+/// The symbol of a vertex whose residual fits no class.
+const ESCAPE: u8 = 254;
 const EXACT_CLASS: u8 = 15;
+/// How much of the parallelogram's reach each predictor takes, as a shift: all, which suits smooth
+/// data, down to none, which leaves the gate's midpoint for noisy data.
+const DAMPINGS: [u32; 4] = [0, 1, 2, 31];
+const MAX_SHIFT: u32 = 15;
 
 /// Size classes of a field: as many as let a vertex fit a byte.
-const fn class_count(fields: usize) -> u32 {
+pub(super) const fn class_count(fields: usize) -> u32 {
     if fields == 3 { 6 } else { 15 }
 }
 
 /// A class holds the codes `lead | raw`, with `raw` of `width` bits.
 #[derive(Clone, Copy)]
 #[repr(align(16))]
-struct Class {
-    mask: u32,
-    lead: u32,
-    width: u32,
+pub(super) struct Class {
+    pub mask: u32,
+    pub lead: u32,
+    pub width: u32,
 }
 
 /// By a field's floor, then by class. Class 0 holds every code that fits the floor's bits, and each
 /// further class those that are one bit longer.
-static CLASSES: [[Class; 16]; 32] = {
+pub(super) static CLASSES: [[Class; 16]; 32] = {
     let mut table = [[Class { mask: 0, lead: 0, width: 0 }; 16]; 32];
     let mut entry: usize = 0;
     while entry < 32 * 16 {
@@ -46,7 +58,7 @@ static CLASSES: [[Class; 16]; 32] = {
 };
 
 /// The classes of each symbol, for channels of three fields and for those of fewer.
-static SYMBOLS: [[[u8; 4]; 256]; 2] = {
+pub(super) static SYMBOLS: [[[u8; 4]; 256]; 2] = {
     let mut table = [SENARY_DIGITS; 2];
     let mut symbol = 0;
     while symbol < 256 {
@@ -58,139 +70,262 @@ static SYMBOLS: [[[u8; 4]; 256]; 2] = {
     table
 };
 
-/// The widths of a channel's fields, lowest first; they add up to at most 56.
+/// The vertices that a channel stores, and what it may predict them from.
 #[derive(Clone, Copy)]
-pub struct Channel<const N: usize>(pub [u32; N]);
+pub struct Context<'a> {
+    pub predictions: &'a [Prediction],
+    pub predictor: Predictor<'a>,
+}
 
-impl<const N: usize> Channel<N> {
-    pub fn width(self) -> u32 {
-        self.0.iter().sum()
-    }
+#[derive(Clone, Copy)]
+pub enum Predictor<'a> {
+    /// From the triangle behind each vertex's gate.
+    Parallelogram,
+    /// From that triangle's values, and the shape of both triangles.
+    Unfolding(&'a Weights),
+    /// A guess at each vertex that needs no other's value.
+    Guesses(&'a Values),
+}
 
-    pub fn join(self, fields: [u32; N]) -> u64 {
-        (0..N).rev().fold(0, |joined, field| joined << self.0[field] | u64::from(fields[field]))
-    }
+/// A channel's symbols, and those that say how fine each vertex is.
+pub struct Streams<T> {
+    pub sizes: T,
+    pub finenesses: T,
+}
 
-    /// The lowest bit of each field.
-    fn units(self) -> [u64; N] {
-        std::array::from_fn(|field| 1 << self.0[..field].iter().sum::<u32>())
-    }
+#[inline(always)]
+fn parallelogram(values: &Values, from: [u8; 3], damping: u32) -> Lanes {
+    let [a, b, o] = from.map(|vertex| values[usize::from(vertex)]);
+    from_fn(|lane| {
+        let sum = a[lane].wrapping_add(b[lane]);
+        let reach = sum.wrapping_sub(o[lane]).wrapping_sub(o[lane]) >> damping;
+        sum.wrapping_add(reach).wrapping_add(1) >> 1
+    })
+}
 
-    fn predictor<const MIDPOINT: bool>(self) -> impl Fn(&Values, [u8; 3]) -> u64 {
-        let upper_bits = !self.units().iter().fold(0, |bits, unit| bits | unit);
-        move |values, from| {
-            let value = |i: usize| values[usize::from(from[i])];
-            let (a, b) = (value(0), value(1));
-            if MIDPOINT {
-                (a & b) + (((a ^ b) & upper_bits) >> 1)
-            } else {
-                (a + b).wrapping_sub(value(2))
-            }
+/// The nearest multiple of 2^`shift`, in those units.
+#[inline(always)]
+fn coarsen(value: Lanes, shift: u32) -> Lanes {
+    value.map(|lane| lane.wrapping_add(1 << shift >> 1) >> shift)
+}
+
+/// The low bits that are zero in every field.
+fn roundness(value: Lanes) -> u32 {
+    (value[0] | value[1] | value[2]).trailing_zeros().min(MAX_SHIFT)
+}
+
+/// One way to store a channel of a cluster.
+pub struct Plan<const N: usize> {
+    damping: usize,
+    shift: u32,
+    has_fine: bool,
+    codes: Vec<[u32; N]>,
+    /// About its bits.
+    pub cost: u32,
+}
+
+impl<const N: usize> Plan<N> {
+    /// The cheapest way.
+    pub fn new(values: &Values, context: Context) -> Self {
+        let mut counts = [0; MAX_SHIFT as usize + 1];
+        for prediction in context.predictions {
+            counts[roundness(values[usize::from(prediction.vertex)]) as usize] += 1;
         }
-    }
+        let common = counts.iter().position(|&count| count > 0).unwrap_or(0) as u32;
+        // The greatest shift that a third of the vertices allow. The others pay for their low bits.
+        let rounder = |shift: &u32| counts[*shift as usize..].iter().sum::<usize>();
+        let bold = (common + 1..=MAX_SHIFT).rfind(|it| 3 * rounder(it) > context.predictions.len());
 
-    /// The codes of the signed digits of each vertex's difference from its prediction.
-    fn residuals<const MIDPOINT: bool>(
-        self,
-        values: &Values,
-        predictions: &[Prediction],
-    ) -> Vec<[u32; N]> {
-        let predict = self.predictor::<MIDPOINT>();
-        let residual = |&Prediction { from, vertex }: &Prediction| {
-            let mut rest = values[usize::from(vertex)].wrapping_sub(predict(values, from)) as i64;
-            self.0.map(|width| {
-                let digit = if width == 0 { 0 } else { rest << (64 - width) >> (64 - width) };
-                rest = rest.wrapping_sub(digit) >> width;
-                zigzag(digit as i32)
-            })
+        let dampings = 0..if matches!(context.predictor, Predictor::Parallelogram) {
+            DAMPINGS.len()
+        } else {
+            1
         };
-        predictions.iter().map(residual).collect()
+        let plans = dampings.map(|damping| Self::with(values, context, damping, common, false));
+        let plain = plans.min_by_key(|plan| plan.cost).expect("there is a predictor");
+        let bold = bold.map(|shift| Self::with(values, context, plain.damping, shift, true));
+        bold.filter(|bold| bold.cost < plain.cost).unwrap_or(plain)
     }
 
-    /// Appends the first value, and a symbol and raw bits for each prediction.
-    pub fn encode(
-        self,
+    fn with(values: &Values, context: Context, damping: usize, shift: u32, has_fine: bool) -> Self {
+        let mut cost = 0;
+        let code = |prediction @ &Prediction { from, vertex }: &Prediction| {
+            let value = values[usize::from(vertex)];
+            let predicted = match context.predictor {
+                Predictor::Parallelogram => parallelogram(values, from, DAMPINGS[damping]),
+                Predictor::Unfolding(weights) => unfolding::predict(values, *prediction, weights),
+                Predictor::Guesses(guesses) => guesses[usize::from(vertex)],
+            };
+            let predicted = coarsen(predicted, shift);
+            let codes =
+                from_fn(|lane| zigzag((value[lane] >> shift).wrapping_sub(predicted[lane])));
+            cost += codes.iter().map(|&code| bit_length(code)).sum::<u32>();
+            if has_fine {
+                cost += 2 + N as u32 * shift.saturating_sub(roundness(value));
+            }
+            codes
+        };
+        let codes = context.predictions.iter().map(code).collect();
+        Self { damping, shift, has_fine, codes, cost }
+    }
+
+    /// The floor that costs least. Class 0 wastes bits on short codes, and an escape on long ones.
+    fn floor(&self, field: usize) -> u32 {
+        const ESCAPE_BITS: u32 = 24;
+        let mut counts = [0; 33];
+        self.codes.iter().for_each(|codes| counts[bit_length(codes[field]) as usize] += 1);
+        let longest = counts.iter().rposition(|&count| count > 0).unwrap_or(0) as u32;
+        let waste = |floor: &u32| {
+            let waste_of = |length: u32| match length.checked_sub(*floor) {
+                None => floor - length,
+                Some(class) => u32::from(class >= class_count(N)) * ESCAPE_BITS,
+            };
+            (0..=longest).map(|length| counts[length as usize] * waste_of(length)).sum::<u32>()
+        };
+        (0..=longest.saturating_sub(class_count(N) - 1)).rev().min_by_key(waste).unwrap_or(0)
+    }
+
+    pub fn write(
+        &self,
         values: &Values,
         predictions: &[Prediction],
-        symbols: &mut Vec<u8>,
+        streams: Streams<&mut Vec<u8>>,
         bits: &mut BitWriter,
     ) {
-        // The parallelogram suits smooth data, and the gate's midpoint noisy data.
-        let parallelogram = self.residuals::<false>(values, predictions);
-        let midpoint = self.residuals::<true>(values, predictions);
-        let cost = |codes: &[[u32; N]]| -> u32 {
-            codes.as_flattened().iter().map(|&code| bit_length(code)).sum()
-        };
-        let use_midpoint = cost(&midpoint) < cost(&parallelogram);
-        let residuals = if use_midpoint { midpoint } else { parallelogram };
-        let floors: [u32; N] = std::array::from_fn(|field| {
-            let longest = bit_length(residuals.iter().fold(0, |all, codes| all | codes[field]));
-            longest.saturating_sub(class_count(N) - 1)
-        });
-
-        bits.put(use_midpoint.into(), 1);
-        floors.iter().for_each(|&floor| bits.put(floor.into(), 5));
-        bits.put(values[0], self.width());
-        for codes in residuals {
-            if codes == [0; N] {
-                symbols.push(EXACT);
-                continue;
+        let floors: [u32; N] = from_fn(|field| self.floor(field));
+        bits.put(self.damping as u64, 2);
+        bits.put(self.shift.into(), 4);
+        bits.put(self.has_fine.into(), 1);
+        bits.put((floors != [0; N]).into(), 1);
+        floors.iter().filter(|_| floors != [0; N]).for_each(|&floor| bits.put(floor.into(), 5));
+        streams.sizes.extend(self.codes.iter().map(|&codes| write_codes(codes, floors, bits)));
+        for prediction in predictions.iter().filter(|_| self.has_fine) {
+            let value = values[usize::from(prediction.vertex)];
+            let fineness = self.shift.saturating_sub(roundness(value));
+            streams.finenesses.push(fineness as u8);
+            for lane in &value[..N] {
+                bits.put((lane >> (self.shift - fineness)) as u64 & mask(fineness), fineness);
             }
-            let (mut symbol, mut place) = (0, 1);
-            for (code, floor) in codes.into_iter().zip(floors) {
-                let class = bit_length(code).saturating_sub(floor);
-                let Class { mask, width, .. } = CLASSES[floor as usize][class as usize];
-                bits.put((code & mask).into(), width);
-                symbol += class * place;
-                place *= class_count(N);
-            }
-            symbols.push(symbol as u8);
         }
     }
+}
 
-    /// Fills the first value and those predicted. Whatever the bytes, each fits the channel's width.
-    pub fn decode(
-        self,
-        predictions: &[Prediction],
-        symbols: &mut &[u8],
-        bits: &mut BitReader,
-        values: &mut Values,
-    ) -> Option<()> {
-        let symbols = symbols.split_off(..predictions.len())?;
-        match bits.take(1) {
-            0 => self.decode_with::<false>(predictions, symbols, bits, values),
-            _ => self.decode_with::<true>(predictions, symbols, bits, values),
-        }
-        Some(())
+/// Returns their symbol.
+fn write_codes<const N: usize>(codes: [u32; N], floors: [u32; N], bits: &mut BitWriter) -> u8 {
+    if codes == [0; N] {
+        return EXACT;
     }
+    let classes: [u32; N] = from_fn(|field| bit_length(codes[field]).saturating_sub(floors[field]));
+    if classes.iter().any(|&class| class >= class_count(N)) {
+        codes.iter().for_each(|&code| bits.number(code));
+        return ESCAPE;
+    }
+    for field in 0..N {
+        let Class { mask, width, .. } = CLASSES[floors[field] as usize][classes[field] as usize];
+        bits.put((codes[field] & mask).into(), width);
+    }
+    classes.iter().rev().fold(0, |symbol, class| symbol * class_count(N) + class) as u8
+}
 
-    fn decode_with<const MIDPOINT: bool>(
-        self,
-        predictions: &[Prediction],
-        symbols: &[u8],
-        shared_bits: &mut BitReader,
-        values: &mut Values,
-    ) {
-        // A copy stays in registers.
-        let mut bits = *shared_bits;
-        let classes = self.0.map(|_| &CLASSES[bits.take(5) as usize]);
-        let (units, value_mask) = (self.units(), mask(self.width()));
-        let predict = self.predictor::<MIDPOINT>();
-        values[0] = bits.take(self.width());
-        for (prediction, &symbol) in predictions.iter().zip(symbols) {
-            let chosen = &SYMBOLS[usize::from(N < 3)][usize::from(symbol)];
-            let mut raw = bits.peek();
-            let mut residual = 0u64;
-            for field in 0..N {
-                let class = &classes[field][usize::from(chosen[field]) % 16];
-                let digit = unzigzag((raw as u32 & class.mask | class.lead).into());
-                residual = residual.wrapping_add(digit.wrapping_mul(units[field]));
-                raw >>= class.width;
-                bits.skip(class.width);
+/// Fills in the values of the predicted vertices. Whatever the bytes, nothing else is touched.
+#[inline(always)]
+pub fn decode<const N: usize>(
+    values: &mut Values,
+    context: Context,
+    streams: Streams<&mut &[u8]>,
+    bits: &mut BitReader,
+    residuals: &mut Values,
+) -> Option<()> {
+    let count = context.predictions.len();
+    let (damping, shift) = (DAMPINGS[bits.take(2) as usize], bits.take(4) as u32);
+    let finenesses = match bits.take(1) {
+        0 => &[],
+        _ => streams.finenesses.split_off(..count)?,
+    };
+    let floor_bits = 5 * bits.take(1) as u32;
+    let floors: [u32; N] = from_fn(|_| bits.take(floor_bits) as u32);
+    let sizes = streams.sizes.split_off(..count)?;
+
+    // Reading the residuals first keeps each loop within the registers.
+    let residuals = residuals.get_mut(..count)?;
+    let is_wide =
+        floors.iter().map(|floor| floor + class_count(N) - 2).sum::<u32>() > MAX_FIELD_BITS;
+    match is_wide {
+        false => read_codes::<N, false>(residuals, sizes, floors, bits),
+        true => read_codes::<N, true>(residuals, sizes, floors, bits),
+    }
+    for lane in residuals.as_flattened_mut() {
+        *lane = ((*lane as u32 >> 1) as i32 ^ -(*lane & 1)) << shift;
+    }
+    let mut own_bits = *bits;
+    for (residual, &fineness) in residuals.iter_mut().zip(finenesses) {
+        let fineness = u32::from(fineness).min(shift);
+        let mut raw = own_bits.take(N as u32 * fineness) << (shift - fineness);
+        let low = mask(fineness) << (shift - fineness);
+        for lane in &mut residual[..N] {
+            *lane |= (raw & low) as i32;
+            raw >>= fineness;
+        }
+    }
+    *bits = own_bits;
+
+    let (half, kept) = (1 << shift >> 1, -1 << shift);
+    let join = |predicted: Lanes, residual: &Lanes| -> Lanes {
+        from_fn(|lane| (predicted[lane].wrapping_add(half) & kept).wrapping_add(residual[lane]))
+    };
+    let stored = context.predictions.iter().zip(&*residuals);
+    match context.predictor {
+        Predictor::Unfolding(weights) => {
+            for (&prediction, residual) in stored {
+                values[usize::from(prediction.vertex)] =
+                    join(unfolding::predict(values, prediction, weights), residual);
             }
-            values[usize::from(prediction.vertex)] =
-                predict(values, prediction.from).wrapping_add(residual) & value_mask;
         }
-        *shared_bits = bits;
+        Predictor::Guesses(guesses) => {
+            for (&Prediction { vertex, .. }, residual) in stored {
+                values[usize::from(vertex)] = join(guesses[usize::from(vertex)], residual);
+            }
+        }
+        Predictor::Parallelogram => {
+            for (&Prediction { from, vertex }, residual) in stored {
+                values[usize::from(vertex)] = join(parallelogram(values, from, damping), residual);
+            }
+        }
     }
+    Some(())
+}
+
+/// `WIDE` if one vertex's raw bits may not fit one load.
+#[inline(always)]
+fn read_codes<const N: usize, const WIDE: bool>(
+    residuals: &mut [Lanes],
+    sizes: &[u8],
+    floors: [u32; N],
+    shared_bits: &mut BitReader,
+) {
+    // A copy stays in registers.
+    let mut bits = *shared_bits;
+    let classes = floors.map(|floor| &CLASSES[floor as usize % 32]);
+    for (residual, &symbol) in residuals.iter_mut().zip(sizes) {
+        if symbol == ESCAPE {
+            let mut apart = bits;
+            *residual = read_escape(N, &mut apart);
+            bits = apart;
+            continue;
+        }
+        let chosen = &SYMBOLS[usize::from(N < 3)][usize::from(symbol)];
+        let mut raw = bits.peek();
+        for field in 0..N {
+            let class = &classes[field][usize::from(chosen[field]) % 16];
+            residual[field] = (raw as u32 & class.mask | class.lead) as i32;
+            bits.skip(class.width);
+            raw = if WIDE { bits.peek() } else { raw >> class.width };
+        }
+    }
+    *shared_bits = bits;
+}
+
+#[cold]
+fn read_escape(fields: usize, bits: &mut BitReader) -> Lanes {
+    from_fn(|field| if field < fields { bits.number() as i32 } else { 0 })
 }

@@ -1,16 +1,20 @@
 //! Clusters to stored bytes.
 
-use super::bits::{BitWriter, MAX_FIELD_BITS, mask};
-use super::channel::{Channel, Values};
+use super::bits::BitWriter;
+use super::channel::{BEFORE, Context, Lanes, Plan, Predictor, Streams, Values};
 use super::head::{Head, uv_point};
+use super::ruler::Rulers;
 use super::share::{self, Share};
-use super::walk::{self, Prediction};
+use super::vertex::{ALPHA, CELL, CHANNELS, COLOR, NORMAL, POSITION, TANGENT, UV};
+use super::walk::{self, Prediction, VertexOrder};
 use super::*;
-use crate::{Cluster, ClusterRecord, FormatError, Page, frame};
+use crate::{Cluster, FormatError, Page, frame};
 use crate::{MAX_CLUSTER_TRIANGLES, MAX_CLUSTER_VERTICES, MAX_PAGE_BYTES};
-use glam::{IVec2, IVec3};
+use glam::IVec2;
 use std::collections::HashMap;
-use std::io::{self, Write};
+
+/// Even a page of lone triangles, whose every field escapes its classes, has fewer raw bytes.
+const MAX_RAW_BYTES_A_BYTE: usize = 4;
 
 /// A page in its disk encoding, ready for [`Writer::write_page`](crate::Writer::write_page).
 ///
@@ -55,23 +59,24 @@ impl EncodedPage {
             return Err(FormatError::InvalidCluster("its page is empty or too long"));
         }
 
-        let mut buffer = vec![0; 2 * decoded_bytes + 8];
-        let mut bits = BitWriter::new(&mut buffer);
-        let mut previous = &Head::initial();
-        for Walked { head, .. } in &walked {
-            head.write(previous, &mut bits);
-            previous = head;
-        }
         let mut seen = HashMap::with_capacity(walked.iter().map(|w| w.vertices.len()).sum());
-        for index in 0..walked.len() {
-            let shares = find_shares(&walked, index, &mut seen);
-            let own = streams.get_disjoint_mut([SHARE_GAPS, SHARE_SOURCES]).expect("they differ");
-            share::write(&shares, index, own, &mut bits);
-            let (cluster, streams, bits) = (&walked[index], &mut streams, &mut bits);
-            VertexEncoder { cluster, predictions: Vec::new(), streams, bits }.encode(&shares);
-        }
+        let shares =
+            Vec::from_iter((0..walked.len()).map(|it| find_shares(&walked, it, &mut seen)));
+        let rulers = Rulers::find(&Vec::from_iter(seen.into_keys()));
+        let store = |rulers| {
+            let mut buffer = vec![0; MAX_RAW_BYTES_A_BYTE * decoded_bytes];
+            let mut encoder = Encoder::new(streams.clone(), rulers, &mut buffer);
+            let mut previous = &Head::initial();
+            for (index, cluster) in walked.iter().enumerate() {
+                cluster.head.write(previous, &mut encoder.bits);
+                encoder.cluster(index, cluster, &shares[index]);
+                previous = &cluster.head;
+            }
+            streams::join(&encoder.streams, encoder.bits.finish())
+        };
+        let (plain, ruled) = (store(None)?, rulers.as_ref().map(|it| store(Some(it))).transpose()?);
         Ok(Self {
-            stored: assemble(&streams, bits.finish())?,
+            stored: ruled.filter(|ruled| ruled.len() < plain.len()).unwrap_or(plain),
             decoded_bytes: decoded_bytes as u32,
             cluster_count: clusters.len() as u32,
         })
@@ -87,18 +92,13 @@ impl EncodedPage {
 /// A cluster with its vertices quantized, and in the order of its walk.
 struct Walked {
     head: Head,
+    triangles: Vec<[u8; 3]>,
     vertices: Vec<Vertex>,
     predictions: Vec<Prediction>,
 }
 
-/// An absent attribute is zero.
-#[derive(PartialEq)]
-struct Vertex {
-    point: IVec3,
-    frame: u32,
-    color: u32,
-    uvs: [IVec2; 2],
-}
+/// By channel. An absent attribute is zero.
+type Vertex = [Lanes; CHANNELS];
 
 fn walk_cluster(
     cluster: &Cluster,
@@ -131,39 +131,41 @@ fn walk_cluster(
         apart.abs().as_i64vec3().element_sum() as u64
     };
     let [steps, names] = streams.get_disjoint_mut([STEPS, NAMES]).expect("distinct streams");
-    let order = walk::encode(triangles, distance, steps, names);
-    head.record.vertex_count = order.sources.len() as u8;
-    let vertices = order.sources.iter().map(|&v| quantize(cluster, &head, v.into())).collect();
-    Ok(Walked { head, vertices, predictions: order.predictions })
+    let VertexOrder { sources, mut predictions, triangles, .. } =
+        walk::encode(triangles, distance, steps, names);
+    predictions[0].from = [BEFORE; 3];
+    let vertices: Vec<Vertex> =
+        sources.iter().map(|&v| quantize(cluster, &head, v.into())).collect();
+    let all = |channel: usize| Vec::from_iter(vertices.iter().map(|vertex| vertex[channel]));
+    head.enclose(&all(POSITION), [&all(UV), &all(UV + 1)]);
+    Ok(Walked { head, triangles, vertices, predictions })
 }
 
 fn quantize(cluster: &Cluster, head: &Head, v: usize) -> Vertex {
     let normal = frame::pack_normal(cluster.normals[v]);
     let tangent = cluster.tangents.get(v).map_or(0, |&along| frame::pack_tangent(normal, along));
-    let uv = |set: usize| {
+    let (color, alpha) = vertex::split_color(cluster.colors.get(v).copied().unwrap_or_default());
+    let [first_uv, second_uv] = [0, 1].map(|set| {
         let grid = &head.uv_grids[set];
         let base = IVec2::from(grid.base);
         let last = base + IVec2::from(grid.bits.map(|width| (1 << width) - 1));
         let point = |&uv| uv_point(uv, grid.exponent.into()).clamp(base, last);
-        cluster.uvs[set].get(v).map_or(IVec2::ZERO, point)
-    };
-    Vertex {
-        point: cluster.positions[v],
-        frame: normal | tangent << frame::TANGENT_SHIFT,
-        color: cluster.colors.get(v).map_or(0, |&color| u32::from_le_bytes(color)),
-        uvs: [uv(0), uv(1)],
-    }
+        cluster.uvs[set].get(v).map_or([0; 4], |uv| point(uv).extend(0).extend(0).into())
+    });
+    let position = cluster.positions[v].extend(0).into();
+    let (normal, tangent) = (vertex::split_normal(normal), vertex::split_tangent(tangent));
+    [position, normal, tangent, color, alpha, first_uv, second_uv, [0; 4]]
 }
 
 /// `seen` has the cluster and vertex that last lay at each point.
 fn find_shares(
     walked: &[Walked],
     index: usize,
-    seen: &mut HashMap<IVec3, (u16, u8)>,
+    seen: &mut HashMap<Lanes, (u16, u8)>,
 ) -> Vec<Share> {
     let kind = |head: &Head| (head.record.flags, head.uv_grids.map(|grid| grid.exponent));
     let shares = (0..).zip(&walked[index].vertices).filter_map(|(vertex, own)| {
-        let (source_cluster, source_vertex) = seen.insert(own.point, (index as u16, vertex))?;
+        let (source_cluster, source_vertex) = seen.insert(own[POSITION], (index as u16, vertex))?;
         let source = &walked[usize::from(source_cluster)];
         let is_whole = kind(&source.head) == kind(&walked[index].head)
             && source.vertices[usize::from(source_vertex)] == *own;
@@ -177,83 +179,107 @@ fn find_shares(
     shares.collect()
 }
 
-struct VertexEncoder<'a, 'b> {
-    cluster: &'a Walked,
+struct Encoder<'a> {
+    streams: [Vec<u8>; STREAM_COUNT],
+    bits: BitWriter<'a>,
+    rulers: Option<&'a Rulers>,
+    guesser: Box<normals::Guesser>,
+    values: Box<[Values; CHANNELS]>,
     /// Of the vertices that the next channel does not share.
     predictions: Vec<Prediction>,
-    streams: &'a mut [Vec<u8>; STREAM_COUNT],
-    bits: &'a mut BitWriter<'b>,
 }
 
-impl VertexEncoder<'_, '_> {
-    fn encode(&mut self, shares: &[Share]) {
-        let Walked { head, predictions, .. } = self.cluster;
-        share::unshared(predictions, shares.iter(), &mut self.predictions);
-        let corner = IVec3::from(head.record.corner);
-        self.offsets(POSITIONS, head.record.position_widths(), |v| {
-            (v.point - corner).as_uvec3().into()
+impl<'a> Encoder<'a> {
+    fn new(
+        streams: [Vec<u8>; STREAM_COUNT],
+        rulers: Option<&'a Rulers>,
+        buffer: &'a mut [u8],
+    ) -> Self {
+        let mut bits = BitWriter::new(buffer);
+        bits.put(rulers.is_some().into(), 1);
+        rulers.inspect(|rulers| rulers.write(&mut bits));
+        Self {
+            streams,
+            bits,
+            rulers,
+            guesser: Box::default(),
+            values: Box::new([[[0; 4]; _]; _]),
+            predictions: Vec::new(),
+        }
+    }
+
+    fn cluster(&mut self, index: usize, cluster: &Walked, shares: &[Share]) {
+        let own = self.streams.get_disjoint_mut([SHARE_GAPS, SHARE_SOURCES]).expect("they differ");
+        share::write(shares, index, own, &mut self.bits);
+        for (channel, values) in self.values.iter_mut().enumerate() {
+            values.iter_mut().zip(&cluster.vertices).for_each(|(to, from)| *to = from[channel]);
+        }
+
+        share::unshared(&cluster.predictions, shares.iter(), &mut self.predictions);
+        self.positions(cluster);
+        let wholes = shares.iter().filter(|share| share.is_whole);
+        share::unshared(&cluster.predictions, wholes, &mut self.predictions);
+        self.normals(cluster);
+        for channel in vertex::optional(cluster.head.record.flags) {
+            match channel {
+                TANGENT => self.channel::<2>(channel),
+                COLOR => self.channel::<3>(channel),
+                ALPHA => self.channel::<1>(channel),
+                _ => self.uvs(channel),
+            }
+        }
+    }
+
+    fn positions(&mut self, cluster: &Walked) {
+        let Some(rulers) = self.rulers else { return self.channel::<3>(POSITION) };
+        for (cell, vertex) in self.values[CELL].iter_mut().zip(&cluster.vertices) {
+            *cell = rulers.cell(vertex[POSITION]);
+        }
+        self.channel::<3>(CELL);
+        for vertex in self.predictions.iter().map(|prediction| usize::from(prediction.vertex)) {
+            let (point, cell) = (self.values[POSITION][vertex], self.values[CELL][vertex]);
+            rulers.write_offsets(point, cell, &mut self.streams[POSITIONS], &mut self.bits);
+        }
+    }
+
+    fn normals(&mut self, cluster: &Walked) {
+        let mut guesses = [[0; 4]; 256];
+        let positions = &self.values[POSITION][..cluster.vertices.len()];
+        self.guesser.guess(positions, &cluster.triangles, &mut guesses);
+        self.channel_or(NORMAL, Predictor::Guesses(&guesses));
+    }
+
+    fn uvs(&mut self, channel: usize) {
+        let mut weights = [[0.0; 2]; 256];
+        unfolding::weigh(&self.values[POSITION], &self.predictions, &mut weights);
+        self.channel_or(channel, Predictor::Unfolding(&weights));
+    }
+
+    /// Writes whether a predictor from the positions serves, and then the channel.
+    fn channel_or(&mut self, channel: usize, informed: Predictor) {
+        let [plain, informed] = [Predictor::Parallelogram, informed].map(|predictor| {
+            Plan::<2>::new(
+                &self.values[channel],
+                Context { predictions: &self.predictions, predictor },
+            )
         });
-
-        share::unshared(predictions, shares.iter().filter(|s| s.is_whole), &mut self.predictions);
-        self.channel(NORMALS, Channel(frame::NORMAL_WIDTHS), |v| v.frame.into());
-        if head.record.flags & ClusterRecord::HAS_TANGENT != 0 {
-            let tangent = |v: &Vertex| (v.frame >> frame::TANGENT_SHIFT).into();
-            self.channel(TANGENTS, Channel(frame::TANGENT_WIDTHS), tangent);
-        }
-        if head.record.flags & ClusterRecord::HAS_COLOR != 0 {
-            self.channel(COLORS, Channel([8; 3]), |v| v.color.into());
-            self.channel(ALPHAS, Channel([8]), |v| (v.color >> 24).into());
-        }
-        for (set, grid) in head.uv_sets() {
-            let offset = |v: &Vertex| (v.uvs[set] - IVec2::from(grid.base)).as_uvec2().into();
-            self.offsets(UVS + set, grid.bits.map(u32::from), offset);
-        }
+        // It takes a reader longer, so it must save a bit a vertex.
+        let is_informed = informed.cost + (self.predictions.len() as u32) < plain.cost;
+        self.bits.put(is_informed.into(), 1);
+        self.write(channel, if is_informed { &informed } else { &plain });
     }
 
-    /// Offsets too wide for one channel take one for each axis.
-    fn offsets<const N: usize>(
-        &mut self,
-        stream: usize,
-        widths: [u32; N],
-        offset: impl Fn(&Vertex) -> [u32; N],
-    ) {
-        let channel = Channel(widths);
-        if channel.width() <= MAX_FIELD_BITS {
-            return self.channel(stream, channel, |v| channel.join(offset(v)));
-        }
-        for (axis, width) in widths.into_iter().enumerate() {
-            self.channel(stream, Channel([width]), |v| offset(v)[axis].into());
-        }
+    fn channel<const N: usize>(&mut self, channel: usize) {
+        let context =
+            Context { predictions: &self.predictions, predictor: Predictor::Parallelogram };
+        self.write(channel, &Plan::<N>::new(&self.values[channel], context));
     }
 
-    fn channel<const N: usize>(
-        &mut self,
-        stream: usize,
-        channel: Channel<N>,
-        value_of: impl Fn(&Vertex) -> u64,
-    ) {
-        let mut values: Values = [0; _];
-        for (value, vertex) in values.iter_mut().zip(&self.cluster.vertices) {
-            *value = value_of(vertex) & mask(channel.width());
-        }
-        channel.encode(&values, &self.predictions, &mut self.streams[stream], self.bits);
+    fn write<const N: usize>(&mut self, channel: usize, plan: &Plan<N>) {
+        let own = self.streams.get_disjoint_mut([POSITIONS + channel, FINENESSES]);
+        let [sizes, finenesses] = own.expect("they differ");
+        let streams = Streams { sizes, finenesses };
+        plan.write(&self.values[channel], &self.predictions, streams, &mut self.bits);
+        self.values[channel][usize::from(BEFORE)] = self.values[channel][0];
     }
-}
-
-/// The lengths of the streams and of their frame, the frame, then the raw bits.
-fn assemble(streams: &[Vec<u8>; STREAM_COUNT], raw: &[u8]) -> io::Result<Vec<u8>> {
-    let mut encoder = zstd::Encoder::new(Vec::new(), 1)?;
-    encoder.set_pledged_src_size(Some(streams.iter().map(|s| s.len() as u64).sum()))?;
-    // Short matches among such symbols are chance: they cost more than they save, and decode slowly.
-    encoder.set_parameter(zstd::zstd_safe::CParameter::MinMatch(7))?;
-    for stream in streams {
-        encoder.write_all(stream)?;
-        encoder.flush()?;
-    }
-    let frame = encoder.finish()?;
-
-    let mut buffer = [0; 64];
-    let mut lengths = BitWriter::new(&mut buffer);
-    streams.iter().chain([&frame]).for_each(|part| lengths.number(part.len() as u32));
-    Ok([lengths.finish(), &frame, raw].concat())
 }

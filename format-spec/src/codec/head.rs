@@ -1,9 +1,11 @@
 //! What is stored once for each cluster.
 
 use super::bits::{BitReader, BitWriter, bit_length, unzigzag, zigzag};
-use crate::{Cluster, ClusterRecord, GroupId, MAX_LATTICE_BITS, UvHeader};
+use super::channel::Lanes;
+use crate::{Cluster, ClusterRecord, GroupId, MAX_CLUSTER_TRIANGLES, MAX_LATTICE_BITS, UvHeader};
 use bytemuck::Zeroable;
 use glam::{DVec2, DVec3, IVec2, Vec2};
+use std::array::from_fn;
 use std::ops::RangeInclusive;
 
 /// A step of 2^-15 places a UV within a quarter of a texel of a 16K texture.
@@ -103,54 +105,64 @@ impl Head {
         })
     }
 
-    pub fn write(&self, previous: &Self, bits: &mut BitWriter) {
-        let (record, before) = (&self.record, &previous.record);
-        bits.put(u64::from(record.triangle_count - 1), 7);
-        bits.put(u64::from(record.vertex_count - 1), 7);
-        bits.put(record.flags.into(), 5);
-        bits.put(bytemuck::cast::<_, u32>(record.cone).into(), 32);
-        bits.put((record.longest_edge.to_bits() >> 16).into(), 15);
-        record.extent.iter().for_each(|&extent| bits.number(extent));
-        for axis in 0..3 {
-            write_change(record.corner[axis], before.corner[axis], bits);
-        }
-        write_change(record.finer_group.0 as i32, before.finer_group.0 as i32, bits);
-        write_change(record.material as i32, before.material as i32, bits);
-        for (set, grid) in self.uv_sets() {
-            let before = &previous.uv_grids[set];
-            write_change(grid.exponent.into(), before.exponent.into(), bits);
-            for axis in 0..2 {
-                write_change(grid.base[axis], before.base[axis], bits);
-                bits.put(grid.bits[axis].into(), 5);
-            }
+    /// Sets the box, and the grids' bases and widths, to those of a cluster's vertices.
+    #[inline(always)]
+    pub fn enclose(&mut self, positions: &[Lanes], uvs: [&[Lanes]; 2]) {
+        let [min, max] = range(positions);
+        self.record.vertex_count = positions.len() as u8;
+        self.record.corner = [min[0], min[1], min[2]];
+        self.record.extent = [0, 1, 2].map(|axis| max[axis].abs_diff(min[axis]));
+        self.record.position_bits = position_bits(self.record.extent);
+        for set in (0..2).filter(|&set| self.record.has_uv(set)) {
+            let (grid, [min, max]) = (&mut self.uv_grids[set], range(uvs[set]));
+            grid.base = [min[0], min[1]];
+            grid.bits = [0, 1].map(|axis| bit_length(max[axis].abs_diff(min[axis])) as u8);
         }
     }
 
+    /// Writes all that [`Self::enclose`] does not set.
+    pub fn write(&self, previous: &Self, bits: &mut BitWriter) {
+        let (record, before) = (&self.record, &previous.record);
+        write_change(record.triangle_count.into(), before.triangle_count.into(), bits);
+        write_change(record.flags as i32, before.flags as i32, bits);
+        bits.put(bytemuck::cast::<_, u32>(record.cone).into(), 32);
+        bits.put((record.longest_edge.to_bits() >> 16).into(), 15);
+        write_change(record.finer_group.0 as i32, before.finer_group.0 as i32, bits);
+        write_change(record.material as i32, before.material as i32, bits);
+        for (set, grid) in self.uv_sets() {
+            write_change(grid.exponent.into(), previous.uv_grids[set].exponent.into(), bits);
+        }
+    }
+
+    /// Reads what [`Self::write`] wrote.
     pub fn read(previous: &Self, bits: &mut BitReader) -> Result<Self, &'static str> {
         let before = &previous.record;
         let mut head = Self::zeroed();
         let record = &mut head.record;
-        record.triangle_count = bits.take(7) as u8 + 1;
-        record.vertex_count = bits.take(7) as u8 + 1;
-        record.flags = bits.take(5) as u32;
+        let triangles = read_change(before.triangle_count.into(), bits) as usize;
+        record.flags = read_change(before.flags as i32, bits) as u32;
+        if !(1..=MAX_CLUSTER_TRIANGLES).contains(&triangles) || record.flags >= 32 {
+            return Err("a cluster's triangles or flags are out of range");
+        }
+        record.triangle_count = triangles as u8;
         record.cone = bytemuck::cast(bits.take(32) as u32);
         record.longest_edge = f32::from_bits((bits.take(15) as u32) << 16);
-        record.extent = [(); 3].map(|()| bits.number());
-        record.position_bits = position_bits(record.extent);
-        record.corner = before.corner.map(|corner| read_change(corner, bits));
         record.finer_group = GroupId(read_change(before.finer_group.0 as i32, bits) as u32);
         record.material = read_change(before.material as i32, bits) as u32;
         for set in (0..2).filter(|&set| record.has_uv(set)) {
-            let (grid, before) = (&mut head.uv_grids[set], &previous.uv_grids[set]);
-            let exponent = read_change(before.exponent.into(), bits);
-            grid.exponent = exponent as i16;
-            for axis in 0..2 {
-                grid.base[axis] = read_change(before.base[axis], bits);
-                grid.bits[axis] = bits.take(5) as u8;
-            }
-            if !UV_EXPONENTS.contains(&exponent) || grid.bits.contains(&31) {
-                return Err("a UV grid is out of range");
-            }
+            head.uv_grids[set].exponent = read_exponent(&previous.uv_grids[set], bits);
+        }
+        Ok(head)
+    }
+
+    /// Fails unless a shader can follow it.
+    pub fn check(&self) -> Result<(), &'static str> {
+        let record = &self.record;
+        let is_sound = |grid: &UvHeader| {
+            UV_EXPONENTS.contains(&grid.exponent.into()) && grid.bits.iter().all(|&bits| bits <= 30)
+        };
+        if !self.uv_grids.iter().all(is_sound) {
+            return Err("a UV grid is out of range");
         }
         if !record.longest_edge.is_finite() || record.cone[..3] == [0; 3] || record.cone[3] < 0 {
             return Err("a cluster's cone or longest edge is impossible");
@@ -159,28 +171,45 @@ impl Head {
         if record.flags & (mixed | ClusterRecord::HAS_COLOR) == mixed {
             return Err("a cluster of mixed materials has no colours");
         }
-        if !head.lies_on_lattice() {
+        if !self.lies_on_lattice() {
             return Err("a cluster leaves the lattice");
         }
-        Ok(head)
+        Ok(())
     }
 }
 
-fn write_change(value: i32, previous: i32, bits: &mut BitWriter) {
+#[inline(always)]
+fn range(values: &[Lanes]) -> [Lanes; 2] {
+    // Two vertices fill a wide register.
+    let (pairs, odd) = values.as_flattened().as_chunks::<8>();
+    let last =
+        from_fn(|lane| odd.get(lane % 4).or(pairs.first().map(|it| &it[lane])).map_or(0, |it| *it));
+    let (mut min, mut max): ([i32; 8], [i32; 8]) = (last, last);
+    for pair in pairs {
+        (min, max) = (from_fn(|at| min[at].min(pair[at])), from_fn(|at| max[at].max(pair[at])));
+    }
+    [from_fn(|lane| min[lane].min(min[lane + 4])), from_fn(|lane| max[lane].max(max[lane + 4]))]
+}
+
+pub fn read_exponent(before: &UvHeader, bits: &mut BitReader) -> i16 {
+    read_change(before.exponent.into(), bits).try_into().unwrap_or(i16::MAX)
+}
+
+pub fn write_change(value: i32, previous: i32, bits: &mut BitWriter) {
     bits.put((value != previous).into(), 1);
     if value != previous {
         bits.number(zigzag(value.wrapping_sub(previous)));
     }
 }
 
-fn read_change(previous: i32, bits: &mut BitReader) -> i32 {
+pub fn read_change(previous: i32, bits: &mut BitReader) -> i32 {
     match bits.take(1) {
         0 => previous,
         _ => previous.wrapping_add(unzigzag(bits.number().into()) as i32),
     }
 }
 
-fn position_bits(extent: [u32; 3]) -> u16 {
+pub fn position_bits(extent: [u32; 3]) -> u16 {
     let [x, y, z] = extent.map(|extent| bit_length(extent).min(31));
     (x | y << 5 | z << 10) as u16
 }

@@ -62,7 +62,7 @@ pub fn read(
     (vertex < vertices).then_some(())
 }
 
-/// Replaces `left` with the predictions of the vertices that are neither shared nor the first.
+/// Replaces `left` with the predictions of the vertices that are not shared.
 pub fn unshared<'a>(
     predictions: &[Prediction],
     shares: impl Iterator<Item = &'a Share>,
@@ -74,9 +74,9 @@ pub fn unshared<'a>(
     left.extend_from_slice(predictions);
     // Without a branch, which would be mispredicted at every other share.
     let mut count = 0;
-    for (&prediction, &is_shared) in predictions.iter().zip(&is_shared).skip(1) {
+    for &prediction in predictions {
         left[count] = prediction;
-        count += usize::from(!is_shared);
+        count += usize::from(!is_shared[usize::from(prediction.vertex)]);
     }
     left.truncate(count);
 }

@@ -62,53 +62,58 @@ impl Edge {
     }
 }
 
-/// The open edges: the gate, then a ring that cannot fill, as a triangle adds at most one.
-struct Front<'a> {
+/// A triangle's corners, as its low three bytes.
+type Corners = u32;
+
+/// The open edges: the gate, then a part of a ring that cannot fill, as a triangle adds at most one.
+/// It is small enough to stay in registers.
+#[derive(Clone, Copy, Default)]
+struct Front {
     gate: Edge,
-    ring: &'a mut [Edge; 256],
     first: u8,
     end: u8,
 }
 
-impl<'a> Front<'a> {
-    fn new(ring: &'a mut [Edge; 256]) -> Self {
-        Self { gate: Edge::default(), ring, first: 0, end: 0 }
+type Ring = [Edge; 256];
+
+impl Front {
+    fn next(self, ring: &Ring) -> Edge {
+        ring[usize::from(self.first)]
     }
 
-    fn next(&self) -> Edge {
-        self.ring[usize::from(self.first)]
+    fn last(self, ring: &Ring) -> Edge {
+        ring[usize::from(self.end.wrapping_sub(1))]
     }
 
-    fn last(&self) -> Edge {
-        self.ring[usize::from(self.end.wrapping_sub(1))]
-    }
-
-    fn start(&mut self, [a, b, c]: [u8; 3]) {
-        self.gate = Edge::new(c, b, a);
-        self.ring[..2].copy_from_slice(&[Edge::new(b, a, c), Edge::new(a, c, b)]);
-        (self.first, self.end) = (0, 2);
+    fn start(&mut self, ring: &mut Ring, [a, b, c]: [u8; 3]) -> Corners {
+        ring[..2].copy_from_slice(&[Edge::new(b, a, c), Edge::new(a, c, b)]);
+        *self = Self { gate: Edge::new(c, b, a), first: 0, end: 2 };
+        Edge::new(a, b, c).0
     }
 
     /// Takes [`NEW`] with `vertex`, [`RIGHT`] or [`DROP`], and returns the triangle. It has no
     /// branch, since no processor predicts these steps in an irregular mesh.
     #[inline(always)]
-    fn advance(&mut self, step: u8, vertex: u8) -> [u8; 3] {
-        let (a, b, next) = (self.gate.from(), self.gate.to(), self.next());
-        let c = select(step == NEW, vertex, next.to());
-        let popped = select(step == DROP, next, Edge::new(a, next.to(), b));
-        self.gate = select(step == NEW, Edge::new(vertex, b, a), popped);
-        self.ring[usize::from(self.end)] = Edge::new(a, c, b);
+    fn advance(&mut self, ring: &mut Ring, step: u8, vertex: u8) -> Corners {
+        let (Edge(gate), next) = (self.gate, self.next(ring));
+        let c = select(step == NEW, u32::from(vertex) << 8, next.0 & 0xff00);
+        let abc = gate & 0xffff | c << 8;
+        let acb = Edge(gate & 0xff | c | gate << 8 & 0xff_0000);
+        let cba = Edge(abc.swap_bytes() >> 8);
+        self.gate = select(step == NEW, cba, select(step == DROP, next, acb));
+        ring[usize::from(self.end)] = acb;
         self.first = self.first.wrapping_add((step != NEW).into());
         self.end = self.end.wrapping_add((step == NEW).into());
-        [a, b, c]
+        abc
     }
 
     /// Takes [`LEFT`], which is rare, and would make every step wait for the one before.
-    fn close_left(&mut self) -> [u8; 3] {
-        let (a, b, c) = (self.gate.from(), self.gate.to(), self.last().from());
+    #[inline(always)]
+    fn close_left(&mut self, ring: &Ring) -> Corners {
+        let (a, b, c) = (self.gate.from(), self.gate.to(), self.last(ring).from());
         self.end = self.end.wrapping_sub(1);
         self.gate = Edge::new(c, b, a);
-        [a, b, c]
+        Edge::new(a, b, c).0
     }
 }
 
@@ -155,6 +160,8 @@ pub struct VertexOrder {
     /// The cluster's own index of each.
     pub sources: Vec<u8>,
     pub predictions: Vec<Prediction>,
+    /// As the decoder will have them.
+    pub triangles: Vec<[u8; 3]>,
     numbers: [Option<u8>; MAX_CLUSTER_VERTICES],
 }
 
@@ -184,14 +191,15 @@ pub fn encode(
     let mut order = VertexOrder {
         sources: Vec::with_capacity(MAX_CLUSTER_VERTICES),
         predictions: Vec::with_capacity(MAX_CLUSTER_VERTICES),
+        triangles: Vec::with_capacity(triangles.len()),
         numbers: [None; MAX_CLUSTER_VERTICES],
     };
     let mut ring = [Edge::default(); 256];
-    let mut front = Front::new(&mut ring);
+    let mut front = Front::default();
     let mut steps = Vec::with_capacity(2 * triangles.len());
     while let Some(triangle) = unwalked.take_first() {
         steps.push(START);
-        front.start(triangle.map(|source| {
+        let first = triangle.map(|source| {
             if let Some(number) = order.numbers[usize::from(source)] {
                 names.push(order.name_of(number));
                 return number;
@@ -201,8 +209,10 @@ pub fn encode(
                 earlier.min_by_key(|&i| distance(order.sources[i], source)).unwrap_or(0) as u8;
             names.push(NEW_NAME | order.name_of(near));
             order.add(source, Edge::new(near, near, near))
-        }));
-        walk_piece(&mut front, &mut unwalked, &mut order, &mut steps, names);
+        });
+        front.start(&mut ring, first);
+        order.triangles.push(first);
+        walk_piece(front, &mut ring, &mut unwalked, &mut order, &mut steps, names);
         while steps.pop_if(|step| *step == DROP).is_some() {}
     }
     let pack = |three: &[u8]| three.iter().rev().fold(0, |byte, step| 6 * byte + step);
@@ -211,7 +221,8 @@ pub fn encode(
 }
 
 fn walk_piece(
-    front: &mut Front,
+    mut front: Front,
+    ring: &mut Ring,
     unwalked: &mut Unwalked,
     order: &mut VertexOrder,
     steps: &mut Vec<u8>,
@@ -226,73 +237,127 @@ fn walk_piece(
                 return;
             }
             steps.push(DROP);
-            front.advance(DROP, 0);
+            front.advance(ring, DROP, 0);
             continue;
         };
         let is_open = |edge: Edge, from, to| !is_alone && (edge.from(), edge.to()) == (from, to);
         let (step, c) = match order.numbers[usize::from(source)] {
             None => (NEW, order.add(source, front.gate)),
-            Some(c) if is_open(front.next(), b, c) => (RIGHT, c),
-            Some(c) if is_open(front.last(), c, a) => (LEFT, c),
+            Some(c) if is_open(front.next(ring), b, c) => (RIGHT, c),
+            Some(c) if is_open(front.last(ring), c, a) => (LEFT, c),
             Some(c) => {
                 names.push(order.name_of(c));
                 (NAMED, c)
             }
         };
         match step {
-            LEFT => front.close_left(),
-            NAMED => front.advance(NEW, c),
-            _ => front.advance(step, c),
+            LEFT => front.close_left(ring),
+            NAMED => front.advance(ring, NEW, c),
+            _ => front.advance(ring, step, c),
         };
+        order.triangles.push([a, b, c]);
         steps.push(step);
     }
 }
 
-/// Fills `triangles` and `predictions`, and returns the count of vertices. Whatever the bytes, if
-/// that count fits a cluster, every index that it writes is 0 or below it.
-// Inlined, its loop would run out of registers.
-#[inline(never)]
-pub fn decode(
-    packed_steps: &mut &[u8],
-    names: &mut &[u8],
-    triangles: &mut [[u8; 3]],
-    predictions: &mut [Prediction; 256],
-) -> Option<usize> {
-    let mut ring = [Edge::default(); 256];
-    let mut front = Front::new(&mut ring);
-    let (mut count, mut written) = (0usize, 0);
-    let named = |count: usize, name: u8| (count.saturating_sub(1) as u8).checked_sub(name);
-    for (used, &byte) in (1..).zip(*packed_steps) {
-        for &step in &SENARY_DIGITS[usize::from(byte)][..3] {
-            triangles[written] = match step {
-                _ if step < LEFT => {
-                    predictions[count % 256] = front.gate.predicting(count as u8);
-                    let triangle = front.advance(step, count as u8);
-                    count += usize::from(step == NEW);
-                    triangle
-                }
-                LEFT => front.close_left(),
-                NAMED => front.advance(NEW, named(count, *names.split_off_first()?)?),
-                _ => {
-                    let mut triangle = [0; 3];
-                    for corner in &mut triangle {
-                        let name = *names.split_off_first()?;
-                        let near = named(count, name & !NEW_NAME)?;
-                        predictions[count % 256] =
-                            Edge::new(near, near, near).predicting(count as u8);
-                        *corner = if name & NEW_NAME != 0 { count as u8 } else { near };
-                        count += usize::from(name & NEW_NAME != 0);
-                    }
-                    front.start(triangle);
-                    triangle
-                }
-            };
-            written += usize::from(step != DROP);
-            if written == triangles.len() {
-                *packed_steps = &packed_steps[used..];
-                return Some(count);
-            }
-        }
+/// A cluster's decoded walk. Its arrays lie together, so that one register reaches them all.
+#[repr(C, align(4))]
+pub struct Walk {
+    /// Three for each triangle, and room to write the last as a word.
+    indices: [u8; 3 * MAX_CLUSTER_TRIANGLES + 4],
+    /// By vertex.
+    pub predictions: [Prediction; 256],
+    ring: Ring,
+    triangles: usize,
+}
+
+impl Default for Walk {
+    fn default() -> Self {
+        let (predictions, ring) = ([Prediction::default(); _], [Edge::default(); _]);
+        Self { indices: [0; _], predictions, ring, triangles: 0 }
     }
-    None
+}
+
+impl Walk {
+    pub fn triangles(&self) -> &[[u8; 3]] {
+        &self.indices.as_chunks().0[..self.triangles]
+    }
+
+    /// The triangles, padded with zeros.
+    pub fn words(&self) -> &[u32] {
+        bytemuck::cast_slice(&self.indices[..(3 * self.triangles).next_multiple_of(4)])
+    }
+
+    /// Takes from 1 to [`MAX_CLUSTER_TRIANGLES`] triangles, and returns the count of vertices.
+    /// Whatever the bytes, if that count fits a cluster, every index is below it, and every vertex but
+    /// the first is predicted from earlier ones.
+    // Inlined, its loop would run out of registers.
+    #[inline(never)]
+    pub fn decode(&mut self, steps: &mut &[u8], names: &mut &[u8], triangles: u8) -> Option<usize> {
+        self.ring.fill(Edge::default());
+        self.triangles = triangles.into();
+        if steps.first()? % 6 != START {
+            return None;
+        }
+        let (mut front, mut count, mut written) = (Front::default(), 0u32, 0usize);
+        let mut bytes = steps.iter();
+        let mut digits = 1u32;
+        while written < self.triangles {
+            // The bit above the digits says when they are used up.
+            if digits == 1 {
+                digits = u32::from_le_bytes(SENARY_DIGITS[usize::from(*bytes.next()?)]) | 1 << 24;
+            }
+            let step = digits as u8;
+            digits >>= 8;
+            let corners = if step < LEFT {
+                self.predictions[count as usize % 256] = front.gate.predicting(count as u8);
+                let corners = front.advance(&mut self.ring, step, count as u8);
+                count += u32::from(step == NEW);
+                corners
+            } else if step == LEFT {
+                front.close_left(&self.ring)
+            } else {
+                let corners;
+                (front, count, corners) = self.take_names(front, count, step, names)?;
+                corners
+            };
+            let place = &mut self.indices[3 * (written % MAX_CLUSTER_TRIANGLES)..][..4];
+            place.copy_from_slice(&corners.to_le_bytes());
+            written += usize::from(step != DROP);
+        }
+        *steps = bytes.as_slice();
+        self.indices[3 * self.triangles..][..4].fill(0);
+        Some(count as usize)
+    }
+
+    /// Takes [`NAMED`] or [`START`].
+    #[inline(never)]
+    fn take_names(
+        &mut self,
+        mut front: Front,
+        mut count: u32,
+        step: u8,
+        names: &mut &[u8],
+    ) -> Option<(Front, u32, Corners)> {
+        let named = |count: u32, name: u8| (count.saturating_sub(1) as u8).checked_sub(name);
+        if step == NAMED {
+            let corners =
+                front.advance(&mut self.ring, NEW, named(count, *names.split_off_first()?)?);
+            return Some((front, count, corners));
+        }
+        let mut triangle = [0; 3];
+        for corner in &mut triangle {
+            let name = *names.split_off_first()?;
+            let (is_new, near) = (name & NEW_NAME != 0, named(count, name & !NEW_NAME)?);
+            if count == 0 && !is_new {
+                return None;
+            }
+            self.predictions[count as usize % 256] =
+                Edge::new(near, near, near).predicting(count as u8);
+            *corner = if is_new { count as u8 } else { near };
+            count += u32::from(is_new);
+        }
+        let corners = front.start(&mut self.ring, triangle);
+        Some((front, count, corners))
+    }
 }

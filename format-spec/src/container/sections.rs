@@ -1,7 +1,7 @@
 //! Lists of tagged sections, such as a file's head.
 
-use crate::FormatError;
 use crate::error::require;
+use crate::{FormatError, compression};
 use bytemuck::{Pod, Zeroable};
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -12,7 +12,6 @@ use std::ops::Range;
 /// A list is at most this many times as long as it is stored, so that a small file cannot take much
 /// memory.
 const MAX_RATIO: usize = 64;
-const ZSTD_LEVEL: i32 = 5;
 /// Starts a frame that zstd passes over.
 const SKIPPED_FRAME: u32 = 0x184d_2a50;
 
@@ -73,7 +72,7 @@ impl SectionWriter {
 
     pub(crate) fn into_compressed(self) -> Result<Vec<u8>, FormatError> {
         let mut stored = (self.0.len() as u64).to_le_bytes().to_vec();
-        stored.extend(zstd::bulk::compress(&self.0, ZSTD_LEVEL)?);
+        stored.extend(compression::compress(&self.0)?);
         let padding = self.0.len().div_ceil(MAX_RATIO).saturating_sub(stored.len());
         if padding > 0 {
             stored.extend([SKIPPED_FRAME, padding as u32].map(u32::to_le_bytes).as_flattened());
@@ -142,6 +141,8 @@ fn decompress(stored: &[u8]) -> Result<Cow<'_, [u8]>, FormatError> {
         return Ok(frames.into());
     }
     require!(length.div_ceil(MAX_RATIO) <= stored.len(), "a list of sections is too long");
-    let bytes = zstd::bulk::decompress(frames, length).ok().filter(|bytes| bytes.len() == length);
-    bytes.map(Cow::Owned).ok_or_else(malformed)
+    let mut bytes = Vec::new();
+    compression::decompress(frames, length, &mut bytes)
+        .then_some(bytes.into())
+        .ok_or_else(malformed)
 }

@@ -16,6 +16,10 @@ fn round_trip(cluster: &Cluster) -> Page {
     EncodedPage::new(&[cluster]).unwrap().decode().unwrap()
 }
 
+fn stored_bytes(clusters: &[Cluster]) -> usize {
+    EncodedPage::new(&Vec::from_iter(clusters)).unwrap().stored.len()
+}
+
 type Corner = ([i32; 3], Option<[u8; 4]>);
 
 /// The triangles by the positions and colours of their corners, in no particular order or rotation.
@@ -77,7 +81,10 @@ proptest! {
 
     #[test]
     fn any_triangles_keep_their_corners_and_winding(clusters in vec(prop_oneof![soup(), torn_grid()], 1..5)) {
-        let page = EncodedPage::new(&clusters.iter().collect::<Vec<_>>()).unwrap().decode().unwrap();
+        let encoded = EncodedPage::new(&clusters.iter().collect::<Vec<_>>()).unwrap();
+        let page = encoded.decode().unwrap();
+        // What a thread has decoded before leaves no trace, even in the padding.
+        prop_assert!(page == std::thread::spawn(move || encoded.decode().unwrap()).join().unwrap());
         let promised: usize = clusters.iter().map(Cluster::decoded_bytes).sum();
         prop_assert!(page.bytes().len() <= promised.next_multiple_of(16));
         prop_assert_eq!(page.records().len(), clusters.len());
@@ -109,6 +116,60 @@ proptest! {
             apart += alone.stored.len();
         }
         prop_assert!(together.stored.len() < apart);
+    }
+
+    #[test]
+    fn rounded_normals_are_kept_exactly_in_fewer_bytes(normals in vec(direction(), 81), bits in 2..10u32) {
+        let exact = Cluster { normals, ..patch(0, 8, None) };
+        let mut rounded = exact.clone();
+        rounded.normals.iter_mut().for_each(|normal| *normal = round_normal(*normal, bits));
+        let decoded = round_trip(&rounded).cluster(0);
+        for (v, w) in matching(&rounded, &decoded).into_iter().enumerate() {
+            prop_assert!(rounded.normals[v].distance(decoded.normals[w]) < 1e-6);
+            prop_assert!(rounded.normals[v].distance(exact.normals[v]) < 4.4 / (1 << bits) as f32 + 0.003);
+        }
+        prop_assert!(stored_bytes(&[rounded]) + 15 * (10 - bits as usize) < stored_bytes(&[exact]));
+    }
+
+    #[test]
+    fn points_of_coarser_lattices_are_kept_exactly_in_fewer_bytes(
+        jitters in vec((prop::array::uniform3(-4000..4000), 0..6), 81),
+        shift in 4..10,
+    ) {
+        let mut fine = patch(0, 8, None);
+        for (position, (jitter, _)) in fine.positions.iter_mut().zip(&jitters) {
+            *position = *position * 4096 + IVec3::from(*jitter);
+        }
+        // As in a coarse level, where some vertices are still those of the finer ones.
+        let mut coarse = fine.clone();
+        for (position, &(_, kind)) in coarse.positions.iter_mut().zip(&jitters) {
+            let shift = [0, shift - 1, shift, shift, shift, shift][kind as usize];
+            *position = *position >> shift << shift;
+        }
+        prop_assert_eq!(faces(&coarse), faces(&round_trip(&coarse).cluster(0)));
+        prop_assert!(stored_bytes(&[coarse]) + 10 * (shift as usize - 3) < stored_bytes(&[fine]));
+    }
+
+    #[test]
+    fn coordinates_that_recur_are_kept_exactly_in_fewer_bytes(
+        planes in vec(0..3000, 9 * 4),
+        heights in vec(-9000..9000, 81 * 4),
+        scale in prop_oneof![Just(1), Just(777)],
+    ) {
+        // A height field whose rows and columns are spaced unevenly.
+        let field = |tile: usize, skew: i32| {
+            let mut cluster = patch(0, 8, None);
+            for (v, position) in cluster.positions.iter_mut().enumerate() {
+                let [x, y] = [9 * tile + v % 9, v / 9].map(|at| at as i32 * 4000 + planes[at]);
+                let height = heights[81 * tile + v];
+                *position = IVec3::new(x + skew * (height % 700), y + skew * (height % 900), height) * scale;
+            }
+            cluster
+        };
+        let [even, skewed] = [0, 1].map(|skew| Vec::from_iter((0..4).map(|tile| field(tile, skew))));
+        let page = EncodedPage::new(&Vec::from_iter(&even)).unwrap().decode().unwrap();
+        prop_assert!(even.iter().zip(page.clusters()).all(|(a, b)| faces(a) == faces(&b)));
+        prop_assert!(scale > 1 || stored_bytes(&even) + 300 < stored_bytes(&skewed));
     }
 
     #[test]
@@ -163,6 +224,29 @@ proptest! {
 }
 
 #[test]
+fn normals_and_uvs_that_follow_the_shape_cost_next_to_nothing() {
+    let mut bare = Cluster { tangents: Vec::new(), colors: Vec::new(), ..patch(0, 8, None) };
+    for (v, position) in (0..).zip(&mut bare.positions) {
+        *position = (*position * 100 + IVec3::new(v * v * 37 % 500, v * v * v % 500, 0)).with_z(0);
+    }
+    let uvs = Vec::from_iter(bare.positions.iter().map(|p| p.as_vec3().truncate() / 32768.0));
+    bare.uvs = Default::default();
+    bare.normals.fill(Vec3::Z);
+    let mapped = Cluster { uvs: [uvs, Vec::new()], ..bare.clone() };
+    assert!(stored_bytes(&[mapped]) < stored_bytes(&[bare.clone()]) + 81);
+
+    (0..).zip(&mut bare.positions).for_each(|(v, position)| position.z = v * v * 91 % 600);
+    let mut sums = vec![Vec3::ZERO; 81];
+    for triangle in &bare.triangles {
+        let [a, b, c] = triangle.map(|v| bare.positions[v as usize].as_vec3());
+        triangle.iter().for_each(|&v| sums[v as usize] += (b - a).cross(c - a));
+    }
+    let shaded =
+        Cluster { normals: sums.into_iter().map(Vec3::normalize).collect(), ..bare.clone() };
+    assert!(stored_bytes(&[shaded]) < stored_bytes(&[bare]) + 81);
+}
+
+#[test]
 fn opposite_faces_have_no_cone() {
     let mut cluster = patch(0, 1, None);
     cluster.triangles.push([0, 2, 1]);
@@ -189,10 +273,10 @@ fn a_cluster_that_cannot_be_stored_is_an_error() {
 #[test]
 fn a_decompression_bomb_is_not_inflated() {
     let frame = zstd::bulk::compress(&vec![0; 1 << 22], 1).unwrap();
-    // Eleven lengths of 0, then the frame's.
+    // Thirteen lengths of 0, then the frame's.
     let bits = frame.len().ilog2();
-    let lengths = u128::from(bits + 1) << 66 | (frame.len() as u128 - (1 << bits)) << 72;
-    let stored = [&lengths.to_le_bytes()[..(72 + bits as usize).div_ceil(8)], &frame].concat();
+    let lengths = u128::from(bits + 1) << 78 | (frame.len() as u128 - (1 << bits)) << 84;
+    let stored = [&lengths.to_le_bytes()[..(84 + bits as usize).div_ceil(8)], &frame].concat();
     let page = EncodedPage { stored, decoded_bytes: 1024, cluster_count: 1 };
     assert!(page.decode().unwrap_err().contains("zstd frame"));
 }
