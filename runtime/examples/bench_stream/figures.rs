@@ -5,13 +5,15 @@ use crate::stage::Stage;
 use anyhow::Result;
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
-use vgeo::Raster;
 use vgeo::asset::PageSource;
-use vgeo::format::MappedFile;
-use vgeo::stream::StreamingDescriptor;
+use vgeo::format::{MappedFile, Reader};
+use vgeo::glam::{DAffine3, DVec3, UVec2};
+use vgeo::stream::{PoolKind, StreamingDescriptor};
+use vgeo::{Camera, Raster};
 
 fn mib(bytes: u64) -> String {
     format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20))
@@ -176,10 +178,51 @@ pub fn teleports(gpu: &Gpu, stage: &Stage, pool_bytes: u64) -> Result<()> {
     Ok(())
 }
 
+/// Opens copies of a file at full detail, at 60 Hz, until the pool has grown to its budget.
+pub fn growth(gpu: &Gpu, file: &Path) -> Result<()> {
+    /// A new pool is allocated this many frames before it is used, at most, and the old one is freed
+    /// as many after.
+    const NEAR_FRAMES: usize = 8;
+    let camera = Camera::look_at(DVec3::Z * 1e3, DVec3::ZERO, 1.0, 0.05, UVec2::splat(64));
+    for kind in PoolKind::ALL {
+        let settings = StreamingDescriptor { pool_kind: Some(kind), ..Default::default() };
+        let mut host = Host::empty(gpu, settings);
+        (host.view.settings.tau, host.view.settings.culling) = (0.0, false);
+        let open = |host: &mut Host| {
+            let asset = host.renderer.assets_mut().open(file)?;
+            anyhow::Ok(host.renderer.place(asset, DAffine3::IDENTITY)?)
+        };
+        // The first copy is there while pipelines compile.
+        let mut shown = open(&mut host)?;
+        host.rest(&camera)?;
+        host.pace = SIXTY_HERTZ;
+        let (mut costs, mut sizes) = (Vec::new(), vec![host.stats().pool_bytes]);
+        let budget = host.stats().pool_budget_bytes;
+        while sizes.iter().rev().nth(2 * NEAR_FRAMES) != Some(&budget) {
+            if host.renderer.assets().is_settled() {
+                // Its pages stay, so the pool fills while the view's lists keep their size.
+                host.renderer.remove(shown)?;
+                shown = open(&mut host)?;
+            }
+            costs.push(host.draw(&camera)?);
+            sizes.push(host.stats().pool_bytes);
+        }
+        let is_near_growth = |&(frame, _): &(usize, Cost)| {
+            sizes[frame.saturating_sub(NEAR_FRAMES)]
+                != sizes[(frame + NEAR_FRAMES).min(sizes.len() - 1)]
+        };
+        let (near, far): (Vec<_>, Vec<_>) = costs.into_iter().enumerate().partition(is_near_growth);
+        println!("Growth of a {kind:?} pool from {} to {}", mib(sizes[0]), mib(budget));
+        for (label, frames) in [("around a growth", near), ("otherwise", far)] {
+            print_costs(label, &Vec::from_iter(frames.into_iter().map(|(_, cost)| cost)));
+        }
+    }
+    Ok(())
+}
+
 #[derive(Default)]
 struct Watch {
     slow: AtomicBool,
-    reads: AtomicU64,
     rereads: AtomicU64,
     rereads_within_a_second: AtomicU64,
 }
@@ -187,6 +230,8 @@ struct Watch {
 /// A mapped file whose reads are counted, and can be slowed.
 struct Watched {
     file: MappedFile,
+    /// Where each page starts, in rising order. One read may hold several.
+    pages: Vec<u64>,
     read_at: Mutex<HashMap<u64, Instant>>,
     watch: Arc<Watch>,
 }
@@ -197,8 +242,12 @@ impl PageSource for Watched {
     }
 
     fn read(&self, offset: u64, length: usize) -> std::io::Result<Cow<'_, [u8]>> {
-        self.watch.reads.fetch_add(1, Relaxed);
-        if let Some(before) = self.read_at.lock().unwrap().insert(offset, Instant::now()) {
+        let [first, end] =
+            [offset, offset + length as u64].map(|at| self.pages.partition_point(|&it| it < at));
+        for &page in self.pages[first..end].iter().filter(|_| offset > 0) {
+            let Some(before) = self.read_at.lock().unwrap().insert(page, Instant::now()) else {
+                continue;
+            };
             self.watch.rereads.fetch_add(1, Relaxed);
             let soon = before.elapsed() < Duration::from_secs(1);
             self.watch.rereads_within_a_second.fetch_add(soon.into(), Relaxed);
@@ -216,25 +265,26 @@ fn fly(gpu: &Gpu, stage: &Stage, pool_bytes: u64, slow: bool) -> Result<()> {
     let (mut host, watch) = (Host::empty(gpu, settings), Arc::new(Watch::default()));
     host.stage(stage, |assets, staged| {
         let file = MappedFile::open(&staged.path)?;
-        let source = Watched { file, read_at: Mutex::default(), watch: watch.clone() };
+        let pages =
+            Reader::open(&staged.path)?.tables().pages.iter().map(|it| it.stored.offset).collect();
+        let source = Watched { file, pages, read_at: Mutex::default(), watch: watch.clone() };
         Ok(assets.open_source(&staged.source, source))
     })?;
     host.rest(&stage.camera(0.0))?;
     host.pace = SIXTY_HERTZ;
     watch.slow.store(slow, Relaxed);
-    watch.reads.store(0, Relaxed);
-    let (mut costs, mut tau_scale, evictions) = (Vec::new(), 1f32, host.stats().evictions);
+    let (mut costs, mut tau_scale, before) = (Vec::new(), 1f32, host.stats());
     for frame in 0..stage.frames {
         costs.push(host.draw(&stage.camera(f64::from(frame) / f64::from(stage.frames)))?);
         tau_scale = tau_scale.max(host.stats().tau_scale);
     }
     println!(
         "  Flight{}, pool {}: {} loads and {} evictions, at up to {tau_scale:.2} times the \
-         threshold; {} pages loaded again, {} of them within a second",
+         threshold; {} pages read again, {} of them within a second",
         if slow { " with 200 ms a read" } else { "" },
         mib(pool_bytes),
-        watch.reads.load(Relaxed),
-        host.stats().evictions - evictions,
+        host.stats().loads - before.loads,
+        host.stats().evictions - before.evictions,
         watch.rereads.load(Relaxed),
         watch.rereads_within_a_second.load(Relaxed),
     );

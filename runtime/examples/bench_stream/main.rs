@@ -46,6 +46,9 @@ struct Options {
     /// The length of the flight that watches memory.
     #[arg(long, default_value_t = 100_000)]
     soak_frames: u32,
+    /// Only times the growth of the pool, on copies of this cooked file.
+    #[arg(long, value_name = "FILE")]
+    growth: Option<PathBuf>,
     /// Only cooks the world.
     #[arg(long, requires = "world")]
     cook_only: bool,
@@ -59,6 +62,9 @@ impl Options {
 
 fn main() -> Result<()> {
     let options = Options::parse();
+    if let Some(file) = &options.growth {
+        return figures::growth(&host::Gpu::new()?, file);
+    }
     let temporary = tempfile::tempdir()?;
     let folder = options.world.as_deref().unwrap_or(temporary.path());
     if options.cook_only {
@@ -79,6 +85,7 @@ fn main() -> Result<()> {
     println!("{}, {}, tau {}", gpu.name, options.size(), options.tau);
     figures::memory_by_cache_size(&gpu, &world)?;
     figures::opening(&gpu, &world)?;
+    figures::growth(&gpu, &scan.files[0].path)?;
 
     println!("\nWorld: {} assets, {:.0} MB", world.files.len(), world.bytes() as f64 / 1e6);
     let small_pool = figures::still_camera(&gpu, &world, None)?;

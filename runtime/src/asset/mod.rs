@@ -10,6 +10,8 @@ mod origin;
 mod tests;
 mod version;
 
+#[cfg(feature = "http")]
+pub use crate::io::HttpSource;
 pub use crate::io::{AsyncSource, Reply};
 pub use error::AssetError;
 pub use version::ReadyAsset;

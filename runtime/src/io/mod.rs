@@ -5,6 +5,8 @@
 //! works through it: threads of its own, or time that the host gives.
 
 mod executor;
+#[cfg(feature = "http")]
+mod http;
 mod lane;
 mod queue;
 mod source;
@@ -13,6 +15,8 @@ mod tests;
 
 pub use executor::{Executor, Worker};
 pub(crate) use executor::{Io, IoSettings, Spawner};
+#[cfg(feature = "http")]
+pub use http::HttpSource;
 pub(crate) use lane::{Lane, Load, Loaded};
 pub(crate) use queue::Priority;
 pub(crate) use source::Source;

@@ -1,6 +1,8 @@
 //! Assets and streaming on a device with default limits, with a probe in the renderer's place.
 
 mod faults;
+#[cfg(feature = "http")]
+mod http;
 mod lifecycle;
 mod probe;
 mod sources;
