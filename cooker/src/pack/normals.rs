@@ -1,18 +1,17 @@
 //! Rounds the normals of rough meshes, whose low bits are noise and would fill the pages.
 
 use crate::dag::Dag;
-use glam::Vec3;
 use rayon::prelude::*;
-use vgeo_format::{Cluster, MAX_CLUSTER_VERTICES, round_normal};
+use vgeo_format::{Cluster, round_normal};
 
 /// What a page holds.
 const FULL_BITS: u32 = 11;
 /// The fewest bits, and the greatest step as a share of the roughness. A source's own normals stay
-/// within half a degree, and rounding adds a few percent to their roughness.
-const GIVEN: (u32, f32) = (9, 0.5);
-/// A generated normal is an estimate that is off by about the roughness already. It stays within two
-/// degrees, and rounding moves it by less than that roughness on average.
-const GENERATED: (u32, f32) = (7, 2.0);
+/// within 0.6°, and rounding adds about 1% to their roughness.
+const GIVEN: (u32, f32) = (9, 0.25);
+/// A generated normal is an estimate that is off by about the roughness already. It stays within
+/// 2.2°, and rounding adds about a tenth to that roughness.
+const GENERATED: (u32, f32) = (7, 1.0);
 const SAMPLED_CLUSTERS: usize = 256;
 
 /// One precision serves a whole mesh, so that a vertex has the same normal in all its clusters.
@@ -36,21 +35,13 @@ fn roughness(dag: &Dag) -> f32 {
     each.get(each.len() / 8).copied().unwrap_or(0.0)
 }
 
-/// The median angle between a normal and the mean of its neighbours'. Unlike the angle between
-/// neighbours, it is small on a smooth curve, however tight.
+/// How far normals stray from a smooth surface's, as a root mean square. On such a surface the sum
+/// of an edge's two normals is at right angles to it, however it is curved or tessellated.
 fn cluster_roughness(cluster: &Cluster) -> f32 {
-    let mut sums = [Vec3::ZERO; MAX_CLUSTER_VERTICES];
-    let mut edges = [[0u128; 2]; MAX_CLUSTER_VERTICES];
-    for &[a, b, c] in &cluster.triangles {
-        for [own, next, last] in [[a, b, c], [b, c, a], [c, a, b]].map(|it| it.map(usize::from)) {
-            sums[own] += cluster.normals[next];
-            edges[own] = [edges[own][0] | 1 << next, edges[own][1] | 1 << last];
-        }
-    }
-    // On a border, the neighbours lie to one side.
-    let around = cluster.normals.iter().zip(sums).zip(edges).filter(|(_, [to, from])| to == from);
-    let mut angles: Vec<f32> =
-        around.map(|((normal, sum), _)| normal.distance(sum.normalize_or(*normal))).collect();
-    angles.sort_unstable_by(f32::total_cmp);
-    angles.get(angles.len() / 2).copied().unwrap_or(0.0)
+    let squares = cluster.triangles.iter().map(|triangle| {
+        let [from, to, _] = triangle.map(usize::from);
+        let along = (cluster.positions[to] - cluster.positions[from]).as_vec3().normalize_or_zero();
+        (cluster.normals[from] + cluster.normals[to]).dot(along).powi(2)
+    });
+    (squares.sum::<f32>() / cluster.triangles.len() as f32).sqrt()
 }

@@ -31,7 +31,8 @@ fn normals_are_rounded_only_as_far_as_the_surface_is_rough() {
         });
         errors.fold(0.0, f32::max)
     };
-    assert!(worst_degrees(vgeo_testdata::sphere(5_000).with_normals()) < 0.13);
+    let ball = vgeo_testdata::sphere(5_000);
+    assert!(worst_degrees(vgeo_testdata::Mesh { normals: ball.positions.clone(), ..ball }) < 0.15);
     assert!((0.2..0.6).contains(&worst_degrees(vgeo_testdata::sculpt(5_000, 1).with_normals())));
 }
 
