@@ -12,7 +12,7 @@ pub enum WarningCode {
     Skinned,
     /// A mesh with morph targets is cooked in one shape.
     Morphing,
-    /// A blended or transmissive material is approximated.
+    /// A transmissive material is approximated.
     Blended,
     /// A glTF material extension that the file requires is ignored.
     MaterialExtension,

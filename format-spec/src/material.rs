@@ -20,10 +20,14 @@ pub struct MaterialRecord {
     pub normal_scale: f32,
     /// How much of the occlusion texture's red applies.
     pub occlusion_strength: f32,
-    /// [`Self::TWO_SIDED`], [`Self::MASKED`] and [`Self::UNLIT`].
+    /// [`Self::TWO_SIDED`], [`Self::MASKED`], [`Self::UNLIT`] and [`Self::BLENDED`].
     pub flags: u32,
+    /// If it is blended, the share of its diffuse light that goes straight through instead, as in glass.
+    pub transmission: f32,
+    /// The index of refraction, which sets how much it reflects where it transmits.
+    pub ior: f32,
     /// Zero.
-    pub reserved: [u32; 3],
+    pub reserved: u32,
     /// Indexed by [`TextureRole`].
     pub textures: [TextureSlot; TextureRole::ALL.len()],
 }
@@ -35,7 +39,8 @@ impl MaterialRecord {
     pub const MASKED: u32 = 2;
     /// The base colour is shown without lighting.
     pub const UNLIT: u32 = 4;
-    /// What lies behind shows through.
+    /// What lies behind shows through, by its alpha and its transmission. With [`Self::MASKED`], alpha
+    /// is first made 0 or 1.
     pub const BLENDED: u32 = 8;
 
     /// Whether every number is finite, and every flag, UV set and sampler mode has a meaning.
@@ -46,6 +51,8 @@ impl MaterialRecord {
             self.roughness,
             self.normal_scale,
             self.occlusion_strength,
+            self.transmission,
+            self.ior,
         ];
         let transforms = self.textures.iter().flat_map(|slot| slot.transform.as_flattened());
         let numbers = self.base_color.iter().chain(&self.emissive).chain(&scalars);
@@ -71,7 +78,9 @@ impl Default for MaterialRecord {
             normal_scale: 1.0,
             occlusion_strength: 1.0,
             flags: 0,
-            reserved: [0; 3],
+            transmission: 0.0,
+            ior: 1.5,
+            reserved: 0,
             textures: Default::default(),
         }
     }

@@ -15,6 +15,7 @@ use vgeo::{
     ViewDescriptor, ViewKind, ViewSettings,
 };
 use vgeo_cook::{Image, ImageData, Material, Mesh, Node, Scene};
+use vgeo_rig::{ADAPTER, Gpu};
 use wgpu::{CommandEncoder, TextureFormat, TextureUsages, TextureView};
 
 /// Times shading on the benchmark grid of an asset, and on a wall of many materials.
@@ -37,8 +38,7 @@ const FRAMES_IN_FLIGHT: usize = 3;
 const WARM_UP: Duration = Duration::from_millis(700);
 
 struct Bench {
-    device: wgpu::Device,
-    queue: wgpu::Queue,
+    gpu: Gpu,
     vgeo: Renderer,
     view: View,
     size: UVec2,
@@ -46,42 +46,25 @@ struct Bench {
 
 impl Bench {
     fn new(size: UVec2) -> Result<Self> {
-        let adapter =
-            pollster::block_on(wgpu::Instance::default().request_adapter(&Default::default()))?;
         ensure!(
-            adapter.features().contains(wgpu::Features::TIMESTAMP_QUERY),
+            ADAPTER.features().contains(wgpu::Features::TIMESTAMP_QUERY),
             "the GPU has no timestamps"
         );
-        println!("{}, {size} pixels, median of {FRAMES} frames", adapter.get_info().name);
-        let (device, queue) =
-            pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor {
-                required_features: vgeo::wanted_features(&adapter),
-                required_limits: vgeo::wanted_limits(&adapter, Default::default()),
-                ..Default::default()
-            }))?;
+        println!("{}, {size} pixels, median of {FRAMES} frames", ADAPTER.get_info().name);
+        let gpu = Gpu::asking(vgeo::wanted_features, vgeo::wanted_limits);
         let mut vgeo = Renderer::new(
-            &device,
-            &queue,
+            &gpu.device,
+            &gpu.queue,
             &RendererDescriptor { timing: true, ..Default::default() },
         );
-        Ok(Self { view: vgeo.create_view(&Default::default()), vgeo, device, queue, size })
+        Ok(Self { view: vgeo.create_view(&Default::default()), vgeo, gpu, size })
     }
 
     /// A storage texture where the format allows, and otherwise an attachment.
     fn target(&self, size: UVec2, format: TextureFormat) -> TextureView {
-        let allowed = format.guaranteed_format_features(self.device.features()).allowed_usages;
-        let texture = self.device.create_texture(&wgpu::TextureDescriptor {
-            label: None,
-            size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format,
-            usage: allowed & (TextureUsages::STORAGE_BINDING | TextureUsages::RENDER_ATTACHMENT),
-            view_formats: &[],
-            texture_binding_view_dimension: None,
-        });
-        texture.create_view(&Default::default())
+        let allowed = format.guaranteed_format_features(self.gpu.device.features()).allowed_usages;
+        let usage = allowed & (TextureUsages::STORAGE_BINDING | TextureUsages::RENDER_ATTACHMENT);
+        self.gpu.texture(size, format, 1, usage)
     }
 
     /// Prints the time of what `shade` records once streaming has settled, and of the copy in it.
@@ -94,14 +77,14 @@ impl Bench {
         let mut frames: Vec<FrameTimes> = Vec::new();
         let (mut in_flight, mut settled_at) = (VecDeque::new(), Instant::now());
         for frame in 0.. {
-            let mut encoder = self.device.create_command_encoder(&Default::default());
+            let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
             self.vgeo.prepare(&mut encoder);
             self.vgeo.rasterize(&mut encoder, &mut self.view, camera)?;
             shade(&mut self.vgeo, &mut encoder, &mut self.view)?;
-            in_flight.push_back(self.queue.submit([encoder.finish()]));
+            in_flight.push_back(self.gpu.queue.submit([encoder.finish()]));
             if in_flight.len() == FRAMES_IN_FLIGHT {
                 let submission_index = in_flight.pop_front().flatten();
-                self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None })?;
+                self.gpu.device.poll(wgpu::PollType::Wait { submission_index, timeout: None })?;
             }
             frames.extend(self.vgeo.take_timings());
             let is_calibrating = frame < 60 && self.vgeo.is_measuring_crossover();

@@ -9,8 +9,8 @@ use vgeo::shade::GBuffer;
 use vgeo::{Camera, Renderer};
 
 pub(crate) fn example(host: &Host, cache: &Path) -> Result<()> {
-    let albedo = host::target(&host.device, host.size, wgpu::TextureFormat::Rgba8UnormSrgb);
-    let normal = host::target(&host.device, host.size, wgpu::TextureFormat::Rgba16Float);
+    let albedo = host::target(host.size, wgpu::TextureFormat::Rgba8UnormSrgb);
+    let normal = host::target(host.size, wgpu::TextureFormat::Rgba16Float);
     let draw_own_meshes = host.pass("deferred", &[], &[&albedo, &normal]);
     let light = host.pass("lighting", &[&albedo, &normal], &[&host.color]);
 

@@ -37,6 +37,7 @@
 //! | place, move and hide instances | [`Renderer::place`], [`InstanceOptions`] |
 //! | choose the threshold and the rasterizer | [`ViewSettings`] |
 //! | fill a G-buffer or a shadow map, use a shader of your own, or pick | [`shade`] |
+//! | compile pipelines behind a loading screen | [`Renderer::warm_up`] |
 //! | request a faster device | [`wanted_features`], [`wanted_limits`] |
 
 pub mod asset;
@@ -51,7 +52,7 @@ pub mod stream;
 mod view;
 
 pub use error::Error;
-pub use gpu::{FrameTimes, PassTime, Timestamps, wanted_features, wanted_limits};
+pub use gpu::{FrameTimes, PassTime, Timestamps, Warming, wanted_features, wanted_limits};
 pub use pass::hiz::Occluder;
 pub use pass::lists::{BinCounts, Counters, Culled};
 pub use renderer::{Renderer, RendererDescriptor};

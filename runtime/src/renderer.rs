@@ -2,19 +2,22 @@
 
 use crate::Error;
 use crate::asset::{AssetEvent, AssetId, Assets};
-use crate::gpu::{Bind, FrameTimes, Gpu, Recorder, Timestamps};
+use crate::gpu::{Bind, Features, FrameTimes, Gpu, Recorder, Spawn, Timestamps, Warming};
+use crate::io::Executor;
 use crate::pass::crossover::Crossover;
 use crate::pass::hiz::Occluder;
+use crate::pass::precision::Precision;
 use crate::pass::shade::{
     DebugView, DepthTarget, GBuffer, Hit, Job, Lighting, Pick, Program, ShadeError, ShadeState,
-    ShaderDescriptor, Shading, Targets,
+    ShaderDescriptor, Shading, Targets, WarmUp,
 };
 use crate::pass::unshaded::{Requester, Unshaded};
 use crate::pass::{Picture, VisibilityPasses};
-use crate::scene::{Bvh, Camera, InstanceId, InstanceOptions, Instances, ShaderId};
+use crate::scene::{Bvh, Camera, DepthOrder, InstanceId, InstanceOptions, Instances, ShaderId};
 use crate::stream::StreamingDescriptor;
 use crate::view::{Frame, Purpose, Snapshot, View, ViewDescriptor};
 use glam::{DAffine3, UVec2};
+use std::sync::Arc;
 use std::task::Poll;
 use wgpu::CommandEncoder;
 
@@ -38,9 +41,14 @@ pub struct Renderer {
     bvh: Bvh,
     passes: VisibilityPasses,
     crossover: Crossover,
+    precision: Precision,
     shading: Shading,
     unshaded: Unshaded,
     gpu: Gpu,
+    spawn: Spawn,
+    has_threads: bool,
+    /// How many threads may compile pipelines that no frame has needed yet.
+    compilers: usize,
     timing: bool,
     views_created: u32,
     prefetch_view: Option<Box<View>>,
@@ -70,19 +78,57 @@ impl Renderer {
 
     fn on(gpu: Gpu, descriptor: &RendererDescriptor) -> Self {
         let can_measure = gpu.timer().is_available();
-        Self {
-            assets: Assets::new(&gpu, &descriptor.streaming),
+        let assets = Assets::new(&gpu, &descriptor.streaming);
+        let (spawner, has_threads) =
+            (assets.spawner(), descriptor.streaming.executor == Executor::Threads);
+        // A software driver would compile on the very cores that draw.
+        let compiles_ahead = has_threads && !gpu.capabilities.is_cpu;
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let renderer = Self {
+            assets,
+            spawn: Arc::new(move |chore| spawner.spawn(chore)),
+            has_threads,
+            compilers: if compiles_ahead { (cores / 2).clamp(1, 6) } else { 0 },
             instances: Instances::new(gpu.id),
             bvh: Bvh::new(&gpu),
             passes: VisibilityPasses::new(&gpu),
             crossover: Crossover::for_device(&gpu.device.adapter_info(), can_measure),
+            precision: Precision::new(&gpu),
             shading: Shading::new(&gpu),
             unshaded: Unshaded::new(&gpu),
             gpu,
             timing: descriptor.timing,
             views_created: 0,
             prefetch_view: None,
+        };
+        renderer.compile_ahead();
+        renderer
+    }
+
+    /// Starts to compile every pipeline that views with the usual settings can need, for any scene,
+    /// and those that shade the given targets with the shaders made so far. Once the result is done,
+    /// no frame waits for a compiler.
+    ///
+    /// Without this call the same happens in the background, where there are threads and a GPU, and
+    /// a frame waits only for a pipeline that it reaches first.
+    ///
+    /// ```no_run
+    /// # async fn load(vgeo: &mut vgeo::Renderer, targets: vgeo::shade::Targets<'_>) -> Result<(), vgeo::shade::ShadeError> {
+    /// vgeo.warm_up(&vgeo::shade::WarmUp { lit: &[targets], ..Default::default() })?.await;
+    /// # Ok(()) }
+    /// ```
+    pub fn warm_up(&mut self, calls: &WarmUp) -> Result<Warming, ShadeError> {
+        for job in calls.jobs() {
+            for order in [DepthOrder::Forward, DepthOrder::Reversed] {
+                self.shading.expect(&self.gpu, &job, self.assets.features(), order)?;
+            }
         }
+        Ok(self.gpu.compiler.backlog.warm_up(self.usual_features(), &self.spawn, self.has_threads))
+    }
+
+    /// How many pipelines the host's calls have had to compile, or wait for.
+    pub fn compile_stalls(&self) -> u32 {
+        self.gpu.compiler.backlog.stalls()
     }
 
     /// The open assets, and the figures of streaming.
@@ -169,6 +215,8 @@ impl Renderer {
         self.gpu.begin_frame(encoder, |times| self.crossover.observe(times));
         self.gpu.timer().enabled = self.timing;
 
+        self.compile_ahead();
+
         let mut events = self.assets.prepare(encoder);
         let faults = events.iter().flat_map(|event| self.instances.follow(&self.assets, event));
         events.append(&mut faults.collect());
@@ -252,7 +300,8 @@ impl Renderer {
         self.shade_lit(encoder, view, targets, lighting)
     }
 
-    /// Lights what a view has rasterized in this frame, with glTF's metallic-roughness model.
+    /// Lights what a view has rasterized in this frame, with glTF's metallic-roughness model, and
+    /// lays its blended surfaces over that.
     pub fn shade_lit(
         &mut self,
         encoder: &mut CommandEncoder,
@@ -263,7 +312,25 @@ impl Renderer {
         self.shade(encoder, view, Program::Lit, |_, _| Job::lit(targets, lighting))
     }
 
-    /// Writes the surfaces that a view has rasterized in this frame into the host's G-buffer.
+    /// Lays the blended surfaces that a view has rasterized in this frame over the host's lit colour.
+    /// A deferred host calls it after its own lighting; [`Self::shade_lit`] includes it.
+    ///
+    /// Depth is tested and not written, and `targets.clear` is ignored. With `shader`, that material
+    /// shader serves every blended surface in place of its instance's: one that sets `vgeo_point.sun`
+    /// from the host's shadow map, say. In a scene with no blended material it records nothing.
+    pub fn shade_blended(
+        &mut self,
+        encoder: &mut CommandEncoder,
+        view: &mut View,
+        targets: &Targets,
+        lighting: &Lighting,
+        shader: Option<ShaderId>,
+    ) -> Result<(), ShadeError> {
+        self.shade(encoder, view, Program::Layers, |_, _| Job::blended(targets, lighting, shader))
+    }
+
+    /// Writes the opaque surfaces that a view has rasterized in this frame into the host's G-buffer.
+    /// [`Self::shade_blended`] draws the others.
     pub fn write_gbuffer(
         &mut self,
         encoder: &mut CommandEncoder,
@@ -317,18 +384,26 @@ impl Renderer {
 
     /// Asks what a view has rasterized at a pixel of its viewport in this frame. The host's own
     /// meshes do not hide anything from it.
+    ///
+    /// It sees through glass, and through blended surfaces that cover no more than half of a pixel,
+    /// unless nothing is behind them.
     pub fn pick(
         &mut self,
         encoder: &mut CommandEncoder,
         view: &mut View,
         pixel: UVec2,
     ) -> Result<Pick, ShadeError> {
-        let rows_added = self.bvh.rows_added;
-        let pick =
-            self.on_picture(encoder, view, Program::Lit, |shading, recorder, state, picture| {
-                shading.picker.ask(recorder, state, picture, pixel, rows_added)
-            });
-        Ok(pick?.unwrap_or(Pick::NOTHING))
+        self.ask(encoder, view, pixel, false)
+    }
+
+    /// As [`Self::pick`], but it stops at the nearest surface, however clear that is.
+    pub fn pick_nearest(
+        &mut self,
+        encoder: &mut CommandEncoder,
+        view: &mut View,
+        pixel: UVec2,
+    ) -> Result<Pick, ShadeError> {
+        self.ask(encoder, view, pixel, true)
     }
 
     /// The answer to a [`Self::pick`] of this renderer; `None` where nothing was drawn. It is pending until the GPU
@@ -366,7 +441,7 @@ impl Renderer {
     /// Starts to copy out the frame that `view` has just drawn, if it drew one. This is for tests
     /// and tools: it copies many megabytes.
     pub fn snapshot(&self, encoder: &mut CommandEncoder, view: &View) -> Option<Snapshot> {
-        Snapshot::new(&self.gpu, encoder, view)
+        Snapshot::new(&self.gpu, encoder, &self.assets, view)
     }
 
     /// The longest edge, in pixels, that the compute rasterizer keeps in views that set none.
@@ -396,9 +471,36 @@ impl Renderer {
         self.gpu.timer().take()
     }
 
+    /// Those of a colour view, and of a shadow view.
+    fn usual_features(&self) -> [Features; 2] {
+        [
+            self.assets.features() | Features::ATOMIC64.when(self.gpu.capabilities.atomic64),
+            self.assets.features(),
+        ]
+    }
+
+    fn compile_ahead(&self) {
+        self.gpu.compiler.backlog.work_through(self.usual_features(), self.compilers, &self.spawn);
+    }
+
     fn frame(&mut self) -> Frame<'_> {
-        let Self { gpu, assets, bvh, passes, crossover, .. } = self;
-        Frame { gpu, assets, bvh, passes, crossover }
+        let Self { gpu, assets, bvh, passes, crossover, precision, .. } = self;
+        Frame { gpu, assets, bvh, passes, crossover, precision }
+    }
+
+    fn ask(
+        &mut self,
+        encoder: &mut CommandEncoder,
+        view: &mut View,
+        pixel: UVec2,
+        nearest: bool,
+    ) -> Result<Pick, ShadeError> {
+        let rows_added = self.bvh.rows_added;
+        let pick =
+            self.on_picture(encoder, view, Program::Lit, |shading, recorder, state, picture| {
+                shading.picker.ask(recorder, state, picture, pixel, nearest, rows_added)
+            });
+        Ok(pick?.unwrap_or(Pick::NOTHING))
     }
 
     fn draw_picture(
@@ -465,3 +567,6 @@ impl Renderer {
         record(&mut self.shading, &mut recorder, &mut view.shading, &picture).map(Some)
     }
 }
+
+#[cfg(test)]
+mod tests;

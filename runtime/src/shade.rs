@@ -4,6 +4,7 @@
 //! | --- | --- |
 //! | Lit colour among its own meshes | [`Renderer::draw_lit`], or [`Renderer::shade_lit`] |
 //! | Its G-buffer filled | [`Renderer::write_gbuffer`] |
+//! | Glass and decals over its own lighting | [`Renderer::shade_blended`] |
 //! | A material of its own, in either | [`Renderer::create_shader`] |
 //! | Depth, or a shadow map | [`Renderer::write_depth`], [`Renderer::write_shadow`] |
 //! | What is under the cursor | [`Renderer::pick`] |
@@ -17,6 +18,6 @@
 use crate::Renderer;
 pub use crate::pass::shade::{
     DebugView, DepthTarget, GBuffer, Hit, LegendEntry, Lighting, NormalEncoding, Pick, ShadeError,
-    ShaderDescriptor, Target, Targets, UnknownDebugView,
+    ShaderDescriptor, Target, Targets, UnknownDebugView, WarmUp,
 };
 pub use crate::scene::ShaderId;

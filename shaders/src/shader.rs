@@ -14,11 +14,6 @@ impl Features {
     pub fn when(self, enabled: bool) -> Self {
         if enabled { self } else { Self::NONE }
     }
-
-    /// Whether all of `other` are in the set.
-    pub fn contains(self, other: Self) -> bool {
-        self.0 & other.0 == other.0
-    }
 }
 
 impl std::ops::BitOr for Features {
@@ -26,6 +21,14 @@ impl std::ops::BitOr for Features {
 
     fn bitor(self, other: Self) -> Self {
         Self(self.0 | other.0)
+    }
+}
+
+impl std::ops::BitAnd for Features {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
     }
 }
 
@@ -95,10 +98,21 @@ impl Shader {
         self.variants.iter().map(|variant| variant.0)
     }
 
+    /// The features that make a difference to it.
+    pub fn features(&self) -> Features {
+        self.variants().fold(Features::NONE, |all, some| all | some)
+    }
+
     /// Which of [`Self::variants`] serves `features`.
     pub fn variant(&self, features: Features) -> usize {
-        let known = self.variants().fold(Features::NONE, |all, some| all | some);
-        self.variants().position(|variant| variant.0 == features.0 & known.0).unwrap_or(0)
+        let wanted = features & self.features();
+        self.variants().position(|variant| variant == wanted).unwrap_or(0)
+    }
+
+    /// The first variant that has the same text as this one.
+    pub fn first_like(&self, variant: usize) -> usize {
+        let pieces = self.variants[variant].1;
+        self.variants.iter().position(|other| other.1 == pieces).unwrap_or(variant)
     }
 
     /// Its whole text, with the features that it does not know ignored.

@@ -122,6 +122,25 @@ fn declare_sinks(source: &mut Source, sinks: &[Sink]) {
     );
 }
 
+/// The kernel that mixes blended layers with a storage texture of the host's. This writes
+/// `blend/backdrop.wesl`.
+pub fn mix_layers(format: &'static str, mixed_format: &'static str) -> Source {
+    let mut source =
+        wgsl::blend::mix::MIX_LAYERS.source_without(Features::NONE, &["blend::backdrop"]);
+    for (name, binding, format, access, mode) in [
+        ("backdrop", Binding::Backdrop, format, Access::Read, "read"),
+        ("mixed_colors", Binding::MixedColors, mixed_format, Access::Write, "write"),
+    ] {
+        let slot =
+            Slot { binding, kind: SlotKind::StorageTexture { format, access, array: false } };
+        source.declare(
+            &format!("var vgeo_{name}: texture_storage_2d<{format}, {mode}>;"),
+            Some(slot),
+        );
+    }
+    source
+}
+
 /// The full-screen pass that gives staged layers to attachments. This writes `shade/attachments.wesl`.
 pub fn copy(layers: Range<u32>, writes_depth: bool) -> Source {
     let mut source =

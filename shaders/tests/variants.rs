@@ -4,7 +4,7 @@ use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use naga::{Expression, Function, Module, Statement, TypeInner};
 use std::error::Error;
-use vgeo_shaders::shading::{HostMaterial, Sink, copy, program};
+use vgeo_shaders::shading::{HostMaterial, Sink, copy, mix_layers, program};
 use vgeo_shaders::wgsl::shade::{gbuffer::WRITE_GBUFFER, lit::SHADE_LIT};
 use vgeo_shaders::{Features, Source};
 
@@ -22,7 +22,15 @@ fn sources() -> Vec<Source> {
         [None, Some(HostMaterial { number: 1, source })]
             .map(|host| program(shader, Features::NONE, &sinks, host))
     });
-    linked.chain(programs).chain([copy(0..4, false), copy(0..0, true), copy(4..5, true)]).collect()
+    linked
+        .chain(programs)
+        .chain([
+            copy(0..4, false),
+            copy(0..0, true),
+            copy(4..5, true),
+            mix_layers("rgba8unorm", "rgba16float"),
+        ])
+        .collect()
 }
 
 fn translate(source: &str) -> Result<(), Box<dyn Error>> {

@@ -17,7 +17,7 @@ const OFFSETS: u32 = 256;
 pub(super) struct Families(Vec<u32>);
 
 impl Families {
-    /// Rasterizers see only a cluster's own material, so a family is unmasked and has one set of
+    /// Rasterizers see only a cluster's own material, so a family is opaque and has one set of
     /// flags. The offsets take the place of vertex alpha, so a mesh that uses that has no families.
     pub fn of_mesh(mesh: &Mesh, materials: &[Material]) -> Self {
         let runs = mesh.materials.par_chunk_by(|a, b| a == b).map(|run| run[0]);
@@ -26,7 +26,7 @@ impl Families {
         if used.len() > FEW_MATERIALS && mesh.colors.par_iter().all(|color| color[3] == u8::MAX) {
             for material in used {
                 let flags = materials[material as usize].record.flags;
-                if flags & MaterialRecord::MASKED == 0 {
+                if flags & (MaterialRecord::MASKED | MaterialRecord::BLENDED) == 0 {
                     families.extend(families.len() as u32..material);
                     families.push(*firsts.entry((flags, material / OFFSETS)).or_insert(material));
                 }

@@ -372,19 +372,28 @@ fn specular_glossiness_is_converted_texel_by_texel() {
 }
 
 #[test]
-fn a_blended_material_is_masked_only_if_some_of_it_would_remain() {
-    for (alphas, flags, word) in
-        [([0, 255], MaterialRecord::MASKED, "alpha masks"), ([60, 70], 0, "opaque")]
-    {
-        let mut file = File::new();
-        let texture = file.texture(&alphas.map(|alpha| [9, 9, 9, alpha]));
-        let pbr =
-            json!({"baseColorFactor": [1, 1, 1, 0.2], "baseColorTexture": {"index": texture}});
-        let loaded = file.with_material(
-            json!({"name": "pane", "alphaMode": "BLEND", "pbrMetallicRoughness": pbr}),
+fn blended_and_transmissive_materials_stay_what_they_are() {
+    let (blended, masked) = (MaterialRecord::BLENDED, MaterialRecord::MASKED);
+    let glass = json!({
+        "KHR_materials_transmission": {"transmissionFactor": 0.75},
+        "KHR_materials_ior": {"ior": 1.25},
+    });
+    for (mode, extensions, expected) in [
+        ("BLEND", json!({}), (blended, 0.25, 0.5, 0.0, 1.5)),
+        ("BLEND", glass.clone(), (blended, 0.25, 0.5, 0.75, 1.25)),
+        ("MASK", glass.clone(), (blended | masked, 0.25, 0.5, 0.75, 1.25)),
+        ("OPAQUE", glass, (blended | masked, 1.0, 0.0, 0.75, 1.25)),
+    ] {
+        let pbr = json!({"baseColorFactor": [1, 1, 1, 0.25]});
+        let loaded = File::new().with_material(
+            json!({"alphaMode": mode, "pbrMetallicRoughness": pbr, "extensions": extensions}),
         );
-        assert_eq!((loaded.material(0).flags, loaded.material(0).base_color[3]), (flags, 1.0));
-        loaded.assert_warnings(&[&["pane", word]]);
+        let it = loaded.material(0);
+        assert_eq!(
+            (it.flags, it.base_color[3], it.alpha_cutoff, it.transmission, it.ior),
+            expected
+        );
+        loaded.assert_warnings(&[]);
     }
 }
 

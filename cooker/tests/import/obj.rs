@@ -159,11 +159,12 @@ fn a_texture_wins_over_vertex_colours_and_grey_and_tr_hides_nothing() {
 }
 
 #[test]
-fn kd_is_srgb_and_transparency_is_named() {
+fn kd_is_srgb_and_d_blends() {
     let loaded = with_material("Kd 0.5 1 0\nd 0.3").load("a.obj");
     let [red, rest @ ..] = loaded.material(0).base_color;
-    assert!((red - 0.214).abs() < 1e-3 && rest == [1.0, 0.0, 1.0]);
-    loaded.assert_warnings(&[&["opaque", "\"m\""]]);
+    assert!((red - 0.214).abs() < 1e-3 && rest == [1.0, 0.0, 0.3]);
+    assert_ne!(loaded.material(0).flags & MaterialRecord::BLENDED, 0);
+    loaded.assert_warnings(&[]);
 }
 
 #[test]

@@ -187,7 +187,8 @@ pub fn growth(gpu: &Gpu, file: &Path) -> Result<()> {
     for kind in PoolKind::ALL {
         let settings = StreamingDescriptor { pool_kind: Some(kind), ..Default::default() };
         let mut host = Host::empty(gpu, settings);
-        (host.view.settings.tau, host.view.settings.culling) = (0.0, false);
+        host.view.settings.tau = 0.0;
+        host.view.switches().no_culling = true;
         let open = |host: &mut Host| {
             let asset = host.renderer.assets_mut().open(file)?;
             anyhow::Ok(host.renderer.place(asset, DAffine3::IDENTITY)?)

@@ -7,31 +7,10 @@ use std::time::{Duration, Instant};
 use vgeo::asset::{AssetEvent, AssetId, Assets};
 use vgeo::stream::{StreamingDescriptor, StreamingStats};
 use vgeo::{Camera, Renderer, RendererDescriptor, View, wgpu};
+pub use vgeo_rig::Gpu;
 
 pub const DEFAULT_POOL_BYTES: u64 = 512 << 20;
 pub const SIXTY_HERTZ: Duration = Duration::from_nanos(1_000_000_000 / 60);
-
-#[derive(Clone)]
-pub struct Gpu {
-    pub name: String,
-    pub device: wgpu::Device,
-    pub queue: wgpu::Queue,
-}
-
-impl Gpu {
-    pub fn new() -> Result<Self> {
-        let power_preference = wgpu::PowerPreference::HighPerformance;
-        let options = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
-        let adapter = pollster::block_on(wgpu::Instance::default().request_adapter(&options))?;
-        let descriptor = wgpu::DeviceDescriptor {
-            required_features: vgeo::wanted_features(&adapter),
-            required_limits: vgeo::wanted_limits(&adapter, Default::default()),
-            ..Default::default()
-        };
-        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))?;
-        Ok(Self { name: adapter.get_info().name, device, queue })
-    }
-}
 
 /// The render thread's time in one frame, from its start.
 #[derive(Clone, Copy)]

@@ -63,7 +63,10 @@ impl Options {
 fn main() -> Result<()> {
     let options = Options::parse();
     if let Some(file) = &options.growth {
-        return figures::growth(&host::Gpu::new()?, file);
+        return figures::growth(
+            &host::Gpu::asking(vgeo::wanted_features, vgeo::wanted_limits),
+            file,
+        );
     }
     let temporary = tempfile::tempdir()?;
     let folder = options.world.as_deref().unwrap_or(temporary.path());
@@ -80,9 +83,9 @@ fn main() -> Result<()> {
         ensure!(cook.status().context("cannot start the cook")?.success(), "the cook failed");
     }
 
-    let gpu = host::Gpu::new()?;
+    let gpu = host::Gpu::asking(vgeo::wanted_features, vgeo::wanted_limits);
     let (world, scan) = stage::load(folder, &options)?;
-    println!("{}, {}, tau {}", gpu.name, options.size(), options.tau);
+    println!("{}, {}, tau {}", vgeo_rig::ADAPTER.get_info().name, options.size(), options.tau);
     figures::memory_by_cache_size(&gpu, &world)?;
     figures::opening(&gpu, &world)?;
     figures::growth(&gpu, &scan.files[0].path)?;

@@ -6,6 +6,7 @@
 use glam::camera::rh::{proj::directx::perspective, view::look_at_mat4};
 use glam::{Mat4, UVec2, Vec3};
 use std::path::Path;
+use vgeo_rig::{Gpu, PLAIN};
 use wgpu::util::DeviceExt;
 use wgpu::{CommandEncoder, TextureFormat, TextureUsages, TextureView};
 
@@ -39,9 +40,10 @@ pub fn picture(size: UVec2, example: fn(&Host, &Path) -> Result<()>) -> Result<i
     };
     vgeo_cook::batch::build(&options, &())?;
 
-    let host = Host::new(size)?;
+    let host = Host::new(size);
     example(&host, &cache)?;
-    host.read_color()
+    Ok(image::RgbaImage::from_raw(size.x, size.y, PLAIN.read_texture(&host.color))
+        .ok_or("a short picture")?)
 }
 
 pub fn save(example: fn(&Host, &Path) -> Result<()>, path: &str) -> Result<()> {
@@ -50,50 +52,30 @@ pub fn save(example: fn(&Host, &Path) -> Result<()>, path: &str) -> Result<()> {
     Ok(())
 }
 
-pub fn target(device: &wgpu::Device, size: UVec2, format: TextureFormat) -> TextureView {
-    let copyable =
-        if format.has_depth_aspect() { TextureUsages::empty() } else { TextureUsages::COPY_SRC };
-    let texture = device.create_texture(&wgpu::TextureDescriptor {
-        label: None,
-        size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format,
-        usage: TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING | copyable,
-        view_formats: &[],
-        texture_binding_view_dimension: None,
-    });
-    texture.create_view(&Default::default())
+pub fn target(size: UVec2, format: TextureFormat) -> TextureView {
+    let mut usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
+    usage.set(TextureUsages::COPY_SRC, !format.has_depth_aspect());
+    PLAIN.texture(size, format, 1, usage)
 }
 
 impl Host {
-    fn new(size: UVec2) -> Result<Self> {
-        let adapter =
-            pollster::block_on(wgpu::Instance::default().request_adapter(&Default::default()))?;
-        let (device, queue) = pollster::block_on(adapter.request_device(&Default::default()))?;
-        Ok(Self {
+    fn new(size: UVec2) -> Self {
+        let Gpu { device, queue } = PLAIN.clone();
+        Self {
             view: look_at_mat4(Vec3::new(0.0, 1.0, 4.0), Vec3::ZERO, Vec3::Y),
             projection: perspective(0.8, size.x as f32 / size.y as f32, 0.1, 100.0),
-            color: target(&device, size, TextureFormat::Rgba8UnormSrgb),
-            depth: target(&device, size, TextureFormat::Depth24Plus),
+            color: target(size, TextureFormat::Rgba8UnormSrgb),
+            depth: target(size, TextureFormat::Depth24Plus),
             device,
             queue,
             size,
-        })
+        }
     }
 
     /// Submits frames until one returns true. A window's event loop would go on.
     pub fn run(&self, mut frame: impl FnMut(&mut CommandEncoder) -> Result<bool>) -> Result<()> {
-        loop {
-            let mut encoder = self.device.create_command_encoder(&Default::default());
-            let is_last = frame(&mut encoder)?;
-            self.queue.submit([encoder.finish()]);
-            self.device.poll(wgpu::PollType::wait_indefinitely())?;
-            if is_last {
-                return Ok(());
-            }
-        }
+        while !PLAIN.run(&mut frame)? {}
+        Ok(())
     }
 
     /// A pass that clears `colors` and runs one fragment entry point of `host.wgsl`: over the
@@ -175,28 +157,5 @@ impl Host {
             pass.set_bind_group(0, &bindings, &[]);
             pass.draw(0..if depth.is_some() { 72 } else { 3 }, 0..1);
         }
-    }
-
-    /// The width must be a multiple of 64.
-    fn read_color(&self) -> Result<image::RgbaImage> {
-        let buffer = self.device.create_buffer(&wgpu::BufferDescriptor {
-            label: None,
-            size: (4 * self.size.element_product()).into(),
-            usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
-            mapped_at_creation: false,
-        });
-        self.run(|encoder| {
-            let layout = wgpu::TexelCopyBufferLayout {
-                bytes_per_row: Some(4 * self.size.x),
-                ..Default::default()
-            };
-            let (texture, copy) =
-                (self.color.texture(), wgpu::TexelCopyBufferInfo { buffer: &buffer, layout });
-            encoder.copy_texture_to_buffer(texture.as_image_copy(), copy, texture.size());
-            encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., |_| ());
-            Ok(true)
-        })?;
-        let texels = buffer.get_mapped_range(..)?.to_vec();
-        Ok(image::RgbaImage::from_raw(self.size.x, self.size.y, texels).ok_or("a short picture")?)
     }
 }

@@ -280,9 +280,13 @@ impl Assets {
         self.entry(id)?.live.as_ref()
     }
 
-    /// For tests and tools: the asset's pages that this frame can draw, each with the 16-byte quad
-    /// at which it starts in the pool.
-    pub fn resident_pages(&self, id: AssetId) -> Vec<(PageId, u32)> {
+    /// The asset's pages that this frame can draw.
+    pub fn resident_pages(&self, id: AssetId) -> Vec<PageId> {
+        self.page_addresses(id).into_iter().map(|(page, _)| page).collect()
+    }
+
+    /// The same, each with the quad at which it starts in the pool.
+    pub(crate) fn page_addresses(&self, id: AssetId) -> Vec<(PageId, u32)> {
         self.ready(id).map_or_else(Vec::new, |asset| self.streamer.resident_pages(&asset.pages))
     }
 
@@ -325,7 +329,6 @@ impl Assets {
         self.io.worker()
     }
 
-    #[allow(dead_code)]
     pub(crate) fn spawner(&self) -> Spawner {
         self.io.spawner()
     }

@@ -1,6 +1,7 @@
 //! The host's device, and the one way in which the rest of the runtime uses it: kernels, bind
 //! groups, memory, readback and timing.
 
+mod backlog;
 mod binding;
 mod device;
 mod memory;
@@ -10,11 +11,13 @@ mod recorder;
 mod stage;
 mod timing;
 
+pub use backlog::Warming;
+pub(crate) use backlog::{Deferred, Spawn};
 pub(crate) use binding::{Bind, Layout, Resource, storage_format_name};
 pub(crate) use device::Capabilities;
 pub use device::{wanted_features, wanted_limits};
 pub(crate) use memory::{OutOfMemory, STORAGE, TextureShape};
-pub(crate) use pipeline::{Compiler, Compute, Deferred, Kernel, Render, RenderState, Variants};
+pub(crate) use pipeline::{Compiler, Compute, Kernel, Render, RenderState, Variants};
 pub(crate) use readback::{Readback, Readbacks, Receipt};
 pub(crate) use recorder::Recorder;
 pub(crate) use stage::Stage;
@@ -75,6 +78,11 @@ impl Gpu {
             bind_groups: Mutex::default(),
             timer: Mutex::new(timing::Timer::new(device, queue)),
         }))
+    }
+
+    #[cfg(test)]
+    pub fn capabilities_mut(&mut self) -> &mut Capabilities {
+        &mut Arc::get_mut(&mut self.0).unwrap().capabilities
     }
 
     /// How many frames have begun.

@@ -1,7 +1,8 @@
-//! Pipelines, each compiled when it is first needed.
+//! Pipelines, each compiled when it is first needed, unless the backlog gets to it before.
 
-use super::{Features, Gpu, Layout};
-use std::sync::{Arc, LazyLock};
+use super::backlog::{Backlog, Variant};
+use super::{Deferred, Features, Gpu, Layout};
+use std::sync::Arc;
 use vgeo_shaders::{Shader, Source};
 use wgpu::ShaderStages;
 
@@ -17,6 +18,7 @@ pub(crate) type Render = Pipeline<wgpu::RenderPipeline>;
 /// The fixed-function part of a render pipeline.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct RenderState {
+    pub topology: wgpu::PrimitiveTopology,
     pub cull_mode: Option<wgpu::Face>,
     pub colors: Vec<Option<wgpu::ColorTargetState>>,
     pub depth: Option<wgpu::DepthStencilState>,
@@ -28,17 +30,21 @@ pub(crate) struct RenderState {
 pub(crate) struct Compiler {
     device: wgpu::Device,
     cache: Option<wgpu::PipelineCache>,
+    pub backlog: Arc<Backlog>,
 }
 
 impl Compiler {
     pub(super) fn new(device: &wgpu::Device, cache: Option<&wgpu::PipelineCache>) -> Self {
-        Self { device: device.clone(), cache: cache.cloned() }
+        Self { device: device.clone(), cache: cache.cloned(), backlog: Backlog::new(device) }
     }
 
     /// Puts off `compile` until its pipeline is asked for.
-    pub fn defer<T>(&self, compile: impl FnOnce(&Self) -> T + Send + 'static) -> Deferred<T> {
+    pub fn defer<T: Send + Sync + 'static>(
+        &self,
+        compile: impl FnOnce(&Self) -> T + Send + 'static,
+    ) -> Deferred<T> {
         let compiler = self.clone();
-        Deferred(Arc::new(LazyLock::new(Box::new(move || compile(&compiler)))))
+        self.backlog.add(None, move || compile(&compiler))
     }
 
     /// With all of wgpu's checks, and the host's bindings as group 1.
@@ -87,7 +93,11 @@ impl Compiler {
                 compilation_options: Default::default(),
                 buffers: &[],
             },
-            primitive: wgpu::PrimitiveState { cull_mode: state.cull_mode, ..Default::default() },
+            primitive: wgpu::PrimitiveState {
+                topology: state.topology,
+                cull_mode: state.cull_mode,
+                ..Default::default()
+            },
             depth_stencil: state.depth.clone(),
             multisample: state.multisample,
             fragment: Some(wgpu::FragmentState {
@@ -133,21 +143,6 @@ fn module_descriptor<'a>(label: &'a str, source: &'a Source) -> wgpu::ShaderModu
     wgpu::ShaderModuleDescriptor { label: Some(label), source }
 }
 
-/// A pipeline that the first thread to need it compiles. Any other waits for that one.
-pub(crate) struct Deferred<T>(Arc<LazyLock<T, Box<dyn FnOnce() -> T + Send>>>);
-
-impl<T> Clone for Deferred<T> {
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
-    }
-}
-
-impl<T> Deferred<T> {
-    pub fn get(&self) -> &T {
-        &self.0
-    }
-}
-
 /// A pipeline for each variant of a shader.
 pub(crate) struct Variants<T> {
     shader: &'static Shader,
@@ -180,15 +175,21 @@ impl Gpu {
         self.variants(shader, move |compiler, source| compiler.render(source, &state))
     }
 
-    fn variants<T>(
+    fn variants<T: Send + Sync + 'static>(
         &self,
         shader: &'static Shader,
         compile: impl FnOnce(&Compiler, Source) -> T + Clone + Send + 'static,
     ) -> Variants<T> {
-        let pipelines = shader.variants().map(|features| {
-            let compile = compile.clone();
-            self.compiler.defer(move |compiler| compile(compiler, shader.source(features)))
-        });
-        Variants { shader, pipelines: pipelines.collect() }
+        let mut pipelines: Vec<Deferred<T>> = Vec::new();
+        for (index, enabled) in shader.variants().enumerate() {
+            let (compile, compiler) = (compile.clone(), self.compiler.clone());
+            let (backlog, variant) =
+                (&self.compiler.backlog, Some(Variant { enabled, known: shader.features() }));
+            pipelines.push(match pipelines.get(shader.first_like(index)) {
+                Some(like) => backlog.add_again(variant, like),
+                None => backlog.add(variant, move || compile(&compiler, shader.source(enabled))),
+            });
+        }
+        Variants { shader, pipelines }
     }
 }

@@ -81,6 +81,12 @@ impl Recorder<'_> {
         self.dispatch_with(kernel, &(), groups);
     }
 
+    /// With the variant of a kernel that has `more` features than the frame.
+    pub fn dispatch_as(&mut self, kernel: &Kernel, more: Features, groups: u32) {
+        self.bind(kernel.variant(self.features | more).get(), &())
+            .dispatch_workgroups(groups, 1, 1);
+    }
+
     /// `own` has what the kernel uses besides the frame's resources.
     pub fn dispatch_with(&mut self, kernel: &Kernel, own: &dyn Bind, groups: UVec2) {
         let pipeline = kernel.variant(self.features | own.features()).get();

@@ -14,6 +14,7 @@ pub(crate) struct Stage {
 impl Stage {
     pub const FIRST: Self = Self { set: 0, round: 0 };
     pub const SECOND: Self = Self { set: 1, round: 0 };
+    /// Draws what either phase found: for its ids, or into blended layers.
     pub const IDS: Self = Self { set: 2, round: 0 };
     const SETS: u32 = 3;
     const ROUNDS: u32 = 8;

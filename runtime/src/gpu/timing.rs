@@ -21,8 +21,9 @@ pub(crate) mod section {
     pub const RETEST: &str = "retest";
     pub const RASTER_RETESTED: &str = "raster retested";
     pub const RASTER_IDS: &str = "raster ids";
-    pub const VISIBILITY: [&str; 7] =
-        [CULL, RASTER, HARDWARE, HIZ, RETEST, RASTER_RETESTED, RASTER_IDS];
+    pub const RASTER_BLENDED: &str = "raster blended";
+    pub const VISIBILITY: [&str; 8] =
+        [CULL, RASTER, HARDWARE, HIZ, RETEST, RASTER_RETESTED, RASTER_IDS, RASTER_BLENDED];
 }
 
 /// When a pass ran on the GPU.

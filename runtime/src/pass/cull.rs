@@ -42,7 +42,9 @@ impl Cull {
 
         recorder.stage = stage;
         let batches = plan.lists.capacity(LIST_BATCHES);
-        recorder.dispatch(&self.batches, batches.div_ceil(CULL_LANES).max(1));
+        if !plan.has_few_batches {
+            recorder.dispatch(&self.batches, batches.div_ceil(CULL_LANES));
+        }
         let expected = last[LIST_BATCHES] + last[LIST_DEFERRED] / CULL_LANES;
         recorder.dispatch(&self.instances, capabilities.workgroups(expected, batches));
         for round in 0..plan.tree_depth {

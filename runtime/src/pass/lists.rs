@@ -10,7 +10,7 @@ macro_rules! indices {
 }
 
 indices! {
-    LISTS BINS BIN_COMPUTE BIN_COMPUTE_MASKED BIN_HARDWARE BIN_HARDWARE_MASKED
+    LISTS BINS BIN_COMPUTE BIN_COMPUTE_MASKED BIN_BLENDED BIN_HARDWARE BIN_HARDWARE_MASKED
     LIST_BATCHES LIST_DEFERRED LIST_NODES LIST_CLUSTERS LIST_TILES COUNT_TRIANGLES
     INSTANCES_OUTSIDE NODES_OUTSIDE CLUSTERS_OUTSIDE CULLED_BY_ERROR CULLED_BY_CONE
 }
@@ -22,8 +22,10 @@ const ITEM_BYTES: u64 = 8;
 const MOST_SLOTS: u64 = 1 << 25;
 /// About this many clusters are tested for each that is drawn.
 const CANDIDATES: u32 = 3;
+/// The tiles of large triangles that there is room for, for each cluster.
+pub(crate) const TILES: u32 = 4;
 /// Their lengths over the capacity: three for nodes, two for clusters and one for tiles.
-const QUEUES: u64 = 3 + 2 * CANDIDATES as u64 + 1;
+const QUEUES: u64 = 3 + 2 * CANDIDATES as u64 + TILES as u64;
 
 /// What a view's lists must hold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,13 +34,16 @@ pub(crate) struct Demand {
     /// Every bin holds this many clusters besides the capacity.
     pub root_clusters: u64,
     pub masked: bool,
+    pub blended: bool,
     pub hardware: bool,
 }
 
 impl Demand {
     fn has_bin(&self, bin: usize) -> bool {
         let is_masked = matches!(bin & !1, BIN_COMPUTE_MASKED | BIN_HARDWARE_MASKED);
-        (self.masked || !is_masked) && (self.hardware || bin < BIN_HARDWARE)
+        (self.masked || !is_masked)
+            && (self.blended || bin & !1 != BIN_BLENDED)
+            && (self.hardware || bin < BIN_HARDWARE)
     }
 
     fn regions(&self) -> u64 {
@@ -47,6 +52,11 @@ impl Demand {
 
     fn batches(&self) -> u32 {
         self.instances.div_ceil(BATCH_INSTANCES)
+    }
+
+    /// Opening them all takes less time than a dispatch that would cull some.
+    pub fn has_few_batches(&self) -> bool {
+        self.batches() <= 32
     }
 
     fn items_left(&self, binding_bytes: u64) -> u64 {
@@ -73,12 +83,22 @@ impl Demand {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct ListLayout {
     pub extents: [[u32; 4]; LISTS],
+    /// The candidates that there is room for besides those that the capacity gives.
+    root_candidates: u32,
     items: u32,
 }
 
 impl ListLayout {
     /// `capacity` is at most [`Demand::most_capacity`].
-    pub fn new(demand: &Demand, capacity: u32) -> Self {
+    pub fn new(demand: &Demand, capacity: u32, binding_bytes: u64) -> Self {
+        // An instance of one root cluster skips the list of candidates. Any other may be in it with
+        // all its roots, until there is a last frame's depth to cull by.
+        let used = demand.regions() * (demand.root_clusters + u64::from(capacity))
+            + QUEUES * u64::from(capacity);
+        let room = demand.items_left(binding_bytes).saturating_sub(used) / 2;
+        let has_many_roots = demand.root_clusters > demand.instances.into();
+        let root_candidates =
+            if has_many_roots { demand.root_clusters.min(room) as u32 } else { 0 };
         let mut extents = [[0; 4]; LISTS];
         let mut items = 0;
         let mut take = |length: u32| {
@@ -100,15 +120,20 @@ impl ListLayout {
             *extent = [turns[round % 2], turns[round % 2], capacity, 0];
         }
         extents[LIST_NODES][1] = take(capacity);
-        let candidates = CANDIDATES * capacity;
+        let candidates = CANDIDATES * capacity + root_candidates;
         extents[LIST_CLUSTERS] = [take(candidates), take(candidates), candidates, 0];
-        let tiles = take(capacity);
-        extents[LIST_TILES] = [tiles, tiles, capacity, 0];
-        Self { extents, items }
+        let tiles = take(TILES * capacity);
+        extents[LIST_TILES] = [tiles, tiles, TILES * capacity, 0];
+        Self { extents, root_candidates, items }
     }
 
     pub fn bytes(&self) -> u64 {
         COUNTER_BYTES + u64::from(self.items) * ITEM_BYTES
+    }
+
+    /// What the bins and the candidates hold besides the capacity.
+    pub fn reserved(&self, demand: &Demand) -> Reserved {
+        Reserved { bins: demand.root_clusters, candidates: self.root_candidates }
     }
 
     pub fn capacity(&self, list: usize) -> u32 {
@@ -126,10 +151,16 @@ impl ListLayout {
     }
 }
 
-/// The counters of the first phase, the second and the fallback; then flags.
+#[derive(Clone, Copy)]
+pub(crate) struct Reserved {
+    bins: u64,
+    candidates: u32,
+}
+
+/// The counters of the first phase, the second and the fallback; then flags, and boxes.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
-pub(crate) struct RawCounters(pub [[u32; LISTS]; 4]);
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+pub(crate) struct RawCounters(pub [[u32; LISTS]; 5]);
 
 impl RawCounters {
     pub fn fell_back(&self) -> bool {
@@ -146,19 +177,24 @@ impl RawCounters {
     }
 
     /// The capacity that the frame would have needed, as far as it got.
-    pub fn needed_capacity(&self, root_clusters: u64) -> u64 {
+    pub fn needed_capacity(&self, reserved: Reserved) -> u64 {
         let pairs =
             (0..BINS).step_by(2).map(|bin| self.both_phases(bin) + self.both_phases(bin + 1));
         let queues = self.0[..2].iter().flat_map(|set| {
-            let candidates = set[LIST_CLUSTERS].div_ceil(CANDIDATES);
+            let candidates =
+                set[LIST_CLUSTERS].saturating_sub(reserved.candidates).div_ceil(CANDIDATES);
             set[LIST_NODES..LIST_CLUSTERS].iter().copied().chain([candidates])
         });
-        let bins = pairs.map(|clusters| clusters.saturating_sub(root_clusters));
+        let bins = pairs.map(|clusters| clusters.saturating_sub(reserved.bins));
         bins.chain(queues.map(u64::from)).fold(0, u64::max)
     }
 
     pub fn tiles(&self) -> u32 {
-        self.0[..3].iter().map(|set| set[LIST_TILES]).fold(0, u32::max)
+        self.0[..4].iter().map(|set| set[LIST_TILES]).fold(0, u32::max)
+    }
+
+    pub fn blended_tiles(&self) -> u32 {
+        self.0[3][LIST_TILES]
     }
 
     pub fn summary(&self) -> Counters {
@@ -183,7 +219,8 @@ impl RawCounters {
             culled_by_error: self.both_phases(CULLED_BY_ERROR),
             culled_by_cone: self.both_phases(CULLED_BY_CONE),
             compute: bins(BIN_COMPUTE..BIN_COMPUTE_MASKED),
-            compute_masked: bins(BIN_COMPUTE_MASKED..BIN_HARDWARE),
+            compute_masked: bins(BIN_COMPUTE_MASKED..BIN_BLENDED),
+            blended: bins(BIN_BLENDED..BIN_HARDWARE),
             hardware: bins(BIN_HARDWARE..BIN_HARDWARE_MASKED),
             hardware_masked: bins(BIN_HARDWARE_MASKED..BINS),
             clusters: (0..BINS).map(|bin| self.drawn(bin)).sum(),
@@ -219,6 +256,8 @@ pub struct Counters {
     pub compute: BinCounts,
     /// Alpha-masked clusters drawn by it.
     pub compute_masked: BinCounts,
+    /// Blended clusters, which it always draws.
+    pub blended: BinCounts,
     /// Opaque clusters drawn by the hardware.
     pub hardware: BinCounts,
     /// Alpha-masked clusters drawn by it.
@@ -229,7 +268,7 @@ pub struct Counters {
     pub clusters_after_retest: u64,
     /// The triangles of all clusters drawn.
     pub triangles: u64,
-    /// The 64×64 tiles in which the compute rasterizer drew large triangles.
+    /// The tiles in which the compute rasterizer drew large triangles.
     pub large_triangle_tiles: u64,
     /// A list overflowed, so the frame shows a coarser cut.
     pub fell_back: bool,

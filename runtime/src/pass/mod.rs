@@ -6,6 +6,7 @@ mod cull;
 pub(crate) mod hiz;
 pub(crate) mod lists;
 mod picture;
+pub(crate) mod precision;
 pub(crate) mod raster;
 pub(crate) mod shade;
 pub(crate) mod unshaded;

@@ -12,4 +12,10 @@ pub(crate) struct Picture {
     /// The threshold, raised by any pressure on the pool or the lists.
     pub tau: f32,
     pub counts_overdraw: bool,
+    /// The scene has nothing to show.
+    pub is_empty: bool,
+    /// The blended layers that each pixel keeps in order; 0 if the scene has no blended material.
+    pub layers: u32,
+    /// Some instance has a shader of the host's.
+    pub has_host_shaders: bool,
 }

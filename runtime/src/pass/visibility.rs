@@ -13,7 +13,10 @@ pub(crate) struct Plan<'a> {
     pub last_counters: RawCounters,
     pub tree_depth: u32,
     pub visibility_bytes: u64,
+    pub is_empty: bool,
+    pub has_few_batches: bool,
     pub masked: bool,
+    pub blended: bool,
     pub compute: bool,
     /// The attachment and the indirect draws, if any cluster may go to the hardware.
     pub hardware: Option<(&'a wgpu::TextureView, &'a wgpu::Buffer)>,
@@ -39,6 +42,9 @@ impl VisibilityPasses {
         let Self { cull, raster, hiz } = self;
         recorder.section(section::CULL);
         cull.clear(recorder, plan);
+        if plan.is_empty {
+            return;
+        }
         cull.traverse(recorder, plan, Stage::FIRST);
         recorder.section(section::RASTER);
         raster.draw(recorder, plan, Stage::FIRST);
@@ -57,6 +63,10 @@ impl VisibilityPasses {
         if plan.needs_id_pass {
             recorder.section(section::RASTER_IDS);
             raster.draw(recorder, plan, Stage::IDS);
+        }
+        if plan.blended {
+            recorder.section(section::RASTER_BLENDED);
+            raster.draw_blended(recorder, plan);
         }
         if plan.counts_overdraw {
             raster.sum_overdraw(recorder, plan.size);

@@ -140,6 +140,7 @@ impl Bvh {
             instances.rewrite_all_rows();
             instances.rows.disorder = f64::INFINITY;
         }
+        instances.end_frame();
         let Instances { rows, totals, .. } = instances;
         self.totals = *totals;
         self.moved_instances = 0;

@@ -103,6 +103,18 @@ impl Camera {
         (plane.w.abs() / plane.truncate().length()) as f32
     }
 
+    /// A factor and a term that bring a reversed depth nearer by the width of `pixels`, and by rounding.
+    pub(crate) fn depth_slack(&self, pixels: f32) -> [f32; 2] {
+        let share = f64::from(pixels / self.pixel_scale());
+        let clip_from_world = self.clip_from_world(self.eye());
+        let [z, w] = [2, 3].map(|row| clip_from_world.row(row).truncate());
+        if self.is_orthographic() {
+            return [1.00001, (1e-6 + share * z.length()) as f32];
+        }
+        // Depth is a term, which is its value at infinity, plus a multiple of the inverse distance.
+        [(1.00001 + share) as f32, (share * z.length() / w.length()) as f32]
+    }
+
     /// The eye as a homogeneous point relative to `origin`: a unit direction when orthographic.
     pub(crate) fn homogeneous_eye(&self, origin: DVec3) -> DVec4 {
         if self.is_orthographic() {

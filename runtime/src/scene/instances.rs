@@ -2,6 +2,7 @@
 
 use super::InstanceOptions;
 use super::rows::{InstanceRow, Rows};
+use super::slots::Slots;
 use crate::Error;
 use crate::asset::{AssetError, AssetEvent, AssetId, Assets, ReadyAsset};
 use crate::gpu::RendererId;
@@ -29,6 +30,8 @@ struct Model {
 
 struct Piece {
     model_from_mesh: DAffine3,
+    /// It neither turns nor scales, as most do not.
+    only_shifts: bool,
     mesh_address: u32,
 }
 
@@ -38,22 +41,17 @@ struct Needs {
     root_clusters: u64,
     triangles: u64,
     tree_depth: u32,
-    masked: bool,
+    /// Those of all its materials.
+    material_flags: u32,
 }
 
 struct Placement {
     model: Arc<Model>,
     world_from_model: DAffine3,
     options: InstanceOptions,
-    /// The address of the overriding material, and whether it is masked.
-    material: Option<(u32, bool)>,
+    /// The address of the overriding material, and its flags.
+    material: Option<(u32, u32)>,
     rows: SmallVec<[u32; 2]>,
-}
-
-#[derive(Default)]
-struct Slot {
-    generation: u32,
-    placement: Option<Placement>,
 }
 
 /// Sums over the enabled placements.
@@ -64,6 +62,8 @@ pub(crate) struct Totals {
     /// Source triangles.
     pub triangles: u64,
     pub masked: u64,
+    pub blended: u64,
+    pub host_shaded: u64,
     pub locked_to_hardware: u64,
     by_tree_depth: [u64; MAX_TREE_DEPTH as usize + 1],
 }
@@ -79,13 +79,15 @@ impl Totals {
             return;
         }
         let needs = placement.model.needs;
-        let masked = placement.material.map_or(needs.masked, |(_, masked)| masked);
+        let flags = placement.material.map_or(needs.material_flags, |(_, flags)| flags);
         let locked = placement.options.rasterizer == Some(super::RasterizerLock::Hardware);
         for (total, amount) in [
             (&mut self.rows, placement.model.pieces.len() as u64),
             (&mut self.root_clusters, needs.root_clusters),
             (&mut self.triangles, needs.triangles),
-            (&mut self.masked, masked.into()),
+            (&mut self.masked, (flags & MaterialRecord::MASKED != 0).into()),
+            (&mut self.blended, (flags & MaterialRecord::BLENDED != 0).into()),
+            (&mut self.host_shaded, (placement.options.shader.number != 0).into()),
             (&mut self.locked_to_hardware, locked.into()),
             (&mut self.by_tree_depth[needs.tree_depth as usize], 1),
         ] {
@@ -97,8 +99,7 @@ impl Totals {
 #[derive(Default)]
 pub(crate) struct Instances {
     renderer: RendererId,
-    slots: Vec<Slot>,
-    free: Vec<u32>,
+    slots: Slots<Placement>,
     models: HashMap<AssetId, HashMap<Option<String>, Arc<Model>>>,
     /// The slots that may show an asset or use one of its materials.
     users: HashMap<AssetId, Vec<u32>>,
@@ -127,29 +128,23 @@ impl Instances {
         {
             return Err(Error::UnknownPart(part.to_owned()));
         }
-        let index = self.free.pop().unwrap_or_else(|| {
-            self.slots.push(Slot::default());
-            self.slots.len() as u32 - 1
-        });
-        let options = InstanceOptions::default();
-        let rows = SmallVec::new();
+        let (options, rows) = Default::default();
         let mut placement = Placement { model, world_from_model, options, material: None, rows };
-        placement.write_rows(index, &mut self.rows);
         self.totals.count(&placement, 1);
-        self.slots[index as usize].placement = Some(placement);
+        let index = self.slots.insert(|index| {
+            placement.write_rows(index, &mut self.rows);
+            placement
+        });
         self.note_user(asset, index);
         Ok(self.id(index))
     }
 
     pub fn remove(&mut self, id: InstanceId) -> Result<(), Error> {
         self.get(id)?;
-        let slot = &mut self.slots[id.index as usize];
-        if let Some(placement) = slot.placement.take() {
+        if let Some(placement) = self.slots.remove(id.index) {
             self.totals.count(&placement, -1);
             placement.rows.iter().for_each(|&row| self.rows.remove(row));
         }
-        slot.generation = slot.generation.wrapping_add(1);
-        self.free.push(id.index);
         Ok(())
     }
 
@@ -167,9 +162,10 @@ impl Instances {
         world_from_model: DAffine3,
     ) -> Result<(), Error> {
         check(world_from_model)?;
-        self.get(id)?;
-        let Some(placement) = &mut self.slots[id.index as usize].placement else { return Ok(()) };
-        if placement.world_from_model != world_from_model {
+        // Hosts set the transforms of things that stand still too, and those stay where they lie.
+        if self.get(id)?.world_from_model != world_from_model
+            && let Some(placement) = self.slots.get_changing(id.index)
+        {
             let from = std::mem::replace(&mut placement.world_from_model, world_from_model);
             self.rows.note_move(from.translation.distance(world_from_model.translation));
             placement.write_rows(id.index, &mut self.rows);
@@ -217,7 +213,7 @@ impl Instances {
         let mut users = self.users.remove(&asset).unwrap_or_default();
         forget_former_users(&mut users, &self.slots, asset);
         for &index in &users {
-            let Some(placement) = &self.slots[index as usize].placement else { continue };
+            let Some(placement) = self.slots.get(index) else { continue };
             let old = Arc::clone(&placement.model);
             let model = self.model(assets, old.asset, old.part.as_deref());
             self.change(assets, index, |placement| placement.model = model);
@@ -246,35 +242,36 @@ impl Instances {
         missing.into_iter().map(fault).collect()
     }
 
+    pub fn end_frame(&mut self) {
+        self.slots.end_frame();
+    }
+
     /// Queues every row again, after an upload has been lost.
     pub fn rewrite_all_rows(&mut self) {
         self.rows.rewrite_unused();
-        for (index, slot) in (0..).zip(&mut self.slots) {
-            slot.placement
-                .iter_mut()
-                .for_each(|placement| placement.write_rows(index, &mut self.rows));
+        for (index, placement) in self.slots.iter_mut() {
+            placement.write_rows(index, &mut self.rows);
         }
         self.rows.updates.iter_mut().for_each(InstanceRow::forget_past);
     }
 
     fn id(&self, index: u32) -> InstanceId {
-        let generation = self.slots[index as usize].generation;
+        let generation = self.slots.generation(index).unwrap_or_default();
         InstanceId { index, generation, renderer: self.renderer }
     }
 
     fn get(&self, id: InstanceId) -> Result<&Placement, Error> {
-        let slot = self.slots.get(id.index as usize).filter(|_| self.id(id.index) == id);
-        slot.and_then(|slot| slot.placement.as_ref()).ok_or(Error::UnknownInstance)
+        self.slots.get(id.index).filter(|_| self.id(id.index) == id).ok_or(Error::UnknownInstance)
     }
 
     fn change(&mut self, assets: &Assets, index: u32, edit: impl FnOnce(&mut Placement)) {
-        let Some(placement) = &mut self.slots[index as usize].placement else { return };
+        let Some(placement) = self.slots.get_mut(index) else { return };
         self.totals.count(placement, -1);
         edit(placement);
         placement.material = placement.options.material.and_then(|choice| {
             let asset = assets.ready(choice.asset)?;
             let record = asset.tables().materials.get(choice.material as usize)?;
-            Some((asset.material_address(choice.material), is_masked(record)))
+            Some((asset.material_address(choice.material), record.flags))
         });
         placement.write_rows(index, &mut self.rows);
         self.totals.count(placement, 1);
@@ -309,7 +306,13 @@ impl Placement {
         }
         let material = self.material.map(|(address, _)| address);
         for (index, piece) in pieces.iter().enumerate() {
-            let world_from_mesh = self.world_from_model * piece.model_from_mesh;
+            let world_from_mesh = if piece.only_shifts {
+                let translation =
+                    self.world_from_model.transform_point3(piece.model_from_mesh.translation);
+                DAffine3 { translation, ..self.world_from_model }
+            } else {
+                self.world_from_model * piece.model_from_mesh
+            };
             let content =
                 InstanceRow::new(world_from_mesh, piece.mesh_address, &self.options, material);
             match self.rows.get(index) {
@@ -328,15 +331,11 @@ fn check_open(assets: &Assets, asset: AssetId) -> Result<(), Error> {
     assets.is_open(asset).then_some(()).ok_or(Error::UnknownAsset)
 }
 
-fn is_masked(material: &MaterialRecord) -> bool {
-    material.flags & MaterialRecord::MASKED != 0
-}
-
-fn forget_former_users(users: &mut Vec<u32>, slots: &[Slot], asset: AssetId) {
+fn forget_former_users(users: &mut Vec<u32>, slots: &Slots<Placement>, asset: AssetId) {
     users.sort_unstable();
     users.dedup();
     users.retain(|&index| {
-        slots[index as usize].placement.as_ref().is_some_and(|placement| {
+        slots.get(index).is_some_and(|placement| {
             let material = placement.options.material;
             placement.model.asset == asset || material.is_some_and(|choice| choice.asset == asset)
         })
@@ -360,7 +359,8 @@ fn pieces(asset: &ReadyAsset, part: Option<&str>) -> (Vec<Piece>, Needs) {
         model_from_asset.translation = -tables.world_from_nodes()[root].translation;
     }
 
-    let mut needs = Needs { masked: tables.materials.iter().any(is_masked), ..Needs::default() };
+    let material_flags = tables.materials.iter().fold(0, |all, material| all | material.flags);
+    let mut needs = Needs { material_flags, ..Needs::default() };
     let shown = tables.instances().into_iter().filter(|instance| included[instance.node as usize]);
     let pieces = shown.map(|instance| {
         let mesh = &tables.meshes[instance.mesh as usize];
@@ -370,6 +370,7 @@ fn pieces(asset: &ReadyAsset, part: Option<&str>) -> (Vec<Piece>, Needs) {
         needs.tree_depth = needs.tree_depth.max(mesh.tree_depth);
         Piece {
             model_from_mesh: model_from_asset * instance.world_from_mesh,
+            only_shifts: instance.world_from_mesh.matrix3 == glam::DMat3::IDENTITY,
             mesh_address: asset.mesh_address(instance.mesh),
         }
     });

@@ -5,6 +5,7 @@ mod camera;
 mod instances;
 mod options;
 mod rows;
+mod slots;
 
 pub(crate) use bvh::{BATCH_INSTANCES, Bvh};
 pub use camera::{Camera, DepthOrder};

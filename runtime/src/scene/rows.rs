@@ -3,7 +3,7 @@
 use super::{BATCH_INSTANCES, InstanceOptions, RasterizerLock};
 use crate::gpu::wgsl::{scene::row, stream::tables::NONE};
 use bytemuck::{Pod, Zeroable};
-use glam::{DAffine3, DVec3, IVec3, Mat3A, Vec3, Vec3A};
+use glam::{DAffine3, DMat3, DVec3, IVec3, Mat3A, Vec3, Vec3A};
 
 /// `CELL_SIZE` of the shaders.
 const CELL_SIZE: f64 = 16.0;
@@ -16,6 +16,19 @@ pub(crate) fn split_position(position: DVec3) -> (IVec3, Vec3) {
     let limit = DVec3::splat(FARTHEST_CELL);
     let cell = (position / CELL_SIZE).clamp(-limit, limit).as_ivec3();
     (cell, (position - cell.as_dvec3() * CELL_SIZE).as_vec3())
+}
+
+/// `vgeo_format::cut::scale_bound`, in vector instructions where the squares fit an `f32`.
+fn scale_bound(axes: Mat3A, exact: DMat3) -> f32 {
+    let largest_row_sum =
+        |gram: Mat3A| (gram.x_axis.abs() + gram.y_axis.abs() + gram.z_axis.abs()).max_element();
+    let transposed = axes.transpose();
+    let square = largest_row_sum(transposed * axes).min(largest_row_sum(axes * transposed));
+    if (1e-30..1e30).contains(&square) {
+        square.sqrt()
+    } else {
+        vgeo_format::cut::scale_bound(exact) as f32
+    }
 }
 
 /// One placed mesh; `load_instance_from` reads it.
@@ -46,7 +59,7 @@ impl InstanceRow {
     ) -> Self {
         let (cell, offset) = split_position(world_from_mesh.translation);
         let axes = Mat3A::from(world_from_mesh.matrix3.as_mat3());
-        let scale = vgeo_format::cut::scale_bound(world_from_mesh.matrix3) as f32;
+        let scale = scale_bound(axes, world_from_mesh.matrix3);
         let unit = axes * scale.recip();
         let flags = [
             (row::INSTANCE_ENABLED, options.enabled && scale > 0.0 && scale.is_finite()),
@@ -88,11 +101,13 @@ impl InstanceRow {
 /// Hands out rows and collects their changes, each row at most once a frame.
 #[derive(Default)]
 pub(crate) struct Rows {
-    /// For each row, the placement that uses it, and where its change may be waiting.
+    /// For each row, the placement that uses it.
     slots: Vec<Slot>,
+    /// For each row, where in `updates` its change may be waiting.
+    waiting_at: Vec<u32>,
     free: Vec<u32>,
     pub updates: Vec<InstanceRow>,
-    /// A bit for each row that may have an update. It stays in the cache, and `slots` does not.
+    /// A bit for each row that may have an update. It stays in the cache, and `waiting_at` may not.
     may_be_waiting: Vec<u64>,
     /// About how many batches have been stretched since the rows were sorted.
     pub disorder: f64,
@@ -107,7 +122,6 @@ pub(crate) struct Rows {
 #[derive(Clone, Copy)]
 struct Slot {
     owner: u32,
-    update: u32,
     /// [`Rows::added`] before its owner got it.
     serial: u64,
 }
@@ -128,7 +142,8 @@ impl Rows {
         // A used row lies in the batch of another place; new ones fill batches of their own.
         self.disorder += if self.free.is_empty() { 2.0 / f64::from(BATCH_INSTANCES) } else { 1.0 };
         let row = self.free.pop().unwrap_or_else(|| {
-            self.slots.push(Slot { owner, update: NONE, serial: 0 });
+            self.slots.push(Slot { owner, serial: 0 });
+            self.waiting_at.resize(self.slots.len(), NONE);
             self.may_be_waiting.resize(self.slots.len().div_ceil(64), 0);
             self.len() - 1
         });
@@ -173,7 +188,7 @@ impl Rows {
             self.free.retain(|&row| row < end);
             self.updates.retain(|update| update.target < end);
             for (index, update) in (0..).zip(&self.updates) {
-                self.slots[update.target as usize].update = index;
+                self.waiting_at[update.target as usize] = index;
             }
         }
     }
@@ -194,17 +209,17 @@ impl Rows {
 
     fn queue(&mut self, row: u32, mut content: InstanceRow) {
         content.target = row;
-        let slot = &mut self.slots[row as usize];
+        let at = &mut self.waiting_at[row as usize];
         let (word, bit) = (&mut self.may_be_waiting[row as usize / 64], 1 << (row % 64));
         let may_be_waiting = std::mem::replace(word, *word | bit) & bit != 0;
-        let waiting = may_be_waiting.then(|| self.updates.get_mut(slot.update as usize));
+        let waiting = may_be_waiting.then(|| self.updates.get_mut(*at as usize));
         match waiting.flatten().filter(|waiting| waiting.target == row) {
             Some(waiting) => {
                 content.flags |= waiting.flags & NEW;
                 *waiting = content;
             }
             None => {
-                slot.update = self.updates.len() as u32;
+                *at = self.updates.len() as u32;
                 self.updates.push(content);
             }
         }

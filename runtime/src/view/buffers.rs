@@ -1,10 +1,10 @@
 //! A view's GPU memory, which follows its size and its lists.
 
 use super::uniform::ViewUniform;
-use crate::gpu::{Bind, Binding, Gpu, OutOfMemory, Resource, STORAGE, TextureShape};
+use crate::gpu::{Bind, Binding, Features, Gpu, OutOfMemory, Resource, STORAGE, TextureShape};
 use crate::pass::raster;
 use glam::UVec2;
-use wgpu::{Buffer, BufferUsages};
+use wgpu::{Buffer, BufferUsages, TextureView};
 
 /// What each of a view's buffers needs, in bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -13,6 +13,9 @@ pub(super) struct Sizes {
     pub work: u64,
     pub hiz: u64,
     pub overdraw: u64,
+    pub layer_keys: u64,
+    pub layer_tails: u64,
+    pub layer_ids: Option<TextureShape>,
     /// In pixels, if the hardware rasterizer runs.
     pub canvas: Option<UVec2>,
 }
@@ -24,8 +27,11 @@ pub(crate) struct ViewBuffers {
     pub(super) draws: Buffer,
     pub(super) overdraw: Buffer,
     hiz: Buffer,
+    layer_keys: Buffer,
+    layer_tails: Buffer,
+    layer_ids: Option<(TextureShape, TextureView)>,
     /// The hardware rasterizer's attachment.
-    pub(super) canvas: Option<wgpu::TextureView>,
+    pub(super) canvas: Option<(TextureShape, TextureView)>,
 }
 
 impl ViewBuffers {
@@ -39,6 +45,9 @@ impl ViewBuffers {
             work: empty(),
             overdraw: empty(),
             hiz: empty(),
+            layer_keys: empty(),
+            layer_tails: empty(),
+            layer_ids: None,
             canvas: None,
         }
     }
@@ -54,17 +63,23 @@ impl ViewBuffers {
             (&mut self.work, "work lists", work.max(sizes.work)),
             (&mut self.hiz, "hi-z", sizes.hiz),
             (&mut self.overdraw, "overdraw", sizes.overdraw),
+            (&mut self.layer_keys, "layer keys", sizes.layer_keys),
+            (&mut self.layer_tails, "layer tails", sizes.layer_tails),
         ] {
             if held.size() != Gpu::buffer_size(bytes) {
                 *held = gpu.try_buffer(label, bytes, STORAGE)?;
             }
         }
-        let held = self.canvas.as_ref().map(|it| it.texture().size());
-        let held = held.map(|size| UVec2::new(size.width, size.height));
-        if let Some(size) = sizes.canvas.filter(|&size| Some(size) != held) {
-            let (format, usage) = (raster::CANVAS_FORMAT, wgpu::TextureUsages::RENDER_ATTACHMENT);
-            let shape = TextureShape { format, size, layers: None, usage };
-            self.canvas = Some(gpu.try_texture("canvas", shape)?);
+        // The canvas stays through frames that do not need it, as while the crossover is measured.
+        let canvas = sizes.canvas.map(raster::canvas_shape).or(self.canvas.as_ref().map(|it| it.0));
+        for (held, label, shape) in [
+            (&mut self.canvas, "canvas", canvas),
+            (&mut self.layer_ids, "layer ids", sizes.layer_ids),
+        ] {
+            if held.as_ref().map(|held| held.0) != shape {
+                *held = None;
+                *held = shape.map(|it| Ok((it, gpu.try_texture(label, it)?))).transpose()?;
+            }
         }
         Ok(())
     }
@@ -79,7 +94,14 @@ impl Bind for ViewBuffers {
             Binding::Draws => &self.draws,
             Binding::Hiz => &self.hiz,
             Binding::Overdraw => &self.overdraw,
+            Binding::LayerKeys => &self.layer_keys,
+            Binding::LayerTails => &self.layer_tails,
+            Binding::LayerIds => return self.layer_ids.as_ref().map(|ids| (&ids.1).into()),
             _ => return None,
         }))
+    }
+
+    fn features(&self) -> Features {
+        Features::LAYERED.when(self.layer_ids.is_some())
     }
 }

@@ -6,11 +6,13 @@ use super::uniform::ViewUniform;
 use super::{Drawn, Raster, Sent, View, ViewKind};
 use crate::Error;
 use crate::asset::Assets;
+use crate::gpu::wgsl::blend::key::LAYERS;
 use crate::gpu::wgsl::view::{camera as flag, overdraw::OVERLAP_TILE};
-use crate::gpu::{Bind, Features, Gpu, OutOfMemory};
+use crate::gpu::{Bind, Features, Gpu, OutOfMemory, TextureShape};
 use crate::pass::crossover::{self, Crossover};
 use crate::pass::hiz::{self, Occluder};
 use crate::pass::lists::{COUNTER_BYTES, Demand, ListLayout};
+use crate::pass::precision::{self, Precision};
 use crate::pass::{Picture, Plan, VisibilityPasses, raster};
 use crate::scene::{Bvh, Camera};
 use glam::UVec2;
@@ -27,6 +29,7 @@ pub(crate) struct Frame<'a> {
     pub bvh: &'a Bvh,
     pub passes: &'a VisibilityPasses,
     pub crossover: &'a mut Crossover,
+    pub precision: &'a mut Precision,
 }
 
 #[derive(Clone, Copy)]
@@ -42,6 +45,8 @@ struct Choices<'a> {
     occluder: Option<&'a Occluder<'a>>,
     occlusion: bool,
     crossover_px: f32,
+    /// The blended layers that each pixel keeps in order.
+    layers: u32,
     demand: Demand,
     capacity: Capacity,
     /// The greatest capacity that the scene leaves room for.
@@ -66,32 +71,46 @@ impl View {
         }
         self.check(&frame, camera)?;
         let choices = self.choose(&mut frame, camera.size, purpose)?;
-        let no_memory = |OutOfMemory| Error::OutOfMemory("a view's buffers");
-        self.buffers.fit(frame.gpu, self.sizes(&choices, camera.size)).map_err(no_memory)?;
+        if let Err(OutOfMemory) = self.buffers.fit(frame.gpu, self.sizes(&choices, camera.size)) {
+            // The next frame starts from what its own size needs.
+            self.capacity = None;
+            return Err(Error::OutOfMemory("a view's buffers"));
+        }
 
-        let uniform = self.uniform(&frame, camera, last.as_ref(), &choices);
+        let mut uniform = self.uniform(&frame, camera, last.as_ref(), &choices);
+        let measured = choices.demand.hardware.then(|| frame.precision.bits(frame.gpu, encoder));
+        let bits = self.switches.subpixel_bits.or(measured);
+        uniform.set_subpixel_bits(bits.unwrap_or(precision::USUAL_BITS));
         self.record_passes(&frame, encoder, camera.size, &choices)?;
         frame.gpu.queue.write_buffer(&self.buffers.uniform, 0, bytemuck::bytes_of(&uniform));
-        let is_still =
-            |it: Drawn| it.settings == self.settings && it.picture.camera.is_still(camera);
+        let is_still = |it: Drawn| {
+            it.settings == (self.settings, self.switches) && it.picture.camera.is_still(camera)
+        };
         if !last.is_some_and(is_still) {
             frame.assets.note_change();
         }
 
         let Choices { capacity, most_capacity, demand, lists, occlusion, .. } = choices;
         self.frame = frame.gpu.frame();
-        let root_clusters = demand.root_clusters;
-        let sent = Sent { frame: self.frame, capacity, most_capacity, root_clusters };
+        let reserved = lists.reserved(&demand);
+        let sent = Sent { frame: self.frame, capacity, most_capacity, reserved };
         self.readbacks.request(frame.gpu, encoder, &self.buffers.work, COUNTER_BYTES, sent);
         let picture = Picture {
             frame: self.frame,
             camera: *camera,
             lod_camera: self.settings.lod_camera.or(self.settings.cull_camera),
-            tau: uniform.tau,
+            tau: uniform.tau(),
+            is_empty: frame.bvh.totals.rows == 0,
+            layers: choices.layers,
+            has_host_shaders: frame.bvh.totals.host_shaded > 0 && frame.bvh.totals.rows > 0,
             counts_overdraw: self.counts_overdraw,
         };
-        self.drawn =
-            Some(Drawn { picture, settings: self.settings, has_history: occlusion, lists });
+        self.drawn = Some(Drawn {
+            picture,
+            settings: (self.settings, self.switches),
+            has_history: occlusion && !picture.is_empty,
+            lists,
+        });
         Ok(())
     }
 
@@ -128,24 +147,33 @@ impl View {
             Purpose::Prefetch => (false, None),
         };
         occluder.map_or(Ok(()), |occluder| occluder.check(size))?;
-        let occlusion =
-            is_picture && settings.occlusion && settings.culling && settings.cull_camera.is_none();
+        let occlusion = is_picture
+            && settings.occlusion
+            && !self.switches.no_culling
+            && settings.cull_camera.is_none();
         let crossover_px = if is_picture { self.crossover_px(frame) } else { f32::INFINITY };
         let totals = frame.bvh.totals;
         let honours_locks = settings.raster == Raster::Auto && totals.locked_to_hardware > 0;
+        let blended = totals.blended > 0 && totals.rows > 0 && self.kind == ViewKind::Color;
+        // Past 3840×2160 pixels, default limits have room for fewer.
+        let room = frame.gpu.capabilities.binding_bytes / (4 * pixels(size));
+        let layers = if blended && is_picture { room.min(LAYERS.into()) as u32 } else { 0 };
         let demand = Demand {
             instances: frame.bvh.instance_count,
             root_clusters: totals.root_clusters,
             masked: totals.masked > 0,
+            blended,
             hardware: is_picture && (crossover_px.is_finite() || honours_locks),
         };
         let (capacity, most_capacity) = self.choose_capacity(frame.gpu, &demand, size)?;
-        let lists = ListLayout::new(&demand, capacity.clusters);
+        let lists =
+            ListLayout::new(&demand, capacity.clusters, frame.gpu.capabilities.binding_bytes);
         Ok(Choices {
             is_picture,
             occluder,
             occlusion,
             crossover_px,
+            layers,
             demand,
             capacity,
             most_capacity,
@@ -200,7 +228,18 @@ impl View {
     fn sizes(&self, choices: &Choices, size: UVec2) -> Sizes {
         let size = if choices.is_picture { size } else { UVec2::ZERO };
         let tiles = pixels(size.map(|side| side.div_ceil(OVERLAP_TILE)));
+        let layers = choices.layers;
+        let usage = wgpu::TextureUsages::STORAGE_BINDING | wgpu::TextureUsages::TEXTURE_BINDING;
+        let ids = TextureShape {
+            format: wgpu::TextureFormat::R32Uint,
+            size,
+            layers: Some(layers + 1),
+            usage,
+        };
         Sizes {
+            layer_keys: 4 * u64::from(layers) * pixels(size),
+            layer_tails: if layers > 0 { 8 * pixels(size) } else { 0 },
+            layer_ids: (layers > 0).then_some(ids),
             visibility: 4 * u64::from(self.pixel_words()) * pixels(size),
             work: choices.lists.bytes(),
             hiz: if choices.occlusion { 4 * u64::from(hiz::levels(size).1) } else { 0 },
@@ -225,12 +264,18 @@ impl View {
 
         let mut uniform = ViewUniform::new(camera, previous, settings);
         uniform.set(flag::VIEW_HISTORY, choices.occlusion && history);
+        uniform.set(flag::VIEW_CULLING, !self.switches.no_culling);
+        uniform.set(flag::VIEW_FEW_BATCHES, choices.demand.has_few_batches());
         uniform.set(flag::VIEW_SHADOW, self.kind == ViewKind::Shadow);
         uniform.set(flag::VIEW_HARDWARE, choices.demand.hardware);
         uniform.set(flag::VIEW_HARDWARE_ONLY, hardware_only);
         uniform.pixel_words = self.pixel_words();
         uniform.ideal_tau = raised(settings.tau, choices.capacity.tau_scale);
-        uniform.tau = raised(uniform.ideal_tau, frame.assets.tau_scale());
+        uniform.set_tau(raised(uniform.ideal_tau, frame.assets.tau_scale()));
+        uniform.layers = choices.layers;
+        // A decal may lie under the surface that it is on, by the error of both.
+        let decal_px = if choices.layers > 0 { 2.0 * uniform.tau() + 1.0 } else { 0.0 };
+        uniform.depth_slack = camera.depth_slack(decal_px);
         uniform.crossover_px = choices.crossover_px.min(f32::MAX);
         uniform.instance_count = bvh.instance_count;
         uniform.sorted_instances = bvh.sorted_instances;
@@ -253,13 +298,16 @@ impl View {
         let is_color = self.kind == ViewKind::Color;
         let atomic64 = frame.gpu.capabilities.atomic64 && is_color && !self.settings.portable;
         let buffers = &self.buffers;
-        let canvas = buffers.canvas.as_ref().filter(|_| choices.demand.hardware);
+        let canvas = buffers.canvas.as_ref().map(|it| &it.1).filter(|_| choices.demand.hardware);
         let plan = Plan {
             lists: choices.lists,
             last_counters: self.last_counters,
             tree_depth: frame.bvh.totals.tree_depth(),
             visibility_bytes: buffers.visibility.size(),
+            is_empty: frame.bvh.totals.rows == 0,
+            has_few_batches: choices.demand.has_few_batches(),
             masked: choices.demand.masked,
+            blended: choices.layers > 0,
             compute: self.settings.raster != Raster::Hardware,
             hardware: canvas.zip(Some(&buffers.draws)),
             size,

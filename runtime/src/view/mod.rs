@@ -8,13 +8,14 @@ mod snapshot;
 mod uniform;
 
 pub(crate) use frame::{Frame, Purpose};
+use settings::Switches;
 pub use settings::{Raster, ViewDescriptor, ViewKind, ViewSettings};
 pub use snapshot::{DrawnCluster, Snapshot, Visibility};
 
 use crate::Error;
 use crate::gpu::{Gpu, Readbacks, RendererId};
 use crate::pass::Picture;
-use crate::pass::lists::{Counters, ListLayout, RawCounters};
+use crate::pass::lists::{Counters, ListLayout, RawCounters, Reserved, TILES};
 use crate::pass::shade::{DebugView, Program, ShadeError, ShadeState};
 use crate::pass::unshaded::Requester;
 use buffers::ViewBuffers;
@@ -29,6 +30,7 @@ pub struct View {
     /// How it selects and draws.
     pub settings: ViewSettings,
     pub(crate) label: Arc<str>,
+    switches: Switches,
     pub(crate) buffers: ViewBuffers,
     pub(crate) shading: ShadeState,
     pub(crate) requester: Requester,
@@ -53,7 +55,7 @@ pub struct View {
 #[derive(Clone, Copy, Debug)]
 struct Drawn {
     picture: Picture,
-    settings: ViewSettings,
+    settings: (ViewSettings, Switches),
     /// The Hi-Z buffer was built.
     has_history: bool,
     lists: ListLayout,
@@ -64,7 +66,7 @@ struct Sent {
     frame: u64,
     capacity: Capacity,
     most_capacity: u32,
-    root_clusters: u64,
+    reserved: Reserved,
 }
 
 /// A view's figures. They come from the GPU without a stall, so they are a few frames old.
@@ -88,6 +90,7 @@ impl View {
         Self {
             settings: descriptor.settings,
             label,
+            switches: Switches::default(),
             kind: descriptor.kind,
             requester: Requester::default(),
             shading: Default::default(),
@@ -99,7 +102,7 @@ impl View {
             checked_occluder: None,
             capacity: None,
             readbacks: Readbacks::default(),
-            last_counters: RawCounters::default(),
+            last_counters: bytemuck::Zeroable::zeroed(),
             stats: ViewStats::default(),
             is_settled: false,
         }
@@ -124,6 +127,13 @@ impl View {
     /// this, since the rasterizers count only for them.
     pub fn set_debug(&mut self, debug: Option<DebugView>) {
         self.counts_overdraw = debug.is_some_and(|debug| debug.program() == Program::Counters);
+    }
+
+    /// For the runtime's own tests.
+    #[cfg(feature = "test-switches")]
+    #[doc(hidden)]
+    pub fn switches(&mut self) -> &mut Switches {
+        &mut self.switches
     }
 
     pub(crate) fn check_renderer(&self, gpu: &Gpu) -> Result<(), Error> {
@@ -162,10 +172,11 @@ impl View {
     fn collect_counters(&mut self) {
         self.readbacks.collect(|sent, bytes| {
             let raw: RawCounters = bytemuck::pod_read_unaligned(bytes);
-            let overflowed = raw.fell_back() || raw.tiles() > sent.capacity.clusters;
+            let tiles = raw.tiles().div_ceil(TILES);
+            let overflowed = raw.fell_back() || tiles > sent.capacity.clusters;
             // Tiles ask for growth, but a coarser cut would not make them fewer.
-            let tiles = raw.tiles().min(sent.most_capacity / 3);
-            let needed = raw.needed_capacity(sent.root_clusters).max(tiles.into());
+            let tiles = tiles.min(sent.most_capacity / 3);
+            let needed = raw.needed_capacity(sent.reserved).max(tiles.into());
             let next = sent.capacity.after(needed, sent.most_capacity);
             let is_current = self.capacity == Some(sent.capacity);
             if is_current {

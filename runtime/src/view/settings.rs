@@ -49,8 +49,6 @@ pub struct ViewSettings {
     pub portable: bool,
     /// Culls what nearer geometry hides.
     pub occlusion: bool,
-    /// False turns off every test but the error's, to check that they change nothing.
-    pub culling: bool,
     /// Selects and culls for this camera while drawing with another, to look at a cut from outside.
     pub cull_camera: Option<Camera>,
     /// Measures errors on this camera's screen. A shadow view that is given the main camera and its
@@ -71,11 +69,19 @@ impl Default for ViewSettings {
             crossover_px: None,
             portable: false,
             occlusion: true,
-            culling: true,
             cull_camera: None,
             lod_camera: None,
             initial_capacity: None,
             max_capacity: None,
         }
     }
+}
+
+/// What the runtime's own tests change, to check that the picture stays.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Switches {
+    /// Turns off every test but the error's.
+    pub no_culling: bool,
+    /// In place of what the hardware rasterizer was measured to have.
+    pub subpixel_bits: Option<u32>,
 }

@@ -1,11 +1,15 @@
 //! Copies a view's visibility buffer and cut to the CPU, for tests and tools.
 
 use super::{View, ViewKind};
+use crate::asset::{AssetId, Assets};
+use crate::gpu::wgsl::stream::cluster::CLUSTER_QUADS;
 use crate::gpu::wgsl::view::lists::{VISIBLE_HARDWARE, VISIBLE_INSTANCE};
 use crate::gpu::{Gpu, Readback};
 use crate::pass::lists::{COUNTER_BYTES, ListLayout, RawCounters};
 use glam::UVec2;
+use std::collections::BTreeMap;
 use std::task::Poll;
+use vgeo_format::PageId;
 
 /// A cluster that a frame drew.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -13,8 +17,12 @@ pub struct DrawnCluster {
     /// Which placed mesh it belongs to. Rows count from 0 in the order in which meshes are placed,
     /// and a removed one's is used again.
     pub row: u32,
-    /// Where its record lies in the pool, in units of 16 bytes.
-    pub address: u32,
+    /// The asset that it comes from.
+    pub asset: AssetId,
+    /// Its page in that asset's file.
+    pub page: PageId,
+    /// Its place among that page's clusters.
+    pub index: u32,
     /// Whether the hardware rasterizer drew it.
     pub hardware: bool,
 }
@@ -39,16 +47,26 @@ pub struct Snapshot {
     size: UVec2,
     kind: ViewKind,
     lists: ListLayout,
+    /// The resident pages, by where they start in the pool.
+    pages: BTreeMap<u32, (AssetId, PageId)>,
 }
 
 impl Snapshot {
-    pub(crate) fn new(gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, view: &View) -> Option<Self> {
+    pub(crate) fn new(
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        assets: &Assets,
+        view: &View,
+    ) -> Option<Self> {
         view.check_renderer(gpu).ok()?;
         let drawn = view.drawn.as_ref()?;
         let readbacks = [&view.buffers.visibility, &view.buffers.work]
             .map(|source| Readback::new(gpu, encoder, source, source.size()));
         let (size, kind, lists) = (drawn.picture.camera.size, view.kind, drawn.lists);
-        Some(Self { readbacks, size, kind, lists })
+        let of = |asset| {
+            assets.page_addresses(asset).into_iter().map(move |(page, at)| (at, (asset, page)))
+        };
+        Some(Self { readbacks, size, kind, lists, pages: assets.ids().flat_map(of).collect() })
     }
 
     /// The copy, once its encoder has been submitted and has run, and the device has been polled.
@@ -65,7 +83,9 @@ impl Snapshot {
         let cluster = |slot: u32| {
             let [head, address] = *items.as_chunks().0.get(slot as usize)?;
             let hardware = head & VISIBLE_HARDWARE != 0;
-            Some(DrawnCluster { row: head & VISIBLE_INSTANCE, address, hardware })
+            let (start, &(asset, page)) = self.pages.range(..=address).next_back()?;
+            let index = (address - start) / CLUSTER_QUADS;
+            Some(DrawnCluster { row: head & VISIBLE_INSTANCE, asset, page, index, hardware })
         };
         let mut clusters: Vec<_> = self.lists.drawn_slots(counters).filter_map(cluster).collect();
         clusters.sort_unstable();

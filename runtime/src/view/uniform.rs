@@ -24,7 +24,7 @@ pub(super) struct ViewUniform {
     lod_scale: f32,
     size: UVec2,
     lod_near: f32,
-    pub tau: f32,
+    tau: f32,
     pub ideal_tau: f32,
     pixel_scale: f32,
     pub crossover_px: f32,
@@ -32,9 +32,15 @@ pub(super) struct ViewUniform {
     pub sorted_instances: u32,
     pub moved_instances: u32,
     pub fallback_share: u32,
-    near: f32,
+    zero: u32,
     pub occluder_origin: UVec2,
     pub hardware_margin: UVec2,
+    reach_per_error: f32,
+    grid_step: f32,
+    snap_slack: f32,
+    pub layers: u32,
+    pub depth_slack: [f32; 2],
+    padding: [u32; 2],
     hiz_levels: [[u32; 4]; hiz::LEVELS],
     pub lists: [[u32; 4]; LISTS],
 }
@@ -61,7 +67,6 @@ impl ViewUniform {
             size: camera.size,
             lod_near: lod.near(),
             pixel_scale: camera.pixel_scale(),
-            near: camera.near(),
             hiz_levels: hiz::levels(camera.size).0,
             ..Self::zeroed()
         };
@@ -69,8 +74,24 @@ impl ViewUniform {
         uniform.set(flag::VIEW_MIRRORED, clip_from_world.determinant() < 0.0);
         uniform.set(flag::VIEW_FORWARD_DEPTH, camera.depth == DepthOrder::Forward);
         uniform.set(flag::VIEW_LOD_ORTHOGRAPHIC, lod.is_orthographic());
-        uniform.set(flag::VIEW_CULLING, settings.culling);
         uniform
+    }
+
+    pub fn set_tau(&mut self, tau: f32) {
+        (self.tau, self.reach_per_error) = (tau, (self.lod_scale / tau).min(1e18));
+    }
+
+    pub fn tau(&self) -> f32 {
+        self.tau
+    }
+
+    /// Has compute snap to a grid that a hardware rasterizer with so many sub-pixel bits can follow.
+    pub fn set_subpixel_bits(&mut self, bits: u32) {
+        /// Steps from a grid point within which rounding errors cannot lead to another.
+        const SURE_TO_SNAP: f32 = 0.35;
+        let hardware_step = 256.0 / (1u32 << bits) as f32;
+        self.grid_step = hardware_step.max(1.0);
+        self.snap_slack = SURE_TO_SNAP * hardware_step.min(1.0);
     }
 
     pub fn set(&mut self, flag: u32, on: bool) {
@@ -100,7 +121,8 @@ mod tests {
             clip_from_world world_from_clip previous_clip_from_world cull_clip_from_world cull_eye
             eye_cell flags eye_offset pixel_words lod_eye lod_scale size lod_near tau ideal_tau
             pixel_scale crossover_px instance_count sorted_instances moved_instances fallback_share
-            near occluder_origin hardware_margin hiz_levels lists
+            zero occluder_origin hardware_margin reach_per_error grid_step snap_slack layers
+            depth_slack hiz_levels lists
         );
         assert_eq!(wgsl, rust);
         assert_eq!(*span as usize, size_of::<ViewUniform>());

@@ -9,3 +9,4 @@ mod shading;
 mod sources;
 mod streaming;
 mod visibility;
+mod warm_up;

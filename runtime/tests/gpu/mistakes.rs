@@ -20,7 +20,7 @@ fn near() -> Camera {
 #[test]
 fn a_renderer_and_what_it_hands_out_can_be_shared_between_threads() {
     fn is_shared<T: Send + Sync>() {}
-    is_shared::<(vgeo::View, vgeo::Snapshot, vgeo::shade::Pick)>();
+    is_shared::<(vgeo::Renderer, vgeo::View, vgeo::Snapshot, vgeo::Warming, vgeo::shade::Pick)>();
 }
 
 #[test]
@@ -225,6 +225,10 @@ fn bindings_of_another_layout_or_with_a_dynamic_offset_are_an_error() {
     assert!(is_invalid(rig.vgeo.set_shader_bindings(shader, &other.1).err()));
     assert!(is_invalid(rig.vgeo.set_shader_bindings(shader, &dynamic.1).err()));
 
+    let cube = rig.open(&BOX);
+    let instance = rig.vgeo.place(cube, DAffine3::IDENTITY).unwrap();
+    rig.vgeo.set_options(instance, InstanceOptions { shader, ..Default::default() }).unwrap();
+    rig.settle(&near());
     // Only the shader itself knows how long a buffer must be.
     let color = PLAIN.texture(SIZE, Rgba8UnormSrgb, 1, TextureUsages::RENDER_ATTACHMENT);
     for (group, is_usable) in [(&short.1, false), (&again.1, true)] {

@@ -3,19 +3,22 @@
 import package::cull::route::Route;
 import package::gpu::stage::stage;
 import package::stream::cluster::Cluster;
-import package::view::lists::{BINS, COUNT_TRIANGLES, SECOND_PHASE, VISIBLE_SECOND_PHASE};
+import package::view::lists::{BINS, COUNT_TRIANGLES, LISTS, SECOND_PHASE, VISIBLE_SECOND_PHASE};
 import package::view::work::{counter, put_item, work};
 
-// One lane for each counter of the two phases.
 const CULL_LANES = 64u;
+// The counters of the two phases. Each lane looks after one or two.
+const TALLIES = 2u * LISTS;
 
-var<workgroup> tallies: array<atomic<u32>, CULL_LANES>;
-var<workgroup> tally_starts: array<u32, CULL_LANES>;
+var<workgroup> tallies: array<atomic<u32>, TALLIES>;
+var<workgroup> tally_starts: array<u32, TALLIES>;
 var<workgroup> shared_length: u32;
 
 // Starts a kernel: every lane calls it, and gets the first lane's `length`.
 fn begin_appending(lane: u32, length: u32) -> u32 {
-    atomicStore(&tallies[lane], 0u);
+    for (var list = lane; list < TALLIES; list += CULL_LANES) {
+        atomicStore(&tallies[list], 0u);
+    }
     if lane == 0u {
         shared_length = length;
     }
@@ -35,6 +38,9 @@ fn culled(list: u32) -> Outcome {
 }
 
 fn drawn(index: u32, cluster: Cluster, destination: Route) -> Outcome {
+    if !destination.is_drawn {
+        return Outcome();
+    }
     atomicAdd(&tallies[stage.phase + COUNT_TRIANGLES], cluster.triangle_count);
     let phase = select(0u, VISIBLE_SECOND_PHASE, stage.phase == SECOND_PHASE);
     return Outcome(stage.phase + destination.bin, 1u, vec2(index | destination.flags | phase, cluster.address));
@@ -54,6 +60,13 @@ fn reserve(lane: u32, outcome: Outcome) -> u32 {
             start += counter(lane - SECOND_PHASE);
         }
         tally_starts[lane] = start;
+    }
+    // The counters past the lanes are figures, and have no items to place.
+    if CULL_LANES + lane < TALLIES {
+        let figure = atomicExchange(&tallies[CULL_LANES + lane], 0u);
+        if figure > 0u {
+            atomicAdd(&work.counters[CULL_LANES + lane], figure);
+        }
     }
     workgroupBarrier();
     return tally_starts[outcome.list] + offset;

@@ -2,7 +2,7 @@
 
 import package::gpu::stage::stage;
 import package::scene::instance::{Instance, world_position};
-import package::view::camera::{VIEW_CULLING, VIEW_HISTORY, VIEW_ORTHOGRAPHIC, project, view, view_has};
+import package::view::camera::{VIEW_CULLING, VIEW_HISTORY, project, view, view_has};
 
 var<storage, read> hiz: array<f32>;
 
@@ -12,7 +12,7 @@ const SUBPIXEL = 1u;
 const OCCLUDED = 2u;
 const IN_SIGHT = 3u;
 
-// Snapping moves a vertex by 1/512 of a pixel; the rest is for rounding.
+// Pixels for each step of the grid. Snapping moves a vertex by a quarter of this; the rest is for rounding.
 const PIXEL_MARGIN = 1.0 / 128.0;
 
 struct Box {
@@ -78,9 +78,10 @@ fn footprint(box: Box, clip_from_world: mat4x4<f32>) -> Footprint {
     let size = vec2<f32>(view.size);
     let top_left = (vec2(low.x, -high.y) * 0.5 + 0.5) * size;
     let bottom_right = (vec2(high.x, -low.y) * 0.5 + 0.5) * size;
-    result.first = vec2<i32>(clamp(ceil(top_left - (0.5 + PIXEL_MARGIN)), vec2(0.0), size));
-    result.last = vec2<i32>(clamp(floor(bottom_right - (0.5 - PIXEL_MARGIN)), vec2(-1.0), size - 1.0));
-    result.nearest_depth = high.z * 1.00001 + select(0.0, 1e-6, view_has(VIEW_ORTHOGRAPHIC));
+    let margin = PIXEL_MARGIN * view.grid_step;
+    result.first = vec2<i32>(clamp(ceil(top_left - (0.5 + margin)), vec2(0.0), size));
+    result.last = vec2<i32>(clamp(floor(bottom_right - (0.5 - margin)), vec2(-1.0), size - 1.0));
+    result.nearest_depth = high.z * view.depth_slack.x + view.depth_slack.y;
     return result;
 }
 

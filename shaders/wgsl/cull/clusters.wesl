@@ -2,7 +2,7 @@
 
 import package::cull::append::{CULL_LANES, Outcome, append, begin_appending, culled, drawn};
 import package::cull::bounds::{Box, IN_SIGHT, OCCLUDED, test_box};
-import package::cull::cut::{is_root_error, is_wanted, projected_error, too_coarse, urgency};
+import package::cull::cut::{is_root_error, is_too_coarse, is_wanted, projected_error, urgency};
 import package::cull::route::{box_radius, cluster_address, cluster_box, route};
 import package::gpu::stage::stage;
 import package::scene::instance::{Instance, instance_has};
@@ -39,17 +39,19 @@ fn cull_cluster(job: vec2<u32>) -> Outcome {
     let group = load_group(mesh, job.y >> 5u);
     let is_root = is_root_error(group.lod_error);
     let error_px = projected_error(instance, group.lod_sphere, group.lod_error);
-    if !is_root && !too_coarse(error_px) {
+    if !is_root && !is_too_coarse(instance, group) {
         return culled(CULLED_BY_ERROR);
     }
 
     let cluster = load_cluster(cluster_address(page_address(group.page), group, job.y & 31u));
     var wanted_page = NONE;
     var finer_error_px = 0.0;
+    var refines = false;
     if cluster.finer_group < mesh.group_count && !instance_has(instance, INSTANCE_FORCE_ROOT) {
         let finer = load_group(mesh, cluster.finer_group);
         finer_error_px = projected_error(instance, finer.lod_sphere, finer.lod_error);
-        wanted_page = select(NONE, finer.page, is_wanted(finer_error_px));
+        refines = is_too_coarse(instance, finer);
+        wanted_page = select(NONE, finer.page, refines || is_wanted(finer_error_px));
     }
     let box = cluster_box(instance, mesh, cluster);
     let verdict = test_box(box);
@@ -58,7 +60,6 @@ fn cull_cluster(job: vec2<u32>) -> Outcome {
     if verdict == IN_SIGHT && wanted_page != NONE {
         report_page(wanted_page, urgency(finer_error_px));
     }
-    let refines = wanted_page != NONE && too_coarse(finer_error_px);
     if refines && page_address(wanted_page) != NONE {
         return culled(CULLED_BY_ERROR);
     }

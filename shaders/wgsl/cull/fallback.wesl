@@ -3,7 +3,7 @@
 
 import package::cull::bounds::{covers_no_center, footprint, instance_box};
 import package::cull::clear::clear_visibility;
-import package::cull::cut::{projected_error, too_coarse};
+import package::cull::cut::is_too_coarse;
 import package::cull::route::{cluster_address, is_drawn, route};
 import package::scene::instance::{Instance, instance_has};
 import package::scene::row::INSTANCE_FORCE_ROOT;
@@ -37,9 +37,7 @@ fn is_selected(instance: Instance, mesh: Mesh, index: u32, prefix: u32) -> bool 
         return false;
     }
     let group = load_group(mesh, index);
-    return index < mesh.root_groups
-        || (too_coarse(projected_error(instance, group.lod_sphere, group.lod_error))
-            && page_address(group.page) != NONE);
+    return index < mesh.root_groups || (is_too_coarse(instance, group) && page_address(group.page) != NONE);
 }
 
 fn select_prefix(index: u32) {
@@ -69,8 +67,8 @@ fn select_prefix(index: u32) {
         let group = load_group(mesh, g);
         for (var member = 0u; member < group.cluster_count; member++) {
             let cluster = load_cluster(cluster_address(page_address(group.page), group, member));
-            if !is_selected(instance, mesh, cluster.finer_group, prefix) {
-                let destination = route(instance, mesh, cluster);
+            let destination = route(instance, mesh, cluster);
+            if destination.is_drawn && !is_selected(instance, mesh, cluster.finer_group, prefix) {
                 let list = FALLBACK + destination.bin;
                 let item = vec2(index | destination.flags | VISIBLE_FALLBACK, cluster.address);
                 put_item(list, atomicAdd(&work.counters[list], 1u), item);

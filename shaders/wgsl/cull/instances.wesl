@@ -10,7 +10,7 @@ import package::scene::row::{BATCH_INSTANCES, BATCH_QUADS, INSTANCE_FORCE_ROOT, 
 import package::stream::cluster::load_cluster;
 import package::stream::feedback::report_page;
 import package::stream::tables::{Mesh, NONE, load_group, load_mesh, load_tree_node, page_address};
-import package::view::camera::view;
+import package::view::camera::{VIEW_FEW_BATCHES, view, view_has};
 import package::view::instance::load_instance;
 import package::view::lists::{
     INSTANCES_OUTSIDE, LISTS, LIST_BATCHES, LIST_CLUSTERS, LIST_DEFERRED, LIST_NODES, SECOND_PHASE, item_index,
@@ -22,6 +22,10 @@ var<storage, read> instance_order: array<u32>;
 
 // An instance that needs no more groups than this below its roots skips the traversal.
 const DIRECT_GROUPS = 4u;
+
+fn every_batch() -> u32 {
+    return (view.instance_count + BATCH_INSTANCES - 1u) / BATCH_INSTANCES;
+}
 
 fn cull_batch(batch: u32) -> Outcome {
     let cell = bitcast<vec3<i32>>(batch_bounds[BATCH_QUADS * batch].xyz);
@@ -43,8 +47,7 @@ fn cull_batch(batch: u32) -> Outcome {
 
 @compute @workgroup_size(CULL_LANES)
 fn cull_batches(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
-    let every_batch = (view.instance_count + BATCH_INSTANCES - 1u) / BATCH_INSTANCES;
-    let length = begin_appending(lane, select(counter(LIST_DEFERRED), every_batch, stage.phase == 0u));
+    let length = begin_appending(lane, select(counter(LIST_DEFERRED), every_batch(), stage.phase == 0u));
     var job = group.x * CULL_LANES + lane;
     var outcome: Outcome;
     if job < length {
@@ -122,7 +125,14 @@ fn cull_instances(
     @builtin(num_workgroups) groups: vec3<u32>,
     @builtin(local_invocation_index) lane: u32,
 ) {
-    let batches = counter(stage.phase + LIST_BATCHES);
+    var batches = counter(stage.phase + LIST_BATCHES);
+    let takes_all = stage.phase == 0u && view_has(VIEW_FEW_BATCHES);
+    if takes_all {
+        batches = every_batch();
+        if group.x == 0u && lane == 0u {
+            atomicStore(&work.counters[LIST_BATCHES], batches);
+        }
+    }
     var deferred = 0u;
     if stage.phase != 0u {
         deferred = counter(SECOND_PHASE + LIST_DEFERRED);
@@ -130,7 +140,9 @@ fn cull_instances(
     let jobs = begin_appending(lane, batches + (deferred + CULL_LANES - 1u) / CULL_LANES);
     for (var job = group.x; job < jobs; job += groups.x) {
         var index = NONE;
-        if job < batches {
+        if takes_all {
+            index = job * BATCH_INSTANCES + lane;
+        } else if job < batches {
             index = work.items[item_index(stage.phase + LIST_BATCHES, job)].x * BATCH_INSTANCES + lane;
             if index < view.sorted_instances {
                 index = instance_order[index];

@@ -2,7 +2,7 @@
 
 import package::cull::append::{CULL_LANES, Outcome, append, begin_appending, culled};
 import package::cull::bounds::{IN_SIGHT, OCCLUDED, instance_box, test_box};
-import package::cull::cut::{VISIT_MARGIN, is_root_error, is_wanted, projected_error, too_coarse, urgency};
+import package::cull::cut::{VISIT_MARGIN, is_root_error, is_wanted, may_be_too_coarse, projected_error, urgency};
 import package::gpu::stage::stage;
 import package::stream::feedback::report_page;
 import package::stream::tables::{NONE, load_group, load_mesh, load_tree_node, page_address};
@@ -31,7 +31,7 @@ fn cull_node(job: vec2<u32>) -> Outcome {
     let group = load_group(mesh, node.first);
     if !is_root_error(node.lod_error) {
         report_page(group.page, urgency(error_px));
-        if !too_coarse(error_px * VISIT_MARGIN) {
+        if !may_be_too_coarse(error_px * VISIT_MARGIN) {
             return culled(CULLED_BY_ERROR);
         }
     }

@@ -4,7 +4,7 @@ import package::cull::bounds::{Box, instance_box};
 import package::scene::instance::{Instance, instance_has};
 import package::scene::row::{INSTANCE_CASTS_SHADOW, INSTANCE_ENABLED, INSTANCE_LOCK_COMPUTE, INSTANCE_LOCK_HARDWARE};
 import package::stream::cluster::{CLUSTER_QUADS, Cluster};
-import package::stream::material::{MASKED, TWO_SIDED, load_material};
+import package::stream::material::{BLENDED, MASKED, TWO_SIDED, load_material};
 import package::stream::pool::pool_quad;
 import package::stream::tables::{Group, Mesh};
 import package::view::camera::{
@@ -12,8 +12,8 @@ import package::view::camera::{
 };
 import package::view::instance::material_address;
 import package::view::lists::{
-    BIN_COMPUTE, BIN_COMPUTE_MASKED, BIN_HARDWARE, BIN_HARDWARE_MASKED, BIN_HARDWARE_TWO_SIDED, SMALL_CLUSTER,
-    VISIBLE_HARDWARE, VISIBLE_MASKED, VISIBLE_TWO_SIDED,
+    BIN_BLENDED, BIN_COMPUTE, BIN_COMPUTE_MASKED, BIN_HARDWARE, BIN_HARDWARE_MASKED, BIN_HARDWARE_TWO_SIDED,
+    SMALL_CLUSTER, VISIBLE_HARDWARE, VISIBLE_MASKED, VISIBLE_TWO_SIDED,
 };
 
 fn is_drawn(instance: Instance) -> bool {
@@ -58,19 +58,23 @@ struct Route {
     bin: u32,
     // `VISIBLE_` bits.
     flags: u32,
+    // A blended cluster casts no shadow.
+    is_drawn: bool,
 }
 
 fn route(instance: Instance, mesh: Mesh, cluster: Cluster) -> Route {
     let material = load_material(material_address(instance, mesh, cluster)).flags;
     let two_sided = (material & TWO_SIDED) != 0u;
-    let masked = (material & MASKED) != 0u;
-    let hardware = wants_hardware(instance, mesh, cluster);
-    var pair = select(BIN_COMPUTE, BIN_COMPUTE_MASKED, masked);
+    let masked = (material & (MASKED | BLENDED)) != 0u;
+    let blended = (material & BLENDED) != 0u;
+    let hardware = !blended && wants_hardware(instance, mesh, cluster);
+    var pair = select(select(BIN_COMPUTE, BIN_COMPUTE_MASKED, masked), BIN_BLENDED, blended);
     if hardware {
         pair = select(select(BIN_HARDWARE, BIN_HARDWARE_TWO_SIDED, two_sided), BIN_HARDWARE_MASKED, masked);
     }
     return Route(
         pair + u32(max(cluster.triangle_count, cluster.vertex_count) > SMALL_CLUSTER),
         u32(two_sided) * VISIBLE_TWO_SIDED + u32(masked) * VISIBLE_MASKED + u32(hardware) * VISIBLE_HARDWARE,
+        !blended || !view_has(VIEW_SHADOW),
     );
 }

@@ -1,4 +1,4 @@
-// The alpha test of a masked triangle, which every rasterizer calls.
+// The alpha of a masked or blended triangle, which every rasterizer finds in the same way.
 
 import package::stream::attributes::{TriangleUv, cluster_flags, triangle_uv, vertex_color};
 import package::stream::cluster::{load_cluster, triangle_vertices};
@@ -59,7 +59,7 @@ fn load_masked_triangle(item: vec2<u32>, triangle: u32) -> MaskedTriangle {
     );
 }
 
-fn passes_alpha_test(triangle: MaskedTriangle, pixel: vec2<u32>) -> bool {
+fn alpha_at(triangle: MaskedTriangle, pixel: vec2<u32>) -> f32 {
     let unscaled = corner_weights(triangle.a, triangle.b, triangle.c, pixel_center_ndc(pixel));
     let sum = unscaled.x + unscaled.y + unscaled.z;
     // Snapping can give a sliver a pixel that lies outside it.
@@ -69,5 +69,9 @@ fn passes_alpha_test(triangle: MaskedTriangle, pixel: vec2<u32>) -> bool {
         level = level_at(triangle.slot, triangle.uv, dot(weights, vec3(triangle.a.w, triangle.b.w, triangle.c.w)), sum);
     }
     let factor = triangle.alpha.x + dot(weights.yz, triangle.alpha.yz - triangle.alpha.x);
-    return factor * sample_mask_level(level, triangle.uv.first + triangle.uv.edges * weights.yz) >= triangle.cutoff;
+    return factor * sample_mask_level(level, triangle.uv.first + triangle.uv.edges * weights.yz);
+}
+
+fn passes_alpha_test(triangle: MaskedTriangle, pixel: vec2<u32>) -> bool {
+    return alpha_at(triangle, pixel) >= triangle.cutoff;
 }

@@ -2,22 +2,24 @@
 // clipped one.
 
 import package::gpu::stage::stage;
-import package::raster::alpha_test::{MaskedTriangle, load_masked_triangle};
 import package::raster::coverage::{
-    PixelBox, TILE, clip_corners, clipped_pixels, draw_fragment, fill_bias, is_backface_culled, is_small,
-    pixels_between,
+    PixelBox, TILE_SIDE_MASKED, TILE_SIDE_OPAQUE, clip_corners, clipped_pixels, fill_bias, is_backface_culled, is_small,
+    pixels_between, tile_side,
 };
+import package::raster::fragment::{draw_fragment, load_shading, tile_list};
 import package::raster::snap::{SUBPIXELS, Snapped, is_mirrored, is_snappable, snap};
 import package::stream::cluster::{load_cluster, triangle_vertices};
-import package::stream::tables::load_mesh;
+import package::stream::tables::{NONE, load_mesh};
 import package::view::instance::{clip_position, load_instance};
 import package::view::lists::{
-    BIN_COMPUTE, BIN_COMPUTE_MASKED, LIST_TILES, SMALL_CLUSTER, VISIBLE_INSTANCE, item_index, list_capacity,
+    BIN_BLENDED, BIN_COMPUTE, BIN_COMPUTE_MASKED, LIST_TILES, SMALL_CLUSTER, VISIBLE_INSTANCE, item_index,
+    list_capacity,
 };
-import package::view::work::{bin_range, counter, put_item, work};
+import package::view::work::{bin_range, counter, work};
 
 // The pair of bins that it draws.
-@if(ALPHA_TEST) const RASTER_BIN = BIN_COMPUTE_MASKED;
+@if(BLEND) const RASTER_BIN = BIN_BLENDED;
+@elif(ALPHA_TEST) const RASTER_BIN = BIN_COMPUTE_MASKED;
 @else const RASTER_BIN = BIN_COMPUTE;
 
 const RASTER_LANES = 64u;
@@ -30,24 +32,76 @@ const SPAN_MARGIN = 0.001;
 
 var<workgroup> snapped: array<Snapped, 128>;
 var<workgroup> ranges: vec4<u32>;
+// Where alpha counts most triangles are large, and atomics on one address run in series: so a job
+// gathers its large triangles, and reserves their tiles together. Opaque ones are too few to pay for that.
+const GATHERS = RASTER_BIN != BIN_COMPUTE;
+var<workgroup> larges: array<Large, 1u + 127u * u32(GATHERS)>;
+var<workgroup> large_count: atomic<u32>;
+var<workgroup> tile_count: atomic<u32>;
+var<workgroup> first_tile: u32;
 
-fn queue_tiles(id: u32, pixels: PixelBox) {
-    if any(pixels.last < pixels.first) {
-        return;
-    }
-    let tiles = vec2<u32>((pixels.last - pixels.first) / TILE + 1);
-    let list = stage.phase + LIST_TILES;
+struct Large {
+    id: u32,
+    // The first tile's corner, and their number across and down: x in the low half, and y in the high.
+    corner: u32,
+    tiles: u32,
+    // Among the tiles that are reserved with its own.
+    offset: u32,
+}
+
+// Where that many tiles go in the list, or NONE if it has no room for them.
+fn reserve_tiles(count: u32) -> u32 {
     // Past the capacity nothing reads the list, and the counter must not wrap.
-    if counter(list) > 0x7fffffffu {
+    if counter(tile_list()) >= 0x40000000u {
+        return NONE;
+    }
+    let start = atomicAdd(&work.counters[tile_list()], count);
+    return select(start, NONE, start + count > list_capacity(LIST_TILES));
+}
+
+fn put_tiles(large: Large, start: u32) {
+    if start == NONE {
         return;
     }
-    let start = atomicAdd(&work.counters[list], tiles.x * tiles.y);
-    if start + tiles.x * tiles.y > list_capacity(list) {
+    let side = u32(select(TILE_SIDE_MASKED, TILE_SIDE_OPAQUE, RASTER_BIN == BIN_COMPUTE));
+    var at = item_index(LIST_TILES, start + large.offset);
+    for (var y = 0u; y < (large.tiles >> 16u); y++) {
+        for (var x = 0u; x < (large.tiles & 0xffffu); x++) {
+            work.items[at] = vec2(large.id, large.corner + (x | (y << 16u)) * side);
+            at++;
+        }
+    }
+}
+
+fn queue_large(item: vec2<u32>, id: u32, pixels: PixelBox) {
+    // The second pass over blended clusters finds the first one's list.
+    if any(pixels.last < pixels.first) || (RASTER_BIN == BIN_BLENDED && stage.round != 0u) {
         return;
     }
-    for (var i = 0u; i < tiles.x * tiles.y; i++) {
-        let corner = vec2<u32>(pixels.first) + vec2(i % tiles.x, i / tiles.x) * u32(TILE);
-        put_item(list, start + i, vec2(id, corner.x | (corner.y << 16u)));
+    let corner = vec2<u32>(pixels.first);
+    let tiles = vec2<u32>((pixels.last - pixels.first) / tile_side(item) + 1);
+    var large = Large(id, corner.x | (corner.y << 16u), tiles.x | (tiles.y << 16u), 0u);
+    if GATHERS {
+        large.offset = atomicAdd(&tile_count, tiles.x * tiles.y);
+        larges[atomicAdd(&large_count, 1u)] = large;
+    } else {
+        put_tiles(large, reserve_tiles(tiles.x * tiles.y));
+    }
+}
+
+// Every lane calls it, once the job's triangles are drawn. It is also a barrier.
+fn put_gathered(lane: u32) {
+    let count = workgroupUniformLoad(&large_count);
+    if count == 0u {
+        return;
+    }
+    if lane == 0u {
+        atomicStore(&large_count, 0u);
+        first_tile = reserve_tiles(atomicExchange(&tile_count, 0u));
+    }
+    workgroupBarrier();
+    for (var index = lane; index < count; index += RASTER_LANES) {
+        put_tiles(larges[index], first_tile);
     }
 }
 
@@ -55,7 +109,7 @@ fn draw_triangle(item: vec2<u32>, id: u32, mirrored: bool, a: Snapped, second: S
     let low = min(min(a.point, second.point), third.point);
     let high = max(max(a.point, second.point), third.point);
     var pixels = pixels_between(low, high);
-    if low.x == UNSNAPPED || !is_small(low, high) {
+    if low.x == UNSNAPPED || !is_small(item, a.point, second.point, third.point) {
         if low.x == UNSNAPPED {
             pixels = clipped_pixels(clip_corners(item, id & 127u));
         } else {
@@ -66,7 +120,7 @@ fn draw_triangle(item: vec2<u32>, id: u32, mirrored: bool, a: Snapped, second: S
                 return;
             }
         }
-        queue_tiles(id, pixels);
+        queue_large(item, id, pixels);
         return;
     }
     let turn = (second.point - a.point) * (third.point - a.point).yx;
@@ -91,10 +145,7 @@ fn draw_triangle(item: vec2<u32>, id: u32, mirrored: bool, a: Snapped, second: S
     var row = dx * (origin.y - from_y) - dy * (origin.x - from_x) + bias;
     let slopes = (vec2(b.depth, c.depth) - a.depth) / f32(abs(area));
 
-    var mask: MaskedTriangle;
-    if RASTER_BIN == BIN_COMPUTE_MASKED {
-        mask = load_masked_triangle(item, id & 127u);
-    }
+    let shading = load_shading(item, id & 127u);
     // Floats find each row's span, erring wide; the integers still decide each pixel.
     let step = -dy * SUBPIXELS;
     let pixels_per_value = -1.0 / select(vec3<f32>(step), vec3(1e-9), step == vec3(0));
@@ -110,7 +161,7 @@ fn draw_triangle(item: vec2<u32>, id: u32, mirrored: bool, a: Snapped, second: S
             if (edges.x | edges.y | edges.z) >= 0 {
                 let weights = vec2<f32>(edges.yz - bias.yz);
                 let depth = fma(weights.x, slopes.x, fma(weights.y, slopes.y, a.depth));
-                draw_fragment(vec2(pixels.first.x + x, y), depth, id, RASTER_BIN == BIN_COMPUTE_MASKED, mask);
+                draw_fragment(vec2(pixels.first.x + x, y), depth, id, true, shading);
             }
             edges += step;
         }
@@ -126,6 +177,8 @@ fn raster_clusters(
 ) {
     if lane == 0u {
         ranges = vec4(bin_range(RASTER_BIN), bin_range(RASTER_BIN + 1u));
+        atomicStore(&large_count, 0u);
+        atomicStore(&tile_count, 0u);
     }
     let both = workgroupUniformLoad(&ranges);
     let small = both.xy;
@@ -160,6 +213,10 @@ fn raster_clusters(
             let at = (first_vertex + triangle_vertices(cluster, triangle)) & vec3(127u);
             draw_triangle(item, (slot << 7u) | triangle, is_mirrored(instance), snapped[at.x], snapped[at.y], snapped[at.z]);
         }
-        workgroupBarrier();
+        if GATHERS {
+            put_gathered(lane);
+        } else {
+            workgroupBarrier();
+        }
     }
 }

@@ -1,17 +1,26 @@
 // What the two compute rasterizers agree on: which draws a triangle, and the fill rule.
 
-import package::raster::alpha_test::{MaskedTriangle, passes_alpha_test};
-import package::raster::output::{count_fragment, is_hidden, write_visibility};
 import package::raster::snap::{SUBPIXELS, SUBPIXEL_BITS, snap};
 import package::stream::cluster::{load_cluster, triangle_vertices};
 import package::stream::tables::load_mesh;
 import package::view::camera::view;
 import package::view::instance::{clip_position, load_instance};
-import package::view::lists::{VISIBLE_INSTANCE, VISIBLE_TWO_SIDED};
+import package::view::lists::{VISIBLE_INSTANCE, VISIBLE_MASKED, VISIBLE_TWO_SIDED};
 
-// A triangle whose box is wider or taller, in pixels, goes to the tile rasterizer.
-const SMALL_TRIANGLE = 48;
-const TILE = 64;
+// A lane draws a triangle alone only if its box is no wider or taller than this, in pixels, and its
+// area no more than the next. Else the frame would wait for that lane, most of all where each pixel
+// waits for an alpha mask.
+const SMALL_SIDE = 48;
+const SMALL_AREA = 200;
+const SMALL_MASKED_AREA = 8;
+
+// The pixels each way of a large triangle's tiles.
+const TILE_SIDE_OPAQUE = 64;
+const TILE_SIDE_MASKED = 32;
+
+fn tile_side(item: vec2<u32>) -> i32 {
+    return select(TILE_SIDE_OPAQUE, TILE_SIDE_MASKED, (item.x & VISIBLE_MASKED) != 0u);
+}
 
 // Inclusive; empty if `last < first` on an axis.
 struct PixelBox {
@@ -26,8 +35,11 @@ fn pixels_between(low: vec2<i32>, high: vec2<i32>) -> PixelBox {
     );
 }
 
-fn is_small(low: vec2<i32>, high: vec2<i32>) -> bool {
-    return all(high - low <= vec2(SMALL_TRIANGLE * SUBPIXELS));
+fn is_small(item: vec2<u32>, a: vec2<i32>, b: vec2<i32>, c: vec2<i32>) -> bool {
+    let turn = (b - a) * (c - a).yx;
+    let most = select(SMALL_AREA, SMALL_MASKED_AREA, (item.x & VISIBLE_MASKED) != 0u);
+    return all(max(max(a, b), c) - min(min(a, b), c) <= vec2(SMALL_SIDE * SUBPIXELS))
+        && abs(turn.x - turn.y) <= 2 * SUBPIXELS * SUBPIXELS * most;
 }
 
 // With y down, a positive area is clockwise.
@@ -38,16 +50,6 @@ fn is_backface_culled(clockwise: bool, mirrored: bool, item: vec2<u32>) -> bool 
 // For the edges of a clockwise triangle: 0 on top and left edges, which own their pixels, else -1.
 fn fill_bias(dx: vec3<i32>, dy: vec3<i32>) -> vec3<i32> {
     return select(vec3(-1), vec3(0), select(dy, -dx, dy == vec3(0)) < vec3(0));
-}
-
-fn draw_fragment(pixel: vec2<i32>, depth: f32, id: u32, masked: bool, mask: MaskedTriangle) {
-    let index = u32(pixel.y) * view.size.x + u32(pixel.x);
-    if depth > 0.0 {
-        count_fragment(index);
-        if !masked || (!is_hidden(index, depth) && passes_alpha_test(mask, vec2<u32>(pixel))) {
-            write_visibility(index, depth, id);
-        }
-    }
 }
 
 // Always interpolated from the inside, so that both triangles of an edge get the same point.

@@ -11,9 +11,6 @@ import package::view::instance::{clip_position, load_instance};
 import package::view::lists::{BIN_HARDWARE, HARDWARE_STARTS, VISIBLE_INSTANCE, VISIBLE_TWO_SIDED, item_index};
 import package::view::visibility::work;
 
-// Steps from a grid point within which rounding errors cannot lead to another.
-const SURE_TO_SNAP = 0.35;
-
 struct Rasterized {
     @builtin(position) @invariant position: vec4<f32>,
     @location(0) @interpolate(flat) id: u32,
@@ -36,7 +33,7 @@ fn pull_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) posit
     // so it is nudged towards that one. Moving it all the way would tilt a long, clipped triangle.
     if !view_has(VIEW_HARDWARE_ONLY) && is_snappable(clip) {
         let off_grid = fma(clip.xy / clip.w, steps_per_ndc(), -steps_from_center(clip));
-        let nudge = clamp(off_grid, vec2(-SURE_TO_SNAP), vec2(SURE_TO_SNAP)) - off_grid;
+        let nudge = clamp(off_grid, vec2(-view.snap_slack), vec2(view.snap_slack)) - off_grid;
         clip = vec4(fma(nudge / steps_per_ndc(), vec2(clip.w), clip.xy), clip.zw);
     }
     let shrink = vec2<f32>(view.size) / vec2<f32>(view.size + 2u * view.hardware_margin);

@@ -4,8 +4,9 @@
 // pass of the same pipeline draws everything again and writes the ids of the fragments that won. A
 // depth-only view leaves that pass out.
 
-import package::gpu::stage::{ID_PHASE, stage};
+import package::gpu::stage::stage;
 import package::view::camera::view;
+import package::view::lists::ID_PHASE;
 
 @if(ATOMIC64) var<storage, read_write> visibility: array<atomic<u64>>;
 @else var<storage, read_write> visibility: array<atomic<u32>>;
@@ -29,7 +30,7 @@ fn write_visibility(pixel: u32, depth: f32, id: u32) {
     }
 }
 
-// 64-bit words cannot be read back on every device that has their maximum.
+// 64-bit words cannot be read back on every device that has their maximum, and where they can it saves nothing.
 @if(ATOMIC64)
 fn is_hidden(pixel: u32, depth: f32) -> bool {
     return false;

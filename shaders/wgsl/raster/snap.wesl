@@ -1,8 +1,10 @@
-// The screen grid that every rasterizer shares: 256 steps a pixel, y down.
+// The screen grid that every rasterizer shares: 256 steps a pixel, y down. Where the hardware
+// has fewer and takes part, vertices keep to those.
 
 import package::scene::instance::{Instance, instance_has};
 import package::scene::row::INSTANCE_MIRRORED;
 import package::view::camera::{VIEW_MIRRORED, view, view_has};
+import package::view::exact::pin2;
 
 const SUBPIXEL_BITS = 8u;
 const SUBPIXELS = 256;
@@ -20,7 +22,8 @@ fn steps_per_ndc() -> vec2<f32> {
 }
 
 fn steps_from_center(clip: vec4<f32>) -> vec2<f32> {
-    return floor(fma(clip.xy / clip.w, steps_per_ndc(), vec2(0.5)));
+    let cells = pin2(fma(pin2(clip.xy / clip.w), pin2(steps_per_ndc() / view.grid_step), vec2(0.5)));
+    return floor(cells) * view.grid_step;
 }
 
 struct Snapped {

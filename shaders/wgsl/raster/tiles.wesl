@@ -1,30 +1,58 @@
-// Draws large and clipped triangles, a workgroup for each 64×64 tile of each.
+// Draws large and clipped triangles, tile by tile. Each of a workgroup's first lanes sets up one tile,
+// and then all its lanes share out the pixels of each.
 
-import package::gpu::stage::stage;
-import package::raster::alpha_test::{MaskedTriangle, load_masked_triangle};
 import package::raster::coverage::{
-    PixelBox, TILE, clip_corners, clipped_pixels, crossing, draw_fragment, fill_bias, is_backface_culled, is_small,
-    pixels_between,
+    PixelBox, clip_corners, clipped_pixels, crossing, fill_bias, is_backface_culled, is_small, pixels_between,
+    tile_side,
 };
+import package::raster::fragment::{Shading, draw_fragment, load_shading, tile_list};
 import package::raster::snap::{GUARD_BAND, SUBPIXELS, SUBPIXEL_BITS, Snapped, is_mirrored, is_snappable, snap};
 import package::stream::cluster::load_cluster;
 import package::stream::tables::NONE;
 import package::view::camera::view;
 import package::view::instance::load_instance;
-import package::view::lists::{BIN_HARDWARE, LIST_TILES, VISIBLE_INSTANCE, VISIBLE_MASKED, item_index, list_capacity};
+import package::view::lists::{
+    BIN_BLENDED, BIN_COMPUTE, BIN_HARDWARE, LIST_TILES, VISIBLE_INSTANCE, VISIBLE_MASKED, item_index, list_capacity,
+};
 import package::view::work::{bin_range, counter, work};
 
-const BLOCK = 8;
+// The bins whose triangles it draws.
+@if(BLEND) const FIRST_BIN = BIN_BLENDED;
+@else const FIRST_BIN = BIN_COMPUTE;
+@if(BLEND) const END_BIN = BIN_HARDWARE;
+@else const END_BIN = BIN_BLENDED;
+
+const TILE_LANES = 64u;
+// The tiles that are set up together.
+const TILE_BATCH = 16u;
 // Edge values past this keep their sign over a whole tile.
 const FAR_FROM_EDGE = 0x40000000;
 
-struct TileJob {
-    item: vec2<u32>,
+// The part of a triangle that lies in one tile.
+struct Part {
+    // The edge functions at `first`.
+    edges: vec3<i32>,
     id: u32,
-    mirrored: bool,
-    corner: vec2<i32>,
-    lane: vec2<i32>,
+    dx: vec3<i32>,
+    // The pixels of its box, and those of one row.
+    pixels: u32,
+    dy: vec3<i32>,
+    width: u32,
+    first: vec2<i32>,
+    // The farthest corner, where depth is small and its precision matters most.
+    base: vec2<i32>,
+    slopes: vec2<f32>,
+    // The least and the greatest.
+    depths: vec2<f32>,
+    masked: bool,
 }
+
+var<workgroup> parts: array<Part, TILE_BATCH>;
+var<workgroup> shadings: array<Shading, TILE_BATCH>;
+// How many jobs there are, and whether they come from a search.
+var<workgroup> job_count: vec2<u32>;
+// The last turn after which some job had parts left.
+var<workgroup> unfinished_turn: atomic<u32>;
 
 // floor((dx·y - dy·x + bias) / 256), which needs 46 bits. A float says whether it is small; if it
 // is, wrapping 32-bit arithmetic gives it exactly.
@@ -45,10 +73,11 @@ fn signed_area(u: vec2<i32>, v: vec2<i32>) -> f32 {
     return select(rough, f32(u.x * v.y - u.y * v.x), abs(rough) < f32(FAR_FROM_EDGE));
 }
 
-fn fill_tile(job: TileJob, a: Snapped, second: Snapped, third: Snapped) {
+fn part_in_tile(item: vec2<u32>, id: u32, corner: vec2<i32>, a: Snapped, second: Snapped, third: Snapped) -> Part {
+    let mirrored = is_mirrored(load_instance(item.x & VISIBLE_INSTANCE));
     let area = signed_area(second.point - a.point, third.point - a.point);
-    if area == 0.0 || is_backface_culled(area > 0.0, job.mirrored, job.item) {
-        return;
+    if area == 0.0 || is_backface_culled(area > 0.0, mirrored, item) {
+        return Part();
     }
     var b = second;
     var c = third;
@@ -57,8 +86,8 @@ fn fill_tile(job: TileJob, a: Snapped, second: Snapped, third: Snapped) {
         c = second;
     }
     let pixels = pixels_between(min(min(a.point, b.point), c.point), max(max(a.point, b.point), c.point));
-    let first = max(pixels.first, job.corner);
-    let last = min(pixels.last, job.corner + (TILE - 1));
+    let first = max(pixels.first, corner);
+    let last = min(pixels.last, corner + (tile_side(item) - 1));
 
     let from_x = vec3(b.point.x, c.point.x, a.point.x);
     let from_y = vec3(b.point.y, c.point.y, a.point.y);
@@ -68,10 +97,9 @@ fn fill_tile(job: TileJob, a: Snapped, second: Snapped, third: Snapped) {
     let extent = last - first;
     let greatest = at_first + max(dx, vec3(0)) * extent.y - min(dy, vec3(0)) * extent.x;
     if any(extent < vec2(0)) || any(greatest < vec3(0)) {
-        return;
+        return Part();
     }
 
-    // Depth is taken from the farthest corner, where it is small and its precision matters most.
     var base = a;
     if b.depth < base.depth {
         base = b;
@@ -82,21 +110,26 @@ fn fill_tile(job: TileJob, a: Snapped, second: Snapped, third: Snapped) {
     let rises = (vec2(b.depth, c.depth) - a.depth) / abs(area);
     let slopes = vec2(-dot(rises, vec2<f32>(dy.yz)), dot(rises, vec2<f32>(dx.yz)));
     let nearest = min(max(max(a.depth, b.depth), c.depth), 1.0);
+    let size = vec2<u32>(extent + 1);
+    return Part(
+        at_first, id, dx, size.x * size.y, dy, size.x, first, base.point, slopes, vec2(base.depth, nearest),
+        (item.x & VISIBLE_MASKED) != 0u,
+    );
+}
 
-    let masked = (job.item.x & VISIBLE_MASKED) != 0u;
-    var mask: MaskedTriangle;
-    if masked {
-        mask = load_masked_triangle(job.item, job.id & 127u);
-    }
-    for (var y = job.lane.y; y <= extent.y; y += BLOCK) {
-        for (var x = job.lane.x; x <= extent.x; x += BLOCK) {
-            let edges = at_first + dx * y - dy * x;
-            if (edges.x | edges.y | edges.z) >= 0 {
-                let pixel = first + vec2(x, y);
-                let offset = vec2<f32>(pixel * SUBPIXELS - base.point);
-                let depth = fma(offset.x, slopes.x, fma(offset.y, slopes.y, base.depth));
-                draw_fragment(pixel, min(max(depth, base.depth), nearest), job.id, masked, mask);
-            }
+// Draws the pixels of a part from the `first`, in steps of a workgroup.
+fn fill(index: u32, first: u32) {
+    let part = parts[index];
+    let rows_a_pixel = 1.0 / f32(part.width);
+    for (var n = first; n < part.pixels; n += TILE_LANES) {
+        let y = i32((f32(n) + 0.5) * rows_a_pixel);
+        let x = i32(n) - y * i32(part.width);
+        let edges = part.edges + part.dx * y - part.dy * x;
+        if (edges.x | edges.y | edges.z) >= 0 {
+            let pixel = part.first + vec2(x, y);
+            let offset = vec2<f32>(pixel * SUBPIXELS - part.base);
+            let depth = fma(offset.x, part.slopes.x, fma(offset.y, part.slopes.y, part.depths.x));
+            draw_fragment(pixel, min(max(depth, part.depths.x), part.depths.y), part.id, part.masked, shadings[index]);
         }
     }
 }
@@ -148,8 +181,10 @@ fn clip_triangle(polygon: ptr<function, Polygon>) -> u32 {
     return count;
 }
 
-// Draws one tile of a triangle or, with `corner` NONE, all that the cluster rasterizer left of it.
-fn draw_large(id: u32, corner: u32, lane: vec2<i32>) {
+// Sets up the n-th part of a job at `index`, and returns how many it has. A job is one tile of a
+// triangle or, with `corner` NONE, all that the cluster rasterizer left of it. Clipping makes it a
+// fan, each triangle of which has a part in each tile.
+fn set_up(index: u32, id: u32, corner: u32, n: u32) -> u32 {
     let item = work.items[id >> 7u];
     let corners = clip_corners(item, id & 127u);
     let snappable = is_snappable(corners[0]) && is_snappable(corners[1]) && is_snappable(corners[2]);
@@ -160,43 +195,52 @@ fn draw_large(id: u32, corner: u32, lane: vec2<i32>) {
     let tile = vec2<i32>(vec2(corner & 0xffffu, corner >> 16u));
     var pixels = PixelBox(tile, tile);
     if corner == NONE {
-        let low = min(min(a.point, b.point), c.point);
-        let high = max(max(a.point, b.point), c.point);
-        pixels = pixels_between(low, high);
+        pixels = pixels_between(min(min(a.point, b.point), c.point), max(max(a.point, b.point), c.point));
         if !snappable {
             pixels = clipped_pixels(corners);
-        } else if is_small(low, high) {
-            return;
+        }
+        if any(pixels.last < pixels.first) || (snappable && is_small(item, a.point, b.point, c.point)) {
+            return 0u;
         }
     }
+    let across = vec2<u32>((pixels.last - pixels.first) / tile_side(item) + 1);
+    let tiles = across.x * across.y;
 
-    var polygon: Polygon;
-    var count = 3u;
+    var triangles = 1u;
     if !snappable {
+        var polygon: Polygon;
         polygon[0] = corners[0];
         polygon[1] = corners[1];
         polygon[2] = corners[2];
-        count = clip_triangle(&polygon);
+        triangles = max(clip_triangle(&polygon), 2u) - 2u;
+        let fan = min(n / tiles, MOST_CORNERS - 3u);
+        a = snap(polygon[0]);
+        b = snap(polygon[fan + 1u]);
+        c = snap(polygon[fan + 2u]);
     }
-    let mirrored = is_mirrored(load_instance(item.x & VISIBLE_INSTANCE));
-    for (var fan = 2u; fan < count; fan++) {
-        if !snappable {
-            a = snap(polygon[0]);
-            b = snap(polygon[fan - 1u]);
-            c = snap(polygon[fan]);
-        }
-        for (var y = pixels.first.y; y <= pixels.last.y; y += TILE) {
-            for (var x = pixels.first.x; x <= pixels.last.x; x += TILE) {
-                fill_tile(TileJob(item, id, mirrored, vec2(x, y), lane), a, b, c);
-            }
+    if n < triangles * tiles {
+        let at = pixels.first + vec2<i32>(vec2(n % across.x, n % tiles / across.x)) * tile_side(item);
+        let part = part_in_tile(item, id, at, a, b, c);
+        parts[index] = part;
+        if part.masked {
+            shadings[index] = load_shading(item, id & 127u);
         }
     }
+    return triangles * tiles;
 }
 
-// The id of the n-th possible triangle of the compute bins, or NONE if its cluster has fewer.
+fn possible_triangles() -> u32 {
+    var clusters = 0u;
+    for (var bin = FIRST_BIN; bin < END_BIN; bin++) {
+        clusters += bin_range(bin).y;
+    }
+    return clusters << 7u;
+}
+
+// The id of the n-th possible triangle, or NONE if its cluster has fewer.
 fn nth_triangle(n: u32) -> u32 {
     var position = n >> 7u;
-    for (var bin = 0u; bin < BIN_HARDWARE; bin++) {
+    for (var bin = FIRST_BIN; bin < END_BIN; bin++) {
         let range = bin_range(bin);
         if position < range.y {
             let slot = item_index(bin, range.x + position);
@@ -210,27 +254,49 @@ fn nth_triangle(n: u32) -> u32 {
 
 // If the tile list overflowed, this searches every cluster for what should have been in it: slow
 // for the frames until the list has grown, but complete.
-@compute @workgroup_size(BLOCK, BLOCK)
+@compute @workgroup_size(TILE_LANES)
 fn raster_tiles(
     @builtin(workgroup_id) group: vec3<u32>,
     @builtin(num_workgroups) groups: vec3<u32>,
-    @builtin(local_invocation_id) lane: vec3<u32>,
+    @builtin(local_invocation_index) lane: u32,
 ) {
-    let list = stage.phase + LIST_TILES;
-    var jobs = counter(list);
-    let searching = jobs > list_capacity(list);
-    if searching {
-        jobs = (bin_range(0u).y + bin_range(1u).y + bin_range(2u).y + bin_range(3u).y) << 7u;
-    }
-    for (var n = group.x; n < jobs; n += groups.x) {
-        var job = vec2(NONE);
-        if searching {
-            job.x = nth_triangle(n);
-        } else {
-            job = work.items[item_index(list, n)];
+    if lane == 0u {
+        job_count = vec2(counter(tile_list()), 0u);
+        if job_count.x > list_capacity(LIST_TILES) {
+            job_count = vec2(possible_triangles(), 1u);
         }
-        if job.x != NONE {
-            draw_large(job.x, job.y, vec2<i32>(lane.xy));
+        atomicStore(&unfinished_turn, 0u);
+    }
+    let jobs = workgroupUniformLoad(&job_count);
+    var turn = 0u;
+    // Neighbours in the list are alike in size, so they go to different workgroups.
+    for (var start = group.x; start < jobs.x; start += TILE_BATCH * groups.x) {
+        let batch = min((jobs.x - start - 1u) / groups.x + 1u, TILE_BATCH);
+        var job = vec2(NONE);
+        if lane < batch && jobs.y != 0u {
+            job.x = nth_triangle(start + lane * groups.x);
+        } else if lane < batch {
+            job = work.items[item_index(LIST_TILES, start + lane * groups.x)];
+        }
+        var is_unfinished = true;
+        for (var n = 0u; is_unfinished; n++) {
+            turn++;
+            if lane < batch {
+                parts[lane].pixels = 0u;
+            }
+            if job.x != NONE && set_up(lane, job.x, job.y, n) > n + 1u {
+                atomicStore(&unfinished_turn, turn);
+            }
+            is_unfinished = workgroupUniformLoad(&unfinished_turn) == turn;
+            // Each part starts at the lane where the last one ended.
+            var first = lane;
+            for (var index = 0u; index < batch; index++) {
+                if first < parts[index].pixels {
+                    fill(index, first);
+                }
+                first = (first - parts[index].pixels) % TILE_LANES;
+            }
+            workgroupBarrier();
         }
     }
 }

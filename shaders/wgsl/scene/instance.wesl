@@ -47,7 +47,6 @@ fn instance_has(instance: Instance, flag: u32) -> bool {
     return (instance.flags & flag) != 0u;
 }
 
-// Spelled with fma so that every pipeline rounds a shared vertex in the same way.
 fn world_position(instance: Instance, position: vec3<f32>) -> vec3<f32> {
     let axes = instance.world_from_mesh;
     let with_z = fma(axes[2], vec3(position.z), instance.translation);

@@ -1,5 +1,6 @@
 // The debug views that need no counters. `settings.debug_view` counts them in their listed order.
 
+import package::blend::layers::{nearest_depth, nearest_visible};
 import package::cull::cut::projected_error;
 import package::shade::legend::legend_color;
 import package::shade::output::{begin_pixel, color_output, linear_from_srgb, store};
@@ -14,7 +15,7 @@ import package::view::instance::load_instance;
 import package::view::lists::{
     VISIBLE_FALLBACK, VISIBLE_HARDWARE, VISIBLE_MASKED, VISIBLE_SECOND_PHASE, VISIBLE_WAITING,
 };
-import package::view::visibility::{Visible, visible_at, visible_depth};
+import package::view::visibility::Visible;
 
 fn scramble(value: u32) -> u32 {
     let spread = (value ^ (value >> 16u)) * 0x7feb352du;
@@ -80,7 +81,7 @@ fn debug_color(visible: Visible, pixel: vec2<u32>) -> vec3<f32> {
 @compute @workgroup_size(8, 8)
 fn shade_debug(@builtin(global_invocation_id) thread: vec3<u32>) {
     let pixel = thread.xy;
-    if is_in_view(pixel) && begin_pixel(pixel, visible_depth(pixel)) {
-        store(pixel, color_output(linear_from_srgb(debug_color(visible_at(pixel), pixel))), visible_depth(pixel));
+    if is_in_view(pixel) && begin_pixel(pixel, nearest_depth(pixel)) {
+        store(pixel, color_output(linear_from_srgb(debug_color(nearest_visible(pixel), pixel))), nearest_depth(pixel));
     }
 }

@@ -2,18 +2,13 @@
 
 import package::shade::output::{Outputs, begin_pixel, store};
 import package::shade::settings::{SHADE_SHADOW, settings, settings_have};
-import package::view::camera::{VIEW_ORTHOGRAPHIC, is_in_view, pixel_center_ndc, project, view, view_has};
+import package::view::camera::{VIEW_ORTHOGRAPHIC, is_in_view, pixel_center_ndc, project, unproject, view, view_has};
 import package::view::visibility::visible_depth;
 
 // Bounds the push at grazing angles, where little light arrives anyway.
 const LEAST_COSINE = 0.15;
 // Covers a receiver that lies off its texel's centre, and a filter that reads the next texel.
 const FILTER_REACH_PX = 1.5;
-
-fn unproject(ndc: vec2<f32>, depth: f32) -> vec3<f32> {
-    let point = view.world_from_clip * vec4(ndc, depth, 1.0);
-    return point.xyz / point.w;
-}
 
 // The change in depth a pixel along an axis. Of the two neighbours, one may lie on another surface.
 fn depth_slope(pixel: vec2<u32>, axis: vec2<u32>, depth: f32) -> f32 {

@@ -25,10 +25,14 @@ fn to_host_depth(depth: f32) -> f32 {
     return select(depth, 1.0 - depth, view_has(VIEW_FORWARD_DEPTH));
 }
 
+// Both are in the host's convention.
+fn is_behind(depth: f32, stored: f32) -> bool {
+    return select((depth < stored), (depth > stored), view_has(VIEW_FORWARD_DEPTH));
+}
+
 fn is_behind_host(pixel: vec2<u32>, depth: f32) -> bool {
     let ours = to_host_depth(depth);
-    let stored = stored_depth(pixel + settings.origin, ours);
-    return !settings_have(SHADE_CLEAR) && select((ours < stored), (ours > stored), view_has(VIEW_FORWARD_DEPTH));
+    return !settings_have(SHADE_CLEAR) && is_behind(ours, stored_depth(pixel + settings.origin, ours));
 }
 
 fn store(pixel: vec2<u32>, outputs: Outputs, depth: f32) {

@@ -1,9 +1,11 @@
 // What lies under one pixel.
 
+import package::blend::key::{KEY_TRANSMITS, key_alpha};
+import package::blend::layers::{layer_count, layer_key, layer_visible};
 import package::shade::resolve::resolve;
-import package::shade::settings::settings;
+import package::shade::settings::{SHADE_PICK_NEAREST, settings, settings_have};
 import package::stream::tables::NONE;
-import package::view::visibility::{visible_at, visible_depth};
+import package::view::visibility::{Visible, visible_at, visible_depth};
 
 struct Picked {
     relative_position: vec3<f32>,
@@ -15,11 +17,35 @@ struct Picked {
 
 var<storage, read_write> picked: Picked;
 
+// The layer that a pick stops at, or NONE: the first through which less than half can be seen. One
+// that is clearer counts only with nothing behind it.
+@if(LAYERED)
+fn picked_layer(pixel: vec2<u32>) -> u32 {
+    let count = layer_count(pixel);
+    for (var layer = 0u; layer < count; layer++) {
+        let key = layer_key(pixel, layer);
+        if settings_have(SHADE_PICK_NEAREST) || (key_alpha(key) > 0.5 && (key & KEY_TRANSMITS) == 0u) {
+            return layer;
+        }
+    }
+    return select(NONE, 0u, count > 0u && visible_depth(pixel) == 0.0);
+}
+
+fn report(visible: Visible) {
+    let in = resolve(visible, settings.origin);
+    picked = Picked(in.relative_position, in.instance, in.normal, in.material);
+}
+
 @compute @workgroup_size(1)
 fn pick() {
+    let pixel = settings.origin;
     picked.instance = NONE;
-    if visible_depth(settings.origin) != 0.0 {
-        let in = resolve(visible_at(settings.origin), settings.origin);
-        picked = Picked(in.relative_position, in.instance, in.normal, in.material);
+    @if(LAYERED)
+    if picked_layer(pixel) != NONE {
+        report(layer_visible(pixel, picked_layer(pixel)));
+        return;
+    }
+    if visible_depth(pixel) != 0.0 {
+        report(visible_at(pixel));
     }
 }

@@ -8,7 +8,7 @@ import package::stream::attributes::{
 import package::stream::cluster::{lattice_position, load_cluster, triangle_vertices};
 import package::stream::pool::pool_word;
 import package::stream::tables::load_mesh;
-import package::view::camera::{VIEW_ORTHOGRAPHIC, pixel_center_ndc, project, view, view_has};
+import package::view::camera::{VIEW_ORTHOGRAPHIC, pixel_center_ndc, project, unit_or, view, view_has};
 import package::view::instance::{load_instance, material_address};
 import package::view::lists::VISIBLE_TWO_SIDED;
 import package::view::visibility::Visible;
@@ -44,12 +44,6 @@ struct Fragment {
     // Its index among its asset's materials.
     material: u32,
     material_record: u32,
-}
-
-// Safe for vectors whose square would underflow.
-fn unit_or(vector: vec3<f32>, fallback: vec3<f32>) -> vec3<f32> {
-    let size = max(abs(vector.x), max(abs(vector.y), abs(vector.z)));
-    return select(fallback, normalize(vector / size), size > 1e-36);
 }
 
 // The weights of a triangle's second and third corners at a pixel, and their change a pixel.

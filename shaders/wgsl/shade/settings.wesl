@@ -36,6 +36,9 @@ const SHADE_ENCODE_SRGB = 2u;
 const SHADE_UNSIGNED_NORMALS = 4u;
 const SHADE_OCTAHEDRAL_NORMALS = 8u;
 const SHADE_SHADOW = 16u;
+const SHADE_PICK_NEAREST = 32u;
+// The shader that is dispatched shades every blended layer, whatever its instance has.
+const SHADE_ONE_SHADER = 64u;
 
 fn settings_have(flag: u32) -> bool {
     return (settings.flags & flag) != 0u;

@@ -1,12 +1,13 @@
 // glTF's metallic-roughness material.
 
-import package::shade::resolve::{Fragment, unit_or};
+import package::shade::resolve::Fragment;
 import package::stream::material::{
     BASE_COLOR_TEXTURE, MASK_TEXTURE, METALLIC_ROUGHNESS_TEXTURE, NORMAL_TEXTURE, OCCLUSION_TEXTURE, UNLIT,
     load_material, load_texture_slot,
 };
 import package::stream::tables::NONE;
 import package::texture::sample::sample_texture;
+import package::view::camera::unit_or;
 
 // What a material returns. Colours are linear, and the normal is in world space.
 struct Surface {

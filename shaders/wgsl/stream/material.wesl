@@ -6,6 +6,7 @@ const MATERIAL_QUADS = 16u;
 const TWO_SIDED = 1u;
 const MASKED = 2u;
 const UNLIT = 4u;
+const BLENDED = 8u;
 
 const BASE_COLOR_TEXTURE = 0u;
 const METALLIC_ROUGHNESS_TEXTURE = 1u;
@@ -23,14 +24,17 @@ struct Material {
     normal_scale: f32,
     occlusion_strength: f32,
     flags: u32,
+    transmission: f32,
+    ior: f32,
 }
 
 fn load_material(address: u32) -> Material {
     let emissive = bitcast<vec4<f32>>(tables[address + 1u]);
     let factors = bitcast<vec4<f32>>(tables[address + 2u]);
+    let rest = tables[address + 3u];
     return Material(
         bitcast<vec4<f32>>(tables[address]), emissive.xyz, emissive.w,
-        factors.x, factors.y, factors.z, factors.w, tables[address + 3u].x,
+        factors.x, factors.y, factors.z, factors.w, rest.x, bitcast<f32>(rest.y), bitcast<f32>(rest.z),
     );
 }
 

@@ -32,16 +32,26 @@ struct View {
     moved_instances: u32,
     // Clusters above its roots that each instance may draw after an overflow.
     fallback_share: u32,
-    // The distance of the near plane.
-    near: f32,
+    // Always 0; see `exact.wesl`.
+    zero: u32,
     // Where the host's depth texture has this view's first pixel.
     occluder_origin: vec2<u32>,
     // Pixels by which the hardware rasterizer's viewport reaches past each side of the view.
     hardware_margin: vec2<u32>,
+    // `lod_scale` over `tau`: the distance within which an error of one unit is too coarse.
+    reach_per_error: f32,
+    // Vertices snap to a grid of this many 256ths of a pixel: 1, unless the hardware's is coarser.
+    grid_step: f32,
+    // The 256ths of a pixel from a grid point within which the hardware is sure to snap to it.
+    snap_slack: f32,
+    // The blended layers that each pixel keeps in order, or 0.
+    layers: u32,
+    // A factor and a term that bring a box's nearest depth forward, before it is tested for occlusion.
+    depth_slack: vec2<f32>,
     // For each Hi-Z level: its first texel, width and height.
     hiz_levels: array<vec4<u32>, 11>,
     // For each work list: its start in the first phase and in the second, and its capacity.
-    lists: array<vec4<u32>, 32>,
+    lists: array<vec4<u32>, 34>,
 }
 
 var<uniform> view: View;
@@ -60,6 +70,8 @@ const VIEW_CULLING = 64u;
 const VIEW_HARDWARE = 128u;
 // The raster mode overrides the instances' rasterizer locks.
 const VIEW_HARDWARE_ONLY = 256u;
+// There are so few batches that testing them first would cost more than it saves.
+const VIEW_FEW_BATCHES = 512u;
 
 fn view_has(flag: u32) -> bool {
     return (view.flags & flag) != 0u;
@@ -69,7 +81,6 @@ fn is_in_view(pixel: vec2<u32>) -> bool {
     return all(pixel < view.size);
 }
 
-// Spelled with fma so that every pipeline rounds a shared vertex in the same way.
 fn project(clip_from_world: mat4x4<f32>, world: vec3<f32>) -> vec4<f32> {
     let depth_and_offset = fma(clip_from_world[2], vec4(world.z), clip_from_world[3]);
     let with_y = fma(clip_from_world[1], vec4(world.y), depth_and_offset);
@@ -88,4 +99,15 @@ fn corner_weights(a: vec4<f32>, b: vec4<f32>, c: vec4<f32>, ndc: vec2<f32>) -> v
     let x = fma(vec3(-ndc.x), w, vec3(a.x, b.x, c.x));
     let y = fma(vec3(-ndc.y), w, vec3(a.y, b.y, c.y));
     return fma(x.yzx, y.zxy, -(x.zxy * y.yzx));
+}
+
+fn unproject(ndc: vec2<f32>, depth: f32) -> vec3<f32> {
+    let point = view.world_from_clip * vec4(ndc, depth, 1.0);
+    return point.xyz / point.w;
+}
+
+// Safe for vectors whose square would underflow.
+fn unit_or(vector: vec3<f32>, fallback: vec3<f32>) -> vec3<f32> {
+    let size = max(abs(vector.x), max(abs(vector.y), abs(vector.z)));
+    return select(fallback, normalize(vector / size), size > 1e-36);
 }

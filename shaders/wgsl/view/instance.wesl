@@ -1,10 +1,11 @@
 // Instances as a view sees them: from its eye.
 
-import package::scene::instance::{Instance, load_instance_from, world_position};
+import package::scene::instance::{Instance, load_instance_from};
 import package::stream::cluster::{Cluster, mesh_position};
 import package::stream::material::MATERIAL_QUADS;
 import package::stream::tables::{Mesh, NONE};
-import package::view::camera::{project, view};
+import package::view::camera::view;
+import package::view::exact::{pin3, pin4};
 
 fn load_instance(index: u32) -> Instance {
     return load_instance_from(index, view.eye_cell, view.eye_offset);
@@ -16,6 +17,14 @@ fn material_address(instance: Instance, mesh: Mesh, cluster: Cluster) -> u32 {
     return select(instance.material, own, instance.material == NONE);
 }
 
+// Every rasterizer must find the same place for a vertex that clusters share.
 fn clip_position(instance: Instance, mesh: Mesh, cluster: Cluster, vertex: u32) -> vec4<f32> {
-    return project(view.clip_from_world, world_position(instance, mesh_position(mesh, cluster, vertex)));
+    let local = mesh_position(mesh, cluster, vertex);
+    let axes = instance.world_from_mesh;
+    var world = pin3(fma(axes[2], local.zzz, pin3(instance.translation)));
+    world = pin3(fma(axes[1], local.yyy, world));
+    world = pin3(fma(axes[0], local.xxx, world));
+    var clip = pin4(fma(view.clip_from_world[2], world.zzzz, view.clip_from_world[3]));
+    clip = pin4(fma(view.clip_from_world[1], world.yyyy, clip));
+    return pin4(fma(view.clip_from_world[0], world.xxxx, clip));
 }

@@ -3,44 +3,51 @@
 
 import package::view::camera::view;
 
-const LISTS = 32u;
+const LISTS = 34u;
 const SECOND_PHASE = LISTS;
 const FALLBACK = 2u * LISTS;
+// The phase of the passes that draw everything that either phase found.
+const ID_PHASE = FALLBACK;
 // Set once the fallback has replaced both phases.
 const OVERFLOWED = 3u * LISTS;
 // Where each hardware bin's draw starts.
 const HARDWARE_STARTS = OVERFLOWED + 1u;
-const COUNTERS = 4u * LISTS;
+const BLENDED_TILES = OVERFLOWED + LIST_TILES;
+// For each blended layer, the box around its pixels: the greatest x and y, then those of their complements.
+const LAYER_BOXES = 4u * LISTS;
+const COUNTERS = 5u * LISTS;
 
 // Bins of visible clusters come in pairs that share a region: small clusters fill it from the
 // bottom and full ones from the top. An item's index in the buffer is its slot.
 const BIN_COMPUTE = 0u;
 const BIN_COMPUTE_MASKED = 2u;
-const BIN_HARDWARE = 4u;
-const BIN_HARDWARE_TWO_SIDED = 6u;
-const BIN_HARDWARE_MASKED = 8u;
-const BINS = 10u;
+const BIN_BLENDED = 4u;
+const BIN_HARDWARE = 6u;
+const BIN_HARDWARE_TWO_SIDED = 8u;
+const BIN_HARDWARE_MASKED = 10u;
+const BINS = 12u;
 // The most triangles, and vertices, of a small cluster.
 const SMALL_CLUSTER = 32u;
 
-const LIST_BATCHES = 10u;
+const LIST_BATCHES = 12u;
 // In the first phase, batches that wait for the second; in the second, such instances.
-const LIST_DEFERRED = 11u;
+const LIST_DEFERRED = 13u;
 // One for each round of the traversal.
-const LIST_NODES = 12u;
-const LIST_CLUSTERS = 18u;
-const LIST_TILES = 19u;
-const COUNT_TRIANGLES = 20u;
+const LIST_NODES = 14u;
+const LIST_CLUSTERS = 20u;
+const LIST_TILES = 21u;
+const COUNT_TRIANGLES = 22u;
 // Each of these three is followed by its SUBPIXEL and OCCLUDED count.
-const INSTANCES_OUTSIDE = 21u;
-const NODES_OUTSIDE = 24u;
-const CLUSTERS_OUTSIDE = 27u;
-const CULLED_BY_ERROR = 30u;
-const CULLED_BY_CONE = 31u;
+const INSTANCES_OUTSIDE = 23u;
+const NODES_OUTSIDE = 26u;
+const CLUSTERS_OUTSIDE = 29u;
+const CULLED_BY_ERROR = 32u;
+const CULLED_BY_CONE = 33u;
 
 // A visible cluster is (instance | flags, its address in the pool).
 const VISIBLE_INSTANCE = 0x00ffffffu;
 const VISIBLE_TWO_SIDED = 0x01000000u;
+// Its alpha counts: it is masked or blended.
 const VISIBLE_MASKED = 0x02000000u;
 const VISIBLE_HARDWARE = 0x04000000u;
 const VISIBLE_SECOND_PHASE = 0x08000000u;

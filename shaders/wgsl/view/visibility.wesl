@@ -26,8 +26,15 @@ struct Visible {
 }
 
 // Only for a pixel that has depth, in a view that is not depth-only.
-fn visible_at(pixel: vec2<u32>) -> Visible {
-    let id = visibility[2u * (pixel.y * view.size.x + pixel.x)];
+fn visible_id(pixel: vec2<u32>) -> u32 {
+    return visibility[2u * (pixel.y * view.size.x + pixel.x)];
+}
+
+fn visible_with_id(id: u32) -> Visible {
     let item = work.items[id >> 7u];
     return Visible(item.x & VISIBLE_INSTANCE, item.y, id & 127u, item.x & ~VISIBLE_INSTANCE);
+}
+
+fn visible_at(pixel: vec2<u32>) -> Visible {
+    return visible_with_id(visible_id(pixel));
 }

@@ -25,8 +25,6 @@ struct Frame {
     light_count: u32,
 }
 
-@group(0) @binding(0) var<uniform> frame: Frame;
-
 fn pixel_uv(pixel: vec2<f32>) -> vec2<f32> {
     return (pixel + 0.5 - frame.jitter) / vec2<f32>(frame.size);
 }

@@ -5,9 +5,13 @@ use vgeo::wgpu;
 
 use super::resources::{Resource, Resources};
 
-/// Compiles WGSL after `frame.wgsl`, which takes binding 0.
+/// It reads a uniform `frame`, which it does not declare.
+pub const FRAME: &str = include_str!("frame.wgsl");
+
+/// Compiles WGSL after [`FRAME`], with `frame` at binding 0.
 pub fn shader(device: &wgpu::Device, label: &str, sources: &[&str]) -> wgpu::ShaderModule {
-    let source = include_str!("frame.wgsl").to_owned() + &sources.concat();
+    let source =
+        [FRAME, "@group(0) @binding(0) var<uniform> frame: Frame;\n", &sources.concat()].concat();
     device.create_shader_module(wgpu::ShaderModuleDescriptor {
         label: Some(label),
         source: wgpu::ShaderSource::Wgsl(source.into()),

@@ -94,7 +94,7 @@ fn check_group(tables: &Tables, member: PageMember, page: &Page, report: &mut Pa
 
 fn mixes_soundly(tables: &Tables, cluster: &Cluster) -> bool {
     let flags = |material: u32| tables.materials[material as usize].flags;
-    flags(cluster.material) & MaterialRecord::MASKED == 0
+    flags(cluster.material) & (MaterialRecord::MASKED | MaterialRecord::BLENDED) == 0
         && cluster.triangles.iter().all(|triangle| {
             let [a, b, c] = triangle.map(|v| cluster.material_at(v.into()));
             a == b && a == c && flags(a) == flags(cluster.material)

@@ -69,9 +69,10 @@ impl Reader<'_> {
             .filter(|_| fbx.transparency_factor.has_value);
         // Fully transparent is how several exporters spell opaque.
         let opacity = opacity.or(scalar(&pbr.opacity)).or(transparency.map(|[red, ..]| 1.0 - red));
-        if opacity.is_some_and(|opacity| opacity > 0.0 && opacity < 1.0)
+        if let Some(opacity) = opacity.filter(|&opacity| opacity > 0.0 && opacity < 1.0)
             && record.flags & MaterialRecord::MASKED == 0
         {
+            record.base_color[3] = opacity;
             self.draft.blended.push(self.draft.scene.materials.len() as u32);
         }
         self.draft.scene.materials.push(Material { name, record });

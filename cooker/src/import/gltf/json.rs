@@ -239,6 +239,8 @@ pub struct MaterialExtensions {
     pub specular_glossiness: Option<SpecularGlossiness>,
     #[serde(rename = "KHR_materials_transmission")]
     pub transmission: Option<Transmission>,
+    #[serde(rename = "KHR_materials_ior")]
+    pub ior: Option<Ior>,
 }
 
 #[derive(Deserialize)]
@@ -251,6 +253,12 @@ pub struct Emission {
 #[serde(default, rename_all = "camelCase")]
 pub struct Transmission {
     pub transmission_factor: f32,
+    pub transmission_texture: Option<serde::de::IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+pub struct Ior {
+    pub ior: Option<f32>,
 }
 
 #[derive(Default, Deserialize)]

@@ -48,12 +48,7 @@ pub fn read(
         };
         let record = binder.record(json)?;
         all_uv_sets.push(binder.uv_sets);
-        let transmits = json
-            .extensions
-            .transmission
-            .as_ref()
-            .is_some_and(|glass| glass.transmission_factor > 0.0);
-        if json.alpha_mode == "BLEND" || (transmits && json.alpha_mode != "MASK") {
+        if json.alpha_mode == "BLEND" || record.transmission > 0.0 {
             draft.blended.push(index as u32);
         }
         draft.scene.materials.push(Material { name: json.name.clone(), record });
@@ -131,6 +126,23 @@ struct Binder<'a> {
 }
 
 impl Binder<'_> {
+    fn add_transmission(&self, json: &json::Material, record: &mut MaterialRecord) {
+        let glass = json.extensions.transmission.as_ref();
+        let Some(glass) = glass.filter(|glass| glass.transmission_factor > 0.0) else { return };
+        if glass.transmission_texture.is_some() {
+            let what = "materials whose transmission has a texture are cooked without transmission";
+            return self.job.warn_of(WarningCode::Blended, what, [json.name.clone()]);
+        }
+        record.transmission = unit(glass.transmission_factor);
+        record.ior =
+            finite(json.extensions.ior.as_ref().and_then(|it| it.ior), record.ior).max(0.0);
+        // Its alpha counts for nothing, which a cutoff of zero says.
+        if !["BLEND", "MASK"].contains(&json.alpha_mode.as_str()) {
+            (record.flags, record.alpha_cutoff) = (record.flags | MaterialRecord::MASKED, 0.0);
+            record.base_color[3] = 1.0;
+        }
+    }
+
     fn record(&mut self, json: &json::Material) -> Result<MaterialRecord> {
         let metal = &json.pbr_metallic_roughness;
         let scale =
@@ -162,6 +174,7 @@ impl Binder<'_> {
                 self.texture(&metal.metallic_roughness_texture)?,
             ],
         };
+        self.add_transmission(json, &mut record);
         for (role, texture) in [
             (TextureRole::BaseColor, base_color),
             (TextureRole::MetallicRoughness, metallic_roughness),

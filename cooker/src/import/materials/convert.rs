@@ -7,18 +7,11 @@ use rayon::prelude::*;
 
 use crate::import::color::{byte, linear_from_srgb, srgb_from_linear, unit};
 use crate::import::draft::Job;
-use crate::texture::{Meaning, decode, decode_as};
+use crate::texture::{Meaning, decode_as};
 use crate::{Image, ImageData, WarningCode};
 
 /// What a non-metal reflects head-on.
 const DIELECTRIC_SPECULAR: f32 = 0.04;
-
-/// Whether an alpha test would keep some of the image and remove some.
-pub fn is_cut_out(image: &Image) -> bool {
-    let Ok(texels) = decode(image) else { return false };
-    let solid = texels.pixels().filter(|texel| texel[3] >= 128).count();
-    solid > 0 && solid < texels.pixels().len()
-}
 
 /// Tangent-space normal maps are blue; height maps are grey, and object-space ones of every hue.
 /// An image that cannot be decoded

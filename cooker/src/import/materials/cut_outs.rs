@@ -67,9 +67,9 @@ fn is_solid(alpha: u8) -> bool {
 }
 
 /// Consecutive triangles of a mesh.
-type Run<'a> = (&'a Mesh, &'a [[u32; 3]]);
+pub(super) type Run<'a> = (&'a Mesh, &'a [[u32; 3]]);
 
-fn runs_by_material(meshes: &[Mesh], count: usize) -> Vec<Vec<Run<'_>>> {
+pub(super) fn runs_by_material(meshes: &[Mesh], count: usize) -> Vec<Vec<Run<'_>>> {
     let mut runs = vec![Vec::new(); count];
     for mesh in meshes {
         let mut rest = &mesh.triangles[..];

@@ -1,5 +1,6 @@
 //! From the materials that a source describes to ones that are ready to cook.
 
+mod blending;
 mod convert;
 mod cut_outs;
 mod images;
@@ -18,7 +19,7 @@ use super::error::Result;
 use super::files::Files;
 use super::kind::Format;
 use super::prune;
-use crate::{Scene, WarningCode};
+use crate::Scene;
 
 const BASE_COLOR: usize = TextureRole::BaseColor as usize;
 const MASK: usize = TextureRole::Mask as usize;
@@ -33,7 +34,7 @@ pub fn finish(mut draft: Draft, format: Format, job: &Job, files: &mut Files) ->
     if format != Format::Gltf {
         cut_outs::mask_by_alpha(&mut draft);
     }
-    resolve_blending(&mut draft, job);
+    blending::resolve(&mut draft);
     if format != Format::Gltf {
         scans::choose_colors(&mut draft.scene);
         sides::choose_sides(&mut draft.scene, format != Format::Fbx);
@@ -59,31 +60,4 @@ fn drop_unused(draft: &mut Draft) {
     let uses =
         scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.materials).chain(&mut draft.blended);
     uses.for_each(|material| *material = numbers[*material as usize]);
-}
-
-/// Leaves and decals are cut out by their alpha; glass, which a cut-out would remove, is opaque.
-fn resolve_blending(draft: &mut Draft, job: &Job) {
-    let Scene { materials, images, .. } = &mut draft.scene;
-    let mut verdicts = vec![None; images.len()];
-    let (mut masked, mut opaque) = (Vec::new(), Vec::new());
-    for &material in &draft.blended {
-        let material = &mut materials[material as usize];
-        let record = &mut material.record;
-        let base = record.textures[BASE_COLOR].texture as usize;
-        let is_cut_out = has_texture(record, MASK)
-            || verdicts.get_mut(base).is_some_and(|verdict| {
-                *verdict.get_or_insert_with(|| convert::is_cut_out(&images[base]))
-            });
-        record.base_color[3] = 1.0;
-        record.alpha_cutoff = 0.5;
-        if is_cut_out {
-            record.flags |= MaterialRecord::MASKED;
-            masked.push(material.name.clone());
-        } else {
-            record.flags &= !MaterialRecord::MASKED;
-            opaque.push(material.name.clone());
-        }
-    }
-    job.warn_of(WarningCode::Blended, "blended materials are cooked as alpha masks", masked);
-    job.warn_of(WarningCode::Blended, "blended materials are cooked as opaque", opaque);
 }

@@ -161,11 +161,11 @@ impl Definition {
         self.bind_maps(&mut record, draft);
 
         // `Tr` is transparency to some exporters and opacity to others; only between 0 and 1 do they agree.
-        let is_blended = match self.number("d") {
-            Some(opacity) => opacity < 1.0,
-            None => self.number("tr").is_some_and(|value| value > 0.0 && value < 1.0),
-        };
-        if is_blended && record.flags & MaterialRecord::MASKED == 0 {
+        // Fully clear is how some of them spell opaque.
+        let opacity = self.number("d").or(self.number("tr").map(|value| 1.0 - value));
+        let opacity = opacity.filter(|&opacity| opacity > 0.0 && opacity < 1.0);
+        if let Some(opacity) = opacity.filter(|_| record.flags & MaterialRecord::MASKED == 0) {
+            record.base_color[3] = opacity;
             draft.blended.push(draft.scene.materials.len() as u32);
         }
         draft.scene.materials.push(Material { name, record });

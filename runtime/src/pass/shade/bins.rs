@@ -1,6 +1,6 @@
 //! Sorts a view's pixels by host shader, so that each shader runs on its own pixels alone.
 
-use super::state::Call;
+use super::state::{Call, Scratch};
 use crate::gpu::wgsl::shade::bins::{BIN_TEXTURE_WIDTH, SHADERS};
 use crate::gpu::wgsl::shade::sort::{COUNT_PIXELS, PLACE_BINS, SCATTER_PIXELS};
 use crate::gpu::{Binding, Gpu, Kernel, Recorder};
@@ -10,10 +10,11 @@ use glam::UVec2;
 const DISPATCHES_OFFSET: u64 = 8 * SHADERS as u64;
 const DISPATCH_BYTES: u64 = 16;
 
-/// The size of the texture of sorted pixels, as `bins.wesl` lays it out.
-pub(super) fn texels(view_size: UVec2) -> UVec2 {
+/// The sorted pixels, as `bins.wesl` lays them out.
+pub(super) fn scratch(view_size: UVec2) -> Scratch {
     let words = 2 * SHADERS + view_size.element_product();
-    UVec2::new(BIN_TEXTURE_WIDTH, words.div_ceil(BIN_TEXTURE_WIDTH))
+    let size = UVec2::new(BIN_TEXTURE_WIDTH, words.div_ceil(BIN_TEXTURE_WIDTH));
+    Scratch::new(Binding::SortedPixels, wgpu::TextureFormat::R32Uint, size)
 }
 
 pub(super) struct Sorter {

@@ -8,7 +8,6 @@ use crate::scene::DepthOrder;
 use smallvec::SmallVec;
 use std::collections::HashMap;
 use std::ops::Range;
-use wgpu::CompareFunction;
 
 /// The pipelines, by the staged layers that they copy and where to.
 #[derive(Default)]
@@ -30,19 +29,7 @@ impl Copier {
         else {
             return SmallVec::new();
         };
-        // Equal depths pass, so that a second pass writes the pixels that the first did.
-        let compare = match order {
-            _ if route.clear => CompareFunction::Always,
-            DepthOrder::Forward => CompareFunction::LessEqual,
-            DepthOrder::Reversed => CompareFunction::GreaterEqual,
-        };
-        let depth = route.attached_depth.map(|target| wgpu::DepthStencilState {
-            format: target.format,
-            depth_write_enabled: Some(true),
-            depth_compare: Some(compare),
-            stencil: Default::default(),
-            bias: Default::default(),
-        });
+        let depth = route.depth_state(order);
         let count = any_target.view.texture().sample_count();
         let pass = |layers: Range<u32>| {
             let targets = &route.staged[layers.start as usize..layers.end as usize];
@@ -50,7 +37,7 @@ impl Copier {
                 colors: targets.iter().map(|(_, target)| Some(target.format.into())).collect(),
                 depth: depth.clone(),
                 multisample: wgpu::MultisampleState { count, ..Default::default() },
-                cull_mode: None,
+                ..Default::default()
             };
             let pipeline = self.0.entry((layers.clone(), state)).or_insert_with_key(|key| {
                 let (layers, state) = key.clone();

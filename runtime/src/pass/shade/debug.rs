@@ -131,6 +131,11 @@ impl<'a> Job<'a> {
         for (color, entry) in settings.legend.iter_mut().zip(debug.legend()) {
             color[..3].copy_from_slice(&entry.color.map(|byte| f32::from(byte) / 255.0));
         }
-        Self { program: debug.program(), destination: targets.destination(), settings }
+        Self {
+            program: debug.program(),
+            destination: targets.destination(),
+            settings,
+            shader: None,
+        }
     }
 }

@@ -39,6 +39,7 @@ impl<'a> Job<'a> {
             program: Program::Depth,
             destination: target.destination(),
             settings: Settings::default(),
+            shader: None,
         }
     }
 

@@ -70,6 +70,21 @@ impl Default for GBuffer<'_> {
     }
 }
 
+impl<'a> GBuffer<'a> {
+    pub(super) fn destination(&self) -> Destination<'a> {
+        let GBuffer { albedo, normal, orm, emissive, motion, depth, origin, clear, .. } = *self;
+        let colors = [
+            ("albedo", albedo),
+            ("normal", normal),
+            ("orm", orm),
+            ("emissive", emissive),
+            ("motion", motion),
+        ];
+        let colors = colors.map(|(name, target)| Some((name, target?)));
+        Destination { colors, depth, resolve: None, origin, clear }
+    }
+}
+
 fn is_unsigned(format: wgpu::TextureFormat) -> bool {
     use wgpu::TextureFormat::*;
     matches!(
@@ -111,16 +126,11 @@ impl<'a> Job<'a> {
         );
         settings.set(flag::SHADE_OCTAHEDRAL_NORMALS, gbuffer.normals == NormalEncoding::Octahedral);
 
-        let GBuffer { albedo, normal, orm, emissive, motion, depth, origin, clear, .. } = *gbuffer;
-        let colors = [
-            ("albedo", albedo),
-            ("normal", normal),
-            ("orm", orm),
-            ("emissive", emissive),
-            ("motion", motion),
-        ];
-        let colors = colors.map(|(name, target)| Some((name, target?)));
-        let destination = Destination { colors, depth, resolve: None, origin, clear };
-        Self { program: Program::GBuffer, destination, settings }
+        Self {
+            program: Program::GBuffer,
+            destination: gbuffer.destination(),
+            settings,
+            shader: None,
+        }
     }
 }

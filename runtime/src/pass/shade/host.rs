@@ -1,11 +1,10 @@
 //! The host's own materials, and the pipelines of every material.
 
-use super::program::{Dispatch, Sinks, sinks_by_dispatch};
-use super::{Program, Route, ShadeError};
+use super::program::{Dispatch, Sinks};
+use super::{Program, ShadeError};
 use crate::gpu::wgsl::shade::trial::TRY_BINDINGS;
 use crate::gpu::{Compute, Deferred, Features, Gpu, Layout, catch, now};
 use crate::scene::ShaderId;
-use smallvec::SmallVec;
 use std::collections::HashMap;
 use std::sync::Arc;
 use vgeo_shaders::shading::{self, HostMaterial, Sink};
@@ -26,6 +25,8 @@ use vgeo_shaders::shading::{self, HostMaterial, Sink};
 /// | `pixel`, `barycentrics`, `front_facing`, `triangle_area_px` | |
 ///
 /// A `Surface` has `base_color`, `normal`, `occlusion`, `roughness`, `metallic`, `emissive` and `unlit`.
+/// The function may also change `vgeo_point`: the `sun`, `sky` and `ground` that light the point, and a
+/// blended layer's `alpha` and `transmission`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ShaderDescriptor<'a> {
     /// Names it in errors.
@@ -113,31 +114,29 @@ impl Materials {
         Ok(())
     }
 
-    /// How many of the host's shaders `program` runs.
-    pub(super) fn host_shaders(&self, program: Program) -> u8 {
-        if program.has_materials() { self.shaders.len() as u8 } else { 0 }
+    /// How many of the host's shaders `program` runs on a picture.
+    pub(super) fn host_shaders(&self, program: Program, picture_has_any: bool) -> u8 {
+        if program.has_materials() && picture_has_any { self.shaders.len() as u8 } else { 0 }
     }
 
-    pub(super) fn dispatches(
+    pub(super) fn number_of(&self, id: ShaderId) -> Result<u8, ShadeError> {
+        if id == ShaderId::default() { Ok(0) } else { self.index_of(id).map(|_| id.number) }
+    }
+
+    pub(super) fn dispatch(
         &mut self,
         features: Features,
         program: Program,
-        route: &Route,
-    ) -> SmallVec<[Dispatch; 2]> {
-        let mut dispatches = SmallVec::new();
+        sinks: &[Sink],
+        shader: u8,
+    ) -> Dispatch {
+        let host = usize::from(shader).checked_sub(1).map(|index| &self.shaders[index]);
         let variant = program.shader().variant(features);
-        for sinks in sinks_by_dispatch(route, self.gpu.limits.max_storage_textures_per_shader_stage)
-        {
-            for shader in 0..=self.host_shaders(program) {
-                let host = usize::from(shader).checked_sub(1).map(|index| &self.shaders[index]);
-                let key = Key { program, variant, sinks: sinks.clone(), shader };
-                let defer = |key: &Key| key.pipeline(&self.gpu, features, host);
-                let pipeline = self.pipelines.entry(key).or_insert_with_key(defer).clone();
-                let host_group = host.and_then(|it| Some(it.bindings.as_ref()?.group.clone()));
-                dispatches.push(Dispatch { pipeline, shader, host_group });
-            }
-        }
-        dispatches
+        let key = Key { program, variant, sinks: sinks.into(), shader };
+        let defer = |key: &Key| key.pipeline(&self.gpu, features, host);
+        let pipeline = self.pipelines.entry(key).or_insert_with_key(defer).clone();
+        let host_group = host.and_then(|it| Some(it.bindings.as_ref()?.group.clone()));
+        Dispatch { pipeline, shader, host_group }
     }
 
     fn index_of(&self, id: ShaderId) -> Result<usize, ShadeError> {

@@ -35,6 +35,6 @@ impl<'a> Job<'a> {
         let Lighting { to_sun, sun, sky, ground } = *lighting;
         let settings =
             Settings { to_sun: to_sun.normalize_or_zero(), sun, sky, ground, ..targets.settings() };
-        Self { program: Program::Lit, destination: targets.destination(), settings }
+        Self { program: Program::Lit, destination: targets.destination(), settings, shader: None }
     }
 }

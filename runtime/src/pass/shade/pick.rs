@@ -1,6 +1,6 @@
 //! What lies under a pixel, without a stall.
 
-use super::{Picture, Route, Settings, ShadeError, ShadeState};
+use super::{Picture, Route, Settings, ShadeError, ShadeState, flag};
 use crate::gpu::wgsl::shade::pick::PICK;
 use crate::gpu::{Binding, Gpu, Kernel, Readback, Recorder, RendererId, STORAGE};
 use crate::scene::{InstanceId, Instances};
@@ -55,20 +55,22 @@ impl Picker {
         Self { kernel: gpu.kernel(&PICK), answer }
     }
 
-    /// `rows_added` is that of the rows that the picture shows.
+    /// With `nearest` it stops at a blended layer, however clear. `rows_added` is that of the rows that the picture shows.
     pub fn ask(
         &self,
         recorder: &mut Recorder,
         state: &mut ShadeState,
         picture: &Picture,
         pixel: UVec2,
+        nearest: bool,
         rows_added: u64,
     ) -> Result<Pick, ShadeError> {
         if pixel.cmpge(picture.camera.size).any() {
             return Ok(Pick::NOTHING);
         }
-        let (gpu, settings) = (recorder.gpu, Settings { origin: pixel, ..Settings::default() });
-        let call = state.begin_call(gpu, picture, &settings, &Route::default(), false)?;
+        let (gpu, mut settings) = (recorder.gpu, Settings { origin: pixel, ..Settings::default() });
+        settings.set(flag::SHADE_PICK_NEAREST, nearest);
+        let call = state.begin_call(gpu, picture, &settings, &Route::default(), [])?;
         let own = (&call, [(Binding::Picked, (&self.answer).into())]);
         recorder.section("pick");
         recorder.dispatch_with(&self.kernel, &own, UVec2::ONE);

@@ -3,6 +3,7 @@
 use super::bins::Sorter;
 use super::route::Route;
 use super::state::Call;
+use crate::gpu::wgsl::blend::shade::SHADE_LAYERS;
 use crate::gpu::wgsl::shade::{counters, debug, depth, gbuffer, lit};
 use crate::gpu::{Compute, Deferred, Recorder, storage_format_name};
 use glam::UVec2;
@@ -19,6 +20,8 @@ pub(crate) enum Program {
     Debug,
     /// A debug view that shows the rasterizers' counters.
     Counters,
+    /// What each blended layer adds and lets through. It writes no target.
+    Layers,
 }
 
 impl Program {
@@ -29,11 +32,12 @@ impl Program {
             Self::Depth => &depth::WRITE_DEPTH,
             Self::Debug => &debug::SHADE_DEBUG,
             Self::Counters => &counters::SHADE_COUNTERS,
+            Self::Layers => &SHADE_LAYERS,
         }
     }
 
     pub(super) fn has_materials(self) -> bool {
-        matches!(self, Self::Lit | Self::GBuffer)
+        matches!(self, Self::Lit | Self::GBuffer | Self::Layers)
     }
 }
 
@@ -65,15 +69,15 @@ pub(super) struct Dispatch {
 }
 
 impl Dispatch {
-    /// The built-in material runs over the view, and a host's over its bin.
-    pub fn record(&self, recorder: &mut Recorder, call: &Call, sorter: &Sorter, size: UVec2) {
+    /// A host's material runs over its bin, if there are bins. All else runs over the view.
+    pub fn record(&self, recorder: &mut Recorder, call: &Call, bins: Option<&Sorter>, size: UVec2) {
         let pass = recorder.bind(self.pipeline.get(), call);
         if let Some(group) = &self.host_group {
             pass.set_bind_group(1, group, &[]);
         }
-        match self.shader {
-            0 => pass.dispatch_workgroups(size.x.div_ceil(8), size.y.div_ceil(8), 1),
-            shader => sorter.dispatch_bin(pass, shader),
+        match bins.filter(|_| self.shader != 0) {
+            Some(sorter) => sorter.dispatch_bin(pass, self.shader),
+            None => pass.dispatch_workgroups(size.x.div_ceil(8), size.y.div_ceil(8), 1),
         }
     }
 }

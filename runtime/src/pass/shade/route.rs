@@ -2,8 +2,9 @@
 
 use super::{ShadeError, Target};
 use crate::gpu::storage_format_name;
+use crate::scene::DepthOrder;
 use glam::UVec2;
-use wgpu::{TextureFormat, TextureSampleType, TextureUsages};
+use wgpu::{CompareFunction, TextureFormat, TextureSampleType, TextureUsages};
 
 /// Where a program's results go.
 pub struct Destination<'a> {
@@ -92,18 +93,35 @@ impl<'a> Route<'a> {
         !self.staged.is_empty() || self.attached_depth.is_some()
     }
 
-    /// Half floats, unless a target would keep more than they do.
+    /// How a pass tests and writes the attached depth.
+    pub fn depth_state(&self, order: DepthOrder) -> Option<wgpu::DepthStencilState> {
+        // Equal depths pass, so that a second pass writes the pixels that the first did.
+        let compare = match order {
+            _ if self.clear => CompareFunction::Always,
+            DepthOrder::Forward => CompareFunction::LessEqual,
+            DepthOrder::Reversed => CompareFunction::GreaterEqual,
+        };
+        self.attached_depth.map(|target| wgpu::DepthStencilState {
+            format: target.format,
+            depth_write_enabled: Some(true),
+            depth_compare: Some(compare),
+            stencil: Default::default(),
+            bias: Default::default(),
+        })
+    }
+
     pub fn staging_format(&self) -> TextureFormat {
+        Self::staging_format_for(self.staged.iter().map(|(_, target)| target.format))
+    }
+
+    /// Half floats, unless a target would keep more than they do.
+    pub fn staging_format_for(formats: impl IntoIterator<Item = TextureFormat>) -> TextureFormat {
         use TextureFormat::*;
         let is_precise = |format| {
             matches!(format, R32Float | Rg32Float | Rgba32Float)
                 || format.required_features().contains(wgpu::Features::TEXTURE_FORMAT_16BIT_NORM)
         };
-        if self.staged.iter().any(|(_, target)| is_precise(target.format)) {
-            Rgba32Float
-        } else {
-            Rgba16Float
-        }
+        if formats.into_iter().any(is_precise) { Rgba32Float } else { Rgba16Float }
     }
 }
 

@@ -4,7 +4,7 @@ use super::gbuffer::Jitters;
 use super::route::Route;
 use super::settings::{Settings, SettingsBuffers};
 use super::trial::Trials;
-use super::{Picture, ShadeError, bins};
+use super::{Picture, ShadeError};
 use crate::Error;
 use crate::gpu::{Bind, Binding, Gpu, OutOfMemory, Resource, TextureShape};
 use glam::UVec2;
@@ -49,9 +49,24 @@ pub(crate) struct ShadeState {
     pub(super) trials: Trials,
     pub(super) jitters: Jitters,
     settings: SettingsBuffers,
-    scratch: Recent<(Binding, TextureShape), TextureView>,
+    scratch: Recent<Scratch, TextureView>,
     /// The frame and size of the last picture that was shaded.
     last: (u64, UVec2),
+}
+
+/// A texture that kernels write, and later passes read.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Scratch(Binding, TextureShape);
+
+impl Scratch {
+    pub fn new(binding: Binding, format: TextureFormat, size: UVec2) -> Self {
+        let usage = TextureUsages::STORAGE_BINDING | TextureUsages::TEXTURE_BINDING;
+        Self(binding, TextureShape { format, size, layers: None, usage })
+    }
+
+    pub fn layered(binding: Binding, format: TextureFormat, size: UVec2, layers: u32) -> Self {
+        Self(binding, TextureShape { layers: Some(layers), ..Self::new(binding, format, size).1 })
+    }
 }
 
 /// What one call binds besides its frame's resources.
@@ -76,7 +91,7 @@ impl ShadeState {
         picture: &Picture,
         settings: &Settings,
         route: &Route,
-        has_bins: bool,
+        scratch: impl IntoIterator<Item = Scratch>,
     ) -> Result<Call, ShadeError> {
         let size = picture.camera.size;
         let last = std::mem::replace(&mut self.last, (picture.frame, size));
@@ -94,25 +109,9 @@ impl ShadeState {
             textures.push((Sink::Direct { output, format }.binding(), target.view.clone()));
         }
         textures.extend(route.storage_depth.map(|depth| (Binding::HostDepth, depth.view.clone())));
-        let layers = route.staged.len() as u32;
-        let scratch = [
-            (layers > 0)
-                .then(|| (Binding::StagedColors, route.staging_format(), size, Some(layers))),
-            route.needs_copy().then_some((
-                Binding::StagedDepth,
-                TextureFormat::R32Float,
-                size,
-                None,
-            )),
-            has_bins
-                .then(|| (Binding::SortedPixels, TextureFormat::R32Uint, bins::texels(size), None)),
-        ];
-        for (binding, format, size, layers) in scratch.into_iter().flatten() {
-            let usage = TextureUsages::STORAGE_BINDING | TextureUsages::TEXTURE_BINDING;
-            let shape = TextureShape { format, size, layers, usage };
-            let view =
-                (self.scratch.get_or_try((binding, shape), || gpu.try_texture("scratch", shape)))
-                    .map_err(|OutOfMemory| Error::OutOfMemory("a view's shading"))?;
+        for wanted @ Scratch(binding, shape) in scratch {
+            let view = (self.scratch.get_or_try(wanted, || gpu.try_texture("scratch", shape)))
+                .map_err(|OutOfMemory| Error::OutOfMemory("a view's shading"))?;
             textures.push((binding, view));
         }
         Ok(Call { settings: self.settings.next(gpu, settings).clone(), textures })

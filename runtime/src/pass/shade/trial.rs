@@ -31,27 +31,32 @@ impl Input {
     }
 }
 
-/// The inputs that have passed, with where their viewport ended.
+/// The inputs that have passed, with where their viewport ended, and whether layers were blended.
 #[derive(Default)]
-pub(super) struct Trials(Recent<(SmallVec<[Input; 4]>, UVec2), ()>);
+pub(super) struct Trials(Recent<(SmallVec<[Input; 4]>, UVec2, bool), ()>);
 
 impl Trials {
     pub fn begin_frame(&mut self) {
         self.0.begin_frame();
     }
 
+    /// Returns whether the inputs were new.
     pub fn check<'a>(
         &mut self,
         recorder: &Recorder,
         route: &Route,
+        blends: bool,
         host_groups: impl Iterator<Item = &'a BindGroup>,
         record: impl FnOnce(&mut Recorder),
-    ) -> Result<(), ShadeError> {
+    ) -> Result<bool, ShadeError> {
+        let mut is_new = false;
         let targets = route.targets.iter().map(|&(_, target)| Input::of(target));
         let inputs = targets.chain(host_groups.cloned().map(Input::Group)).collect();
-        self.0.get_or_try((inputs, route.origin + route.size), || {
+        self.0.get_or_try((inputs, route.origin + route.size, blends), || {
+            is_new = true;
             recorder.rehearse(record).map_err(|error| blame(recorder.gpu, route, &error))
-        })
+        })?;
+        Ok(is_new)
     }
 }
 

@@ -41,7 +41,11 @@ fn each_of_the_seventeen_views_shows_what_its_name_says() {
     assert!(matches!(show(&mut stage, &camera, Overdraw), Err(ShadeError::NoCounters(_))));
     let count = |picture: &[[u8; 4]]| HashSet::<_>::from_iter(picture).len() - 1;
     let triangles = HashSet::<_>::from_iter(
-        visible.triangles.iter().flatten().map(|(cluster, triangle)| (cluster.address, *triangle)),
+        visible
+            .triangles
+            .iter()
+            .flatten()
+            .map(|(cluster, triangle)| ((cluster.page, cluster.index), *triangle)),
     );
     let clusters = HashSet::<_>::from_iter(triangles.iter().map(|triangle| triangle.0));
     let centre = visible.depth.len() / 2;

@@ -1,5 +1,6 @@
 //! From the visibility buffer to the host's targets.
 
+mod blended;
 mod conventions;
 mod debug;
 mod examples;

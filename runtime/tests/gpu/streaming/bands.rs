@@ -54,7 +54,7 @@ fn finer_tables_load_only_for_a_view_that_needs_them_and_outlast_failed_reads() 
     let reader = Reader::new(HEAP.clone()).unwrap();
     let is_worn = Arc::new(AtomicBool::new(false));
     let mut rig = Rig::new(&PLAIN);
-    rig.view.settings.culling = false;
+    rig.view.switches().no_culling = true;
     let asset = rig.vgeo.assets_mut().open_source("heap", Worn(is_worn.clone()));
     rig.vgeo.place(asset, DAffine3::IDENTITY).unwrap();
     let full = rig.vgeo.assets_mut().cut(asset, Detail::Full).unwrap();

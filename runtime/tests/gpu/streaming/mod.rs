@@ -76,14 +76,16 @@ fn facing_row(x: f64, distance: f64) -> Camera {
 fn assert_sealed(rig: &Rig, assets: &[AssetId], picture: &Visibility) {
     let mut clusters = HashMap::new();
     for &asset in assets {
-        for (page, start) in rig.vgeo.assets().resident_pages(asset) {
+        for page in rig.vgeo.assets().resident_pages(asset) {
             let outlines = OUTLINES[page.0 as usize].iter().map(|&outline| (asset, outline));
-            clusters.extend((start..).step_by(4).zip(outlines));
+            clusters.extend((0..).map(|index| (asset, page, index)).zip(outlines));
         }
     }
     let mut sums = HashMap::new();
     for drawn in &picture.clusters {
-        let (asset, outline) = clusters.remove(&drawn.address).expect("drawn once, and resident");
+        let (asset, outline) = clusters
+            .remove(&(drawn.asset, drawn.page, drawn.index))
+            .expect("drawn once, and resident");
         let sum: &mut u64 = sums.entry(asset).or_default();
         *sum = sum.wrapping_add(outline);
     }
@@ -95,7 +97,7 @@ fn assert_sealed(rig: &Rig, assets: &[AssetId], picture: &Visibility) {
 #[test]
 fn every_frame_is_sealed_with_any_pool_through_delays_failed_reads_and_lost_feedback() {
     let mut rig = rig_with(StreamingDescriptor { feedback_capacity: 1, ..Default::default() });
-    rig.view.settings.culling = false;
+    rig.view.switches().no_culling = true;
     rig.view.settings.tau = 0.1;
     let mut random = Random::new(5);
     let assets = place_row(&mut rig, |rig| {

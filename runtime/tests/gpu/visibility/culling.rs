@@ -66,7 +66,7 @@ fn culling_changes_no_pixel_across_cuts_resizes_moving_occluders_and_projections
         rig.view.settings = rasterizers()[if frame % 8 < 6 { 0 } else { 2 }];
         rig.view.settings.tau = if size.x > 1000 { 8.0 } else { 1.0 };
         rig.view.settings.initial_capacity = Some(1 << 16);
-        unculled.settings = ViewSettings { culling: false, ..rig.view.settings };
+        (unculled.settings, unculled.switches().no_culling) = (rig.view.settings, true);
         let snapshots = rig.frame(&view, |vgeo, encoder, culled| {
             vgeo.rasterize(encoder, &mut unculled, &view).unwrap();
             [&*culled, &unculled].map(|view| vgeo.snapshot(encoder, view).unwrap())

@@ -7,9 +7,6 @@ use vgeo::format::cut::{Cut, Viewpoint};
 use vgeo::format::{PageId, Reader};
 use vgeo::{Camera, InstanceOptions};
 
-/// Quads of 16 bytes in a cluster record.
-const RECORD_QUADS: u32 = 4;
-
 #[test]
 fn the_gpu_selects_the_reference_cut_at_any_camera_threshold_scale_and_residency() {
     let reader = Reader::new(SCULPT.bytes.clone()).unwrap();
@@ -19,7 +16,7 @@ fn the_gpu_selects_the_reference_cut_at_any_camera_threshold_scale_and_residency
         (0..tables.pages.len() as u32).map(|id| reader.read_page(PageId(id)).unwrap()).collect();
 
     let mut rig = Rig::new(&PLAIN);
-    rig.view.settings.culling = false;
+    rig.view.switches().no_culling = true;
     rig.view.settings.initial_capacity = Some(1 << 15);
     let mut random = Random::new(5);
     let (mut compared, mut partly_resident, mut sizes) = (0, 0, BTreeSet::new());
@@ -60,12 +57,11 @@ fn the_gpu_selects_the_reference_cut_at_any_camera_threshold_scale_and_residency
             }
 
             let picture = rig.draw(&camera);
-            let resident: HashMap<_, _> =
-                rig.vgeo.assets().resident_pages(asset).into_iter().collect();
+            let resident = rig.vgeo.assets().resident_pages(asset);
             partly_resident += usize::from(resident.len() < pages.len());
-            let mut on_gpu: HashMap<u32, Vec<u32>> = HashMap::new();
+            let mut on_gpu: HashMap<u32, Vec<_>> = HashMap::new();
             for cluster in &picture.clusters {
-                on_gpu.entry(cluster.row).or_default().push(cluster.address);
+                on_gpu.entry(cluster.row).or_default().push((cluster.page, cluster.index));
             }
             let mut on_gpu: Vec<_> = on_gpu.into_values().collect();
             for (world_from_mesh, options) in states {
@@ -79,17 +75,16 @@ fn the_gpu_selects_the_reference_cut_at_any_camera_threshold_scale_and_residency
                     } else {
                         tau * rounding / options.error_scale
                     };
-                    let cut = Cut::for_view(tables, 0, &viewpoint, tau, |page| {
-                        resident.contains_key(&page)
-                    });
-                    let mut addresses = Vec::new();
-                    for (page, &start) in &resident {
+                    let cut =
+                        Cut::for_view(tables, 0, &viewpoint, tau, |page| resident.contains(&page));
+                    let mut clusters = Vec::new();
+                    for &page in &resident {
                         let records = (0..).zip(pages[page.0 as usize].records());
                         let drawn = records.filter(|(_, record)| cut.draws(record));
-                        addresses.extend(drawn.map(|(index, _)| start + RECORD_QUADS * index));
+                        clusters.extend(drawn.map(|(index, _)| (page, index)));
                     }
-                    addresses.sort_unstable();
-                    addresses
+                    clusters.sort_unstable();
+                    clusters
                 };
                 let allowed = [1.0, 0.9999, 1.0001].map(reference);
                 let found = on_gpu.iter().position(|cut| allowed.contains(cut));

@@ -28,7 +28,7 @@ fn the_hierarchy_follows_instances_that_are_added_moved_hidden_and_removed() {
     let mut rig = Rig::new(&FAST);
     let cube = rig.open(&BOX);
     let mut unculled = rig.vgeo.create_view(&ViewDescriptor::default());
-    unculled.settings = ViewSettings { culling: false, ..rig.view.settings };
+    (unculled.settings, unculled.switches().no_culling) = (rig.view.settings, true);
     let mut random = Random::new(10);
     let anywhere = |random: &mut Random| {
         at([range(random, -150.0, 150.0), range(random, -3.0, 3.0), range(random, -150.0, 150.0)])
@@ -180,7 +180,11 @@ fn pass_times_come_back_with_the_name_of_their_view() {
     let camera = camera([0.0, 0.0, 5.0], [0.0; 3], [16, 16]);
     let times = FAST.wait_for(|| {
         rig.draw(&camera);
-        rig.vgeo.take_timings().pop()
+        // Until the cube has loaded there is nothing to draw.
+        rig.vgeo
+            .take_timings()
+            .pop()
+            .filter(|times| times.passes.iter().any(|it| it.name == "raster"))
     });
     let own = times.passes.iter().filter(|pass| &*pass.view == rig.view.label());
     let names: Vec<_> = own.map(|pass| pass.name).collect();

@@ -60,7 +60,7 @@ fn large_triangles_are_drawn_the_same_when_their_tile_list_overflows() {
     let camera = camera([0.0, 1.5, 2.5], [0.0; 3], [400, 300]);
     let roomy = rig.settle(&camera);
     let settings = ViewSettings { occlusion: false, ..rig.view.settings };
-    with_capacity(&mut rig, settings, 20, None);
+    with_capacity(&mut rig, settings, 5, None);
     assert_same_picture(&rig.draw(&camera), &roomy, "with too few tiles");
     rig.settle(&camera);
     assert!(rig.view.stats().overflows > 0 && rig.view.stats().counters.large_triangle_tiles > 20);

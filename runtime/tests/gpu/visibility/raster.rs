@@ -84,14 +84,14 @@ fn a_reflection_with_an_oblique_near_plane_keeps_its_picture_and_detail_at_any_g
         let mut reversed = forward.transpose();
         reversed.z_axis = reversed.w_axis - reversed.z_axis;
 
-        rig.view.settings = ViewSettings { tau: 0.5, culling: false, ..rig.view.settings };
+        (rig.view.settings.tau, rig.view.switches().no_culling) = (0.5, true);
         let cut = rig.settle(&upright).clusters;
         for (projection, order) in [(forward, Forward), (reversed.transpose(), Reversed)] {
             let oblique = Camera::new(pose, projection, upright.size);
             assert_eq!(oblique.depth, order, "rise {rise}");
-            rig.view.settings = ViewSettings { tau: 0.5, culling: false, ..rig.view.settings };
+            (rig.view.settings.tau, rig.view.switches().no_culling) = (0.5, true);
             assert_eq!(rig.settle(&oblique).clusters, cut, "rise {rise}");
-            rig.view.settings = ViewSettings { tau: 0.0, culling: true, ..rig.view.settings };
+            (rig.view.settings.tau, rig.view.switches().no_culling) = (0.0, false);
             let expected = plain::reversed_depth(&PLAIN, &[(&SCULPT.model.mesh, place)], &oblique);
             assert_matches(&rig.settle(&oblique), &expected, &format!("rise {rise}, {order:?}"));
         }
@@ -110,6 +110,8 @@ fn from_inside_a_closed_mesh_no_background_shows_in_any_rasterizer() {
         for turn in 0..36 {
             rig.view.settings = rasterizers()[(turn % 6).min(2)];
             rig.view.settings.tau = [0.0, 0.3, 1.0, 4.0][turn / 9];
+            // The grids that compute takes up beside hardware with fewer or more sub-pixel bits.
+            rig.view.switches().subpixel_bits = [None, Some(4), None, Some(12), Some(6)][turn % 5];
             rig.vgeo.set_transform(instance, any_linear(&mut random, turn)).unwrap();
             let eye = random.direction().as_dvec3() * 0.1;
             // Not settled: the pages that this view wants are still on their way.

@@ -9,6 +9,8 @@ use glam::{DAffine3, DVec2, DVec3, UVec2};
 
 use crate::camera::{Bounds, Pose};
 
+/// `sun_visibility`. Needs [`WGSL`].
+pub const SUNLIGHT: &str = include_str!("sunlight.wgsl");
 pub const WGSL: &str = include_str!("cascades.wgsl");
 pub const COUNT: usize = 4;
 /// The depth at which a slice ends, over that of the next.

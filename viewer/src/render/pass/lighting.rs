@@ -29,7 +29,8 @@ pub struct Lighting(Kernel);
 impl Lighting {
     pub fn new(device: &wgpu::Device) -> Self {
         let limit = format!("const MAX_LIGHTS = {MAX_LIGHTS}u;");
-        let sources = [&limit, sky::WGSL, cascades::WGSL, include_str!("lighting.wgsl")];
+        let sources =
+            [&limit, sky::WGSL, cascades::WGSL, cascades::SUNLIGHT, include_str!("lighting.wgsl")];
         #[rustfmt::skip]
         let bindings = &[
             "frame", "depth", "albedo", "normal", "orm", "emissive", "occlusion",

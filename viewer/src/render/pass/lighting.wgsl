@@ -33,9 +33,6 @@ struct Surface {
 @group(0) @binding(13) var<storage> lights: array<Light>;
 @group(0) @binding(14) var lit: texture_storage_2d<rgba16float, write>;
 
-const SHADOW_TAPS = 6u;
-const SHADOW_RADIUS = 1.6;
-
 // The bits of the tile's nearest depth, and the inverted bits of its farthest.
 var<workgroup> tile_depths: array<atomic<u32>, 2>;
 // A bit a light keeps their order, and so their sum, the same in every run.
@@ -90,38 +87,6 @@ fn lamplight(surface: Surface, light: Light) -> vec3<f32> {
     return reflected(surface, to_light) * light.intensity * (window * window * cone * cone / squared);
 }
 
-fn sun_visibility(surface: Surface, noise: f32) -> f32 {
-    let side = f32(cascades.side);
-    let grazing = sqrt(saturate(1.0 - pow(abs(dot(surface.normal, frame.to_sun)), 2.0)));
-    let lift = surface.normal * (0.5 + SHADOW_RADIUS * grazing) + frame.to_sun;
-    // The drawn surface is up to a pixel from the true one.
-    let pixel = length(surface.position) * length(frame.rays[1]) / f32(frame.size.y);
-    for (var cascade = 0u; cascade < cascades.count; cascade++) {
-        let lifted = surface.position + lift * cascades.texel[cascade] + surface.normal * pixel;
-        let clip = (cascades.clip_from_world[cascade] * vec4(lifted, 1.0)).xyz;
-        // The dithered margin blends one cascade into the next.
-        let margin = select(0.03 * side * noise, 0.0, cascade + 1u == cascades.count) + 3.0;
-        let half = 0.5 * vec2(cascades.width[cascade], cascades.height[cascade]);
-        if any(abs(clip.xy) * half > half - margin) {
-            continue;
-        }
-        let centre = (clip.xy * vec2(1.0, -1.0) + 1.0) * half + vec2(f32(cascade & 1u), f32(cascade >> 1u)) * side;
-        var visible = 0.0;
-        for (var tap = 0u; tap < SHADOW_TAPS; tap++) {
-            let angle = f32(tap) * 2.399963 + noise * 2.0 * PI;
-            let radius = SHADOW_RADIUS * sqrt((f32(tap) + 0.5) / f32(SHADOW_TAPS));
-            let texel = vec2<i32>(centre + radius * vec2(cos(angle), sin(angle)));
-            var blocker = textureLoad(shadows, texel, 0).r;
-            if cascades.meshes != 0u {
-                blocker = max(blocker, textureLoad(mesh_shadows, texel, 0));
-            }
-            visible += f32(blocker <= max(clip.z, 0.0));
-        }
-        return visible / f32(SHADOW_TAPS);
-    }
-    return 1.0;
-}
-
 fn sky(direction: vec3<f32>) -> vec3<f32> {
     return textureSampleLevel(sky_table, bilinear, sky_uv(direction), 0.0).rgb;
 }
@@ -170,7 +135,7 @@ fn shade(pixel: vec2<i32>, own_depth: f32) -> vec3<f32> {
     let around = smooth_occlusion(pixel, own_depth);
     var light = skylight(surface, around.rgb, around.a * finish.r);
     if dot(surface.normal, frame.to_sun) > 0.0 {
-        light += reflected(surface, frame.to_sun) * sky_light.sun * sun_visibility(surface, dither(pixel));
+        light += reflected(surface, frame.to_sun) * sky_light.sun * sun_visibility(position, surface.normal, dither(pixel));
     }
     for (var word = 0u; word * 32u < frame.light_count; word++) {
         for (var bits = atomicLoad(&tile_lights[word]); bits != 0u; bits &= bits - 1u) {

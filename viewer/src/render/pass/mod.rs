@@ -1,5 +1,6 @@
 //! The passes, and the two graphs that they make.
 
+mod blended;
 mod cascades;
 mod direct;
 mod geometry;
@@ -34,6 +35,7 @@ pub fn deferred(device: &Device) -> Graph {
         Box::new(sky::Sky::new(device)),
         Box::new(occlusion::Occlusion::new(device)),
         Box::new(lighting::Lighting::new(device)),
+        Box::new(blended::Blended::new(device)),
         Box::new(temporal::Temporal::new(device)),
         Box::new(tone_map::ToneMap::new(device)),
         Box::new(lines::Lines::new(device)),
