@@ -58,11 +58,20 @@ impl Materials {
             "emissiveFactor": (emissive / strength).to_array(),
             "doubleSided": has(MaterialRecord::TWO_SIDED),
         });
+        let transmits = has(MaterialRecord::BLENDED) && record.transmission > 0.0;
         if has(MaterialRecord::MASKED) {
-            (material["alphaMode"], material["alphaCutoff"]) =
-                ("MASK".into(), record.alpha_cutoff.max(0.0).into());
+            // Glass has a cutoff of zero where its alpha counts for nothing.
+            if !transmits || record.alpha_cutoff > 0.0 {
+                (material["alphaMode"], material["alphaCutoff"]) =
+                    ("MASK".into(), record.alpha_cutoff.max(0.0).into());
+            }
         } else if has(MaterialRecord::BLENDED) {
             material["alphaMode"] = "BLEND".into();
+        }
+        if transmits && !has(MaterialRecord::UNLIT) {
+            let transmission = json!({ "transmissionFactor": unit(record.transmission) });
+            self.extend(&mut material, "KHR_materials_transmission", transmission);
+            self.extend(&mut material, "KHR_materials_ior", json!({ "ior": record.ior.max(1.0) }));
         }
         if has(MaterialRecord::UNLIT) {
             self.extend(&mut material, "KHR_materials_unlit", json!({}));

@@ -177,6 +177,26 @@ fn a_glb_keeps_the_whole_material() {
 }
 
 #[test]
+fn a_glb_keeps_blending_and_glass() {
+    let plain = MaterialRecord::default();
+    let veil = MaterialRecord {
+        base_color: [1.0, 0.0, 0.0, 0.25],
+        flags: MaterialRecord::BLENDED,
+        ..plain
+    };
+    let flags = MaterialRecord::BLENDED | MaterialRecord::MASKED;
+    let glass = MaterialRecord { transmission: 0.75, ior: 1.25, alpha_cutoff: 0.0, flags, ..plain };
+    for record in [veil, glass] {
+        let materials = vec![Material { name: "pane".into(), record }];
+        let reader = cooked(Scene { materials, ..mesh(vgeo_testdata::plane(1)).into() });
+        assert_eq!(
+            glb(&reader, ExportOptions::new(ExportFormat::Glb)).1.materials[0].record,
+            record
+        );
+    }
+}
+
+#[test]
 fn textures_are_halved_to_fit_or_left_out() {
     let (reader, options) = (cooked(painted_plane().0), ExportOptions::new(ExportFormat::Glb));
     let (_, scene) = glb(&reader, ExportOptions { max_texture_size: Some(100), ..options });
