@@ -2,10 +2,10 @@
 
 import package::stream::material::TextureSlot;
 import package::stream::tables::NONE;
-import package::texture::requests::{STEPS_PER_MIP, request_tiles};
+import package::texture::requests::{STEPS_PER_MIP, is_due, request_tiles};
 import package::texture::table::{
-    Place, Texture, blur_steps, load_texture, locate, mip_size, nearest_texel, root_mip, texel_quad, tile_pool,
-    wrapped_uv,
+    Place, Quad, Texture, blur_steps, load_texture, locate, mip_size, nearest_texel, root_mip, texel_quad,
+    tile_pool, wrapped_uv,
 };
 
 struct MaskLevel {
@@ -41,15 +41,22 @@ fn sample_mask_level(mask: MaskLevel, uv: vec2<f32>) -> f32 {
     if texture.root_strip == NONE {
         return 1.0;
     }
-    request_tiles(texture, mask.wrap, uv, vec2(0.0), mask.lod);
     // Mips coarser than the root's first have too few texels to keep the coverage of one leaf.
     let mip = min(u32(max(mask.lod + f32(blur_steps(texture)) / f32(STEPS_PER_MIP), 0.0)), root_mip(texture));
     let size = mip_size(texture, mip);
     let at = wrapped_uv(uv, mask.wrap);
-    let quad = texel_quad(at, mask.wrap, size);
     // The reduced mips keep coverage by their count of opaque texels, which interpolation would erode.
     let is_interpolated = mip == 0u && !mask.nearest;
-    let place = locate(texture, mip, select(nearest_texel(at, size), quad.low, is_interpolated));
+    var quad: Quad;
+    if is_interpolated {
+        quad = texel_quad(at, mask.wrap, size);
+    } else {
+        quad.low = nearest_texel(at, size);
+    }
+    let place = locate(texture, mip, quad.low);
+    if is_due(place, mip) {
+        request_tiles(texture, mask.wrap, uv, vec2(0.0), mask.lod);
+    }
     var corners = vec4(load_alpha(place, vec2(0u)));
     if !is_interpolated || place.mip != 0u {
         return corners.x;

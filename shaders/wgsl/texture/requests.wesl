@@ -5,12 +5,20 @@
 // for Determinism"): that needs only atomicMax, and equal requests give equal words.
 
 import package::texture::table::{
-    HASH_FACTOR, TILE_SIDE, Texture, mip_size, nearest_texel, root_mip, tile_key, wrapped_uv,
+    HASH_FACTOR, Place, TILE_SIDE, Texture, mip_size, nearest_texel, root_mip, tile_key, wrapped_uv,
 };
 
-// A power of two of words, each 0, or a key above its need: the blur at which it is not sampled.
-var<storage, read_write> tile_requests: array<atomic<u32>>;
+struct TileRequests {
+    // In x, from 0 to TURNS - 1.
+    turn: vec4<u32>,
+    // A power of two of words, each 0, or a key above its need: the blur at which it is not sampled.
+    words: array<atomic<u32>>,
+}
 
+var<storage, read_write> tile_requests: TileRequests;
+
+// A prime, so that a view that is drawn in every second or third frame still meets every turn.
+const TURNS = 5u;
 const NEED_BITS = 4u;
 const STEPS_PER_MIP = 4u;
 // A set that is too full loses requests. It is then made larger.
@@ -23,13 +31,13 @@ fn insert_request(request: u32) {
         return;
     }
     last_request = request;
-    let last = arrayLength(&tile_requests) - 1u;
+    let last = arrayLength(&tile_requests.words) - 1u;
     var at = ((request >> NEED_BITS) * HASH_FACTOR) >> countLeadingZeros(last);
     var carried = request;
     for (var probe = 0u; probe < MAX_PROBES; probe++) {
-        var held = atomicLoad(&tile_requests[at]);
+        var held = atomicLoad(&tile_requests.words[at]);
         if held < carried {
-            held = atomicMax(&tile_requests[at], carried);
+            held = atomicMax(&tile_requests.words[at], carried);
         }
         if held == 0u || (held ^ carried) >> NEED_BITS == 0u {
             break;
@@ -37,6 +45,12 @@ fn insert_request(request: u32) {
         carried = min(carried, held);
         at = (at + 1u) & last;
     }
+}
+
+// Whether a sample that wanted mip `wanted`, and found `place`, makes its requests in this frame. One
+// whose tile is missing always does. The others take turns, tile by tile, so that whole warps skip them.
+fn is_due(place: Place, wanted: u32) -> bool {
+    return place.mip != wanted || place.strip % TURNS == tile_requests.turn.x;
 }
 
 // Requests the tiles of mip `floor(lod)` that lie within `reach` of `uv`, and a texel more.

@@ -2,7 +2,7 @@
 
 import package::stream::material::TextureSlot;
 import package::stream::tables::NONE;
-import package::texture::requests::{STEPS_PER_MIP, request_tiles};
+import package::texture::requests::{STEPS_PER_MIP, is_due, request_tiles};
 import package::texture::table::{
     Place, Quad, TILE_SIDE, Texture, blur_steps, is_srgb, last_mip, load_texture, locate, mip_size, nearest_texel,
     texel_quad, tile_pool, wrapped_uv,
@@ -84,12 +84,13 @@ fn sample_texture(slot: TextureSlot, uv: vec2<f32>, duv_dx: vec2<f32>, duv_dy: v
     let major = max(spans.x, spans.y);
     let axis = select(duv_dy, duv_dx, spans.x > spans.y);
     let ideal = log2(max(max(min(spans.x, spans.y), major / MAX_ANISOTROPY), 1e-6));
-    request_tiles(texture, slot.wrap, uv, 0.5 * abs(axis), ideal);
-
     let lod = clamp(ideal + f32(blur_steps(texture)) / f32(STEPS_PER_MIP), 0.0, f32(last_mip(texture)));
     let wanted = u32(lod);
     var texel = nearest_texel(wrapped_uv(uv, slot.wrap), mip_size(texture, wanted));
     var place = locate(texture, wanted, texel);
+    if is_due(place, wanted) {
+        request_tiles(texture, slot.wrap, uv, 0.5 * abs(axis), ideal);
+    }
     let fine = place.mip;
     texel >>= vec2(fine - wanted);
 

@@ -96,6 +96,7 @@ struct Place {
     corner: vec3<u32>,
     within: vec2<u32>,
     mip: u32,
+    strip: u32,
 }
 
 // A texel of a mip, or the one over it in the finest mip that is resident there.
@@ -116,7 +117,7 @@ fn locate(texture: Texture, mip: u32, texel: vec2<u32>) -> Place {
     let slot = strip / STRIPS_PER_SLOT;
     let row = slot / SLOTS_PER_ROW;
     let top = row % ROWS_PER_LAYER * TILE_SIDE + strip % STRIPS_PER_SLOT * (TILE_SIDE / STRIPS_PER_SLOT);
-    return Place(vec3(slot % SLOTS_PER_ROW * TILE_SIDE, top, row / ROWS_PER_LAYER), within, found);
+    return Place(vec3(slot % SLOTS_PER_ROW * TILE_SIDE, top, row / ROWS_PER_LAYER), within, found, strip);
 }
 
 // A UV within one copy of the texture, from 0 to 1.

@@ -246,7 +246,8 @@ impl Textures {
 
     /// Whether more frames of the same views would load nothing.
     pub fn is_settled(&self) -> bool {
-        self.scheduler.is_settled() && (!self.is_in_use() || self.requests.gathered > self.changed)
+        self.scheduler.is_settled()
+            && (!self.is_in_use() || self.requests.are_known_since(self.changed))
     }
 
     /// Takes in the requests that have come back, starts loads, and records this frame's uploads.
