@@ -226,6 +226,10 @@ impl Textures {
             // Before another texture can get the same keys.
             self.update_table();
             self.open.remove(&lease.root);
+            // Nothing is read back now, so what waits would be taken for the next texture's requests.
+            if self.open.is_empty() {
+                self.requests = Requests::new(&self.gpu);
+            }
         }
     }
 

@@ -146,6 +146,10 @@ impl Scheduler {
         self.missing_roots.remove(&texture.root);
         self.textures.remove(&texture.root);
         self.keys.free(keys.start.0..keys.end.0);
+        // With no texture open, no further report comes to replace the last, or to relax the blur.
+        if self.textures.is_empty() {
+            (self.requests, self.blur) = (Vec::new(), 0);
+        }
         self.needs_plan = true;
         self.needs_repack |= (self.capacity_for)(4 * self.room.used()) < self.room.capacity();
     }
@@ -308,10 +312,6 @@ impl Scheduler {
     }
 
     fn choose_tiles(&mut self) {
-        // With no texture open, no further report comes to relax the blur.
-        if self.textures.is_empty() {
-            (self.requests, self.blur) = (Vec::new(), 0);
-        }
         self.demand = Demand::new(&self.requests, |key| self.texture_of(key));
         let spare = self.limit() - self.textures.len() as u32;
         // The margin keeps a trembling camera from crossing between two blurs.
