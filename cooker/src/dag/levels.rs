@@ -4,7 +4,7 @@ use super::BuildError;
 use super::deviation::{Portion, Reference, percentile};
 use super::families::Families;
 use super::fences::Fences;
-use super::group::{self, Load};
+use super::group::{self, Load, TARGET_TRIANGLES};
 use super::neighbours::Whereabouts;
 use super::patch::Attributes;
 use super::progress::Progress;
@@ -15,7 +15,7 @@ use glam::IVec3;
 use rayon::prelude::*;
 use std::collections::HashSet;
 use std::sync::Arc;
-use vgeo_format::{Cluster, GroupId};
+use vgeo_format::{Cluster, GroupId, MAX_GROUP_CLUSTERS};
 
 /// Most instances of a large scene are a pixel or two across, so a root is about this small.
 const ROOT_TRIANGLES_PER_MATERIAL: usize = 12;
@@ -58,9 +58,30 @@ pub(super) struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    /// Adds the hierarchy over some leaves.
-    pub fn build(&mut self, leaves: Vec<Cluster>) -> Result<(), BuildError> {
-        let mut frontier: Vec<Loose> = leaves.into_par_iter().map(leaf).collect();
+    /// Adds a hierarchy over each lot of leaves, and one root over all.
+    pub fn build(&mut self, lots: [Vec<Cluster>; 2]) -> Result<(), BuildError> {
+        let has_both = lots.iter().all(|leaves| !leaves.is_empty());
+        let mut tops = Vec::new();
+        for leaves in lots {
+            tops.extend(self.reduce(leaves.into_par_iter().map(leaf).collect())?);
+        }
+        if has_both && tops.len() <= MAX_GROUP_CLUSTERS && triangles_of(&tops) <= TARGET_TRIANGLES {
+            // The lots have no reference in common, so their tops become one. They are one group,
+            // which stands for all of the source.
+            let bounded = tops.iter().filter(|top| !top.errors.is_aggregate);
+            let bound = bounded.map(|top| top.errors.deviation).fold(0.0, f32::max);
+            for top in &mut tops {
+                top.errors.deviation = top.errors.deviation.max(bound);
+                top.handover.portions.clear();
+            }
+            tops = self.reduce(tops)?;
+        }
+        self.add_roots(tops);
+        Ok(())
+    }
+
+    /// Adds levels until few triangles are left, or no more can go. Returns the last.
+    fn reduce(&mut self, mut frontier: Vec<Loose>) -> Result<Vec<Loose>, BuildError> {
         let mut references = Vec::new();
         let mut stalls = 0;
         while stalls < 2 && !is_small_enough(&frontier, &self.families) {
@@ -70,8 +91,7 @@ impl Builder<'_> {
             let stalled = triangles_of(&frontier) as f64 > MOST_KEPT * before as f64;
             stalls = if stalled { stalls + 1 } else { 0 };
         }
-        self.add_roots(frontier);
-        Ok(())
+        Ok(frontier)
     }
 
     /// Groups the frontier and replaces each group that can be reduced. Returns the new frontier.

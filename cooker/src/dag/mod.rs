@@ -113,7 +113,7 @@ fn build(
     let triangles = kept.len();
     progress.advance(triangles / 4)?;
     let families = Families::of_mesh(&mesh.source, materials);
-    let parts = loose::set_apart(&mesh, kept).map(|items| leaves::cluster(&mesh, items, &families));
+    let lots = loose::set_apart(&mesh, kept).map(|items| leaves::cluster(&mesh, items, &families));
     let (attributes, snap_error) = (Attributes::of(&mesh), round_up(mesh.snap_error));
     let pinned = std::mem::take(&mut mesh.pinned);
     drop(mesh);
@@ -131,7 +131,7 @@ fn build(
         progress,
         groups,
     };
-    parts.into_iter().try_for_each(|leaves| builder.build(leaves))?;
+    builder.build(lots)?;
 
     let (origin, step) = (placement.lattice.origin, placement.lattice.step);
     let groups =

@@ -139,12 +139,14 @@ fn noisy_normals_do_not_keep_a_mesh_dense_and_average_out() {
         .map(|position| position.normalize() + random.direction() * 0.5)
         .collect();
     let dag = build(&Mesh { uvs: Default::default(), ..mesh });
-    let drawn = Drawn::new(&dag, |group| group.lod_error <= 0.02);
+    // The noise is as wide as an edge, which is 0.04: at this error it is one pixel.
+    let drawn = Drawn::new(&dag, |group| group.lod_error <= 0.04);
     assert!(drawn.size() < 1500, "{}", drawn.size());
     let errors: Vec<f32> = vertices(&drawn)
         .map(|(c, v, position)| c.normals[v].distance(position.normalize()))
         .collect();
-    assert!(errors.iter().sum::<f32>() < 0.2 * errors.len() as f32);
+    let mean = errors.iter().sum::<f32>() / errors.len() as f32;
+    assert!(mean < 0.2, "{mean}");
 }
 
 #[test]

@@ -1,10 +1,10 @@
 //! The stored error is true, and tight.
 
 use crate::distance::Shape;
-use crate::{Drawn, build, mesh_of, placed, triangles_of};
+use crate::{Drawn, build, build_with, mesh_of, placed, triangles_of};
 use rayon::prelude::*;
-use vgeo_cook::Mesh;
 use vgeo_cook::dag::Dag;
+use vgeo_cook::{Mesh, Settings};
 use vgeo_testdata::{Random, fan, fence, machine_part, sculpt, terrain};
 
 /// Samples on each side of a comparison, or six a triangle if that is more.
@@ -51,7 +51,11 @@ fn check_ragged_cuts(dag: &Dag, source: &Shape, levels: impl IntoIterator<Item =
 
 /// Checks uniform and ragged cuts, and returns each uniform cut's claim over what was found.
 fn claims_over_truth(mesh: &Mesh) -> Vec<f64> {
-    let (dag, source) = (build(mesh), triangles_of(mesh));
+    claims_under(mesh, &Settings::default())
+}
+
+fn claims_under(mesh: &Mesh, settings: &Settings) -> Vec<f64> {
+    let (dag, source) = (build_with(mesh, settings, &[]), triangles_of(mesh));
     assert!(dag.groups.iter().all(|group| !group.aggregate));
     let source_shape = Shape::new(source.clone());
     let check = |drawn: Drawn| {
@@ -126,7 +130,8 @@ fn dense_sampling_never_beats_the_error_of_a_torn_noisy_surface_with_crumbs() {
 
 #[test]
 fn dense_sampling_never_beats_the_error_of_slivers_or_wires() {
-    claims_over_truth(&mesh_of(machine_part(8_000, 3)));
+    let settings = Settings { keep_bound: true, ..Settings::default() };
+    claims_under(&mesh_of(machine_part(8_000, 3)), &settings);
     claims_over_truth(&mesh_of(fan(600)));
-    claims_over_truth(&mesh_of(fence(8_000).mesh));
+    claims_under(&mesh_of(fence(8_000).mesh), &settings);
 }

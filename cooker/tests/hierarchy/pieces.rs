@@ -4,8 +4,9 @@ use crate::distance::Shape;
 use crate::silhouette::Views;
 use crate::{Drawn, build, build_with, mesh_of, triangles_of};
 use glam::{Affine3A, Vec2, Vec3};
-use vgeo_cook::dag::{Dag, Group};
-use vgeo_cook::{Mesh, Settings};
+use vgeo_cook::dag::{self, Dag, Group};
+use vgeo_cook::format::MaterialRecord;
+use vgeo_cook::{Material, Mesh, Settings};
 use vgeo_testdata::{Random, brick_wall, broadleaf, fence, pine, plane, sculpt};
 
 fn assert_coverage_is_kept(mesh: &Mesh, dag: &Dag, fractions: &[usize]) {
@@ -22,10 +23,19 @@ fn assert_coverage_is_kept(mesh: &Mesh, dag: &Dag, fractions: &[usize]) {
     }
 }
 
+/// As the silhouettes count them.
+fn build_two_sided(mesh: &Mesh) -> Dag {
+    let record = MaterialRecord { flags: MaterialRecord::TWO_SIDED, ..Default::default() };
+    let materials = vec![Material { record, ..Default::default() }; 2];
+    dag::build_all(vec![mesh.clone()], &[], &materials, &Settings::default(), &())
+        .unwrap()
+        .remove(0)
+}
+
 #[test]
 fn a_pine_keeps_its_coverage_and_its_trunk_keeps_the_bound() {
     let mesh = mesh_of(pine(120_000, 1).mesh);
-    let dag = build(&mesh);
+    let dag = build_two_sided(&mesh);
     assert_coverage_is_kept(&mesh, &dag, &[4, 16, 64, 256]);
     assert!(Drawn::roots(&dag).size() <= 48);
     let lowest = Drawn::leaves(&dag).points().flatten().min_by_key(|point| point.y).unwrap();

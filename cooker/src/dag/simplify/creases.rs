@@ -60,10 +60,11 @@ fn merged(
         return None;
     }
     let own = || fan.iter().filter(|(blade, _)| both.contains(&mesh.wedge(blade, 0)));
-    // By area, so that a chamfer does not bend the large face beside it.
-    let weighted =
-        own().map(|(blade, normal)| normal * area(mesh.corners(blade.triangle)).max(1e-3));
-    let mean = weighted.sum::<Vec3A>().try_normalize()?;
+    // By squared area, so that a chamfer does not bend the large face beside it.
+    let weighted = own().map(|(blade, normal)| {
+        normal.as_dvec3() * f64::from(area(mesh.corners(blade.triangle)).max(1e-3)).powi(2)
+    });
+    let mean = weighted.sum::<glam::DVec3>().try_normalize()?.as_vec3a();
     let turn = |&(blade, normal): &(Blade, Vec3A)| {
         squared_turn_error(mesh.corners(blade.triangle), normal, mean)
     };

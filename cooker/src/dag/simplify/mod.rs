@@ -1,6 +1,7 @@
 //! Edge collapses in the order of their quadric error, each held back until its measured distance
 //! from the source is no longer an outlier.
 
+mod blur;
 mod creases;
 mod looks;
 mod mesh;
@@ -589,6 +590,7 @@ impl<'a> Simplifier<'a> {
         } else {
             self.allowance
         };
+        blur::normals(&mut self.looks, &self.mesh, self.locked, error);
         creases::smooth(&mut self.looks, &mut self.mesh, self.locked, error);
         let mut wedges = self.looks.wedges;
         let mut triangles = Vec::with_capacity(self.mesh.live);

@@ -56,6 +56,7 @@ struct Witness {
     /// What its own shading would be at the new vertex.
     carried: Shade,
     is_flat: bool,
+    is_wholly_flat: bool,
 }
 
 /// The shading of the collapse that was measured last.
@@ -153,7 +154,8 @@ impl<'a> Shading<'a> {
                 shade_at(inside.lerp(weights, FARTHEST_CARRIED / outside.max(FARTHEST_CARRIED)));
             carried.normal = carried.normal.normalize_or(normals[0]);
             let is_flat = normals[0].dot(normals[1]).min(normals[0].dot(normals[2])) > FLAT;
-            self.witnesses.push(Witness { class, carried, is_flat });
+            let is_wholly_flat = normals.iter().all(|normal| normal.abs_diff_eq(normals[0], 1e-4));
+            self.witnesses.push(Witness { class, carried, is_flat, is_wholly_flat });
         }
         for (wedge, shade, total) in &mut self.fitted {
             let present = &wedges[*wedge as usize];
@@ -169,6 +171,13 @@ impl<'a> Shading<'a> {
                     color: shade.color / *total,
                 },
             };
+        }
+        // Slight turns would add up, so a face that is wholly flat lends its normal exactly.
+        for witness in self.witnesses.iter().filter(|witness| witness.is_wholly_flat) {
+            let fitted = &mut self.fitted[witness.class].1.normal;
+            if fitted.dot(witness.carried.normal) >= FLAT {
+                *fitted = witness.carried.normal;
+            }
         }
     }
 }

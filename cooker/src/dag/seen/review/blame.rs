@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// The share of the covered pixels that may be wrong, over all sides and from one.
-const MOST_WRONG: [f32; 2] = [0.005, 0.015];
+const MOST_WRONG: [f32; 2] = [0.0035, 0.012];
 /// By what share coverage and light may differ, over all sides and from one.
 const MOST_CHANGE: [f32; 2] = [0.05, 0.1];
 /// A group with more blots than this is delayed, however good the rest is.
