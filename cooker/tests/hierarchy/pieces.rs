@@ -54,7 +54,7 @@ fn a_pine_keeps_its_coverage_and_its_trunk_keeps_the_bound() {
 #[test]
 fn a_crown_of_leaves_and_a_fence_keep_their_coverage() {
     let crown = mesh_of(broadleaf(40_000, 1).mesh);
-    assert_coverage_is_kept(&crown, &build(&crown), &[4, 16, 64, 256]);
+    assert_coverage_is_kept(&crown, &build_two_sided(&crown), &[4, 16, 64, 256]);
     let fence = mesh_of(fence(30_000).mesh);
     assert_coverage_is_kept(&fence, &build(&fence), &[2, 4, 8, 16]);
 }
