@@ -15,6 +15,13 @@ const BYTES_PER_NODE: u64 = 600;
 const BYTES_PER_MESH: u64 = 2048;
 /// The threads' working memory, which stops growing once each has whole groups to work on.
 const MAX_SCRATCH_BYTES: u64 = 32 << 20;
+/// The review draws a coarser cut in place of a larger source, and no cut past its limit.
+const USUAL_CUT_TRIANGLES: u64 = 200_000;
+const MOST_CUT_TRIANGLES: u64 = 1 << 20;
+const BYTES_PER_SHOWN_TRIANGLE: u64 = 350;
+/// Its pictures are finer for an asset of more triangles, up to a limit.
+const PICTURE_BYTES_PER_TRIANGLE: u64 = 2000;
+const MAX_PICTURE_BYTES: u64 = 80 << 20;
 /// What even the smallest cook takes.
 const BYTES_PER_ASSET: u64 = 1 << 20;
 
@@ -27,9 +34,21 @@ pub(super) fn needed(asset: &Asset) -> u64 {
         let parts =
             size.nodes * BYTES_PER_NODE + size.meshes * BYTES_PER_MESH + size.document_bytes;
         let flat = size.flat_triangles.saturating_mul(BYTES_PER_FLAT_TRIANGLE);
-        [parts, flat, geometry, geometry.saturating_mul(2).min(MAX_SCRATCH_BYTES), textures]
+        let scratch = geometry.saturating_mul(2).min(MAX_SCRATCH_BYTES);
+        // The review comes after the hierarchies' peak, when half of that is still held.
+        let review = for_review(&size).saturating_sub(geometry / 2 + scratch);
+        [parts, flat, geometry, scratch, review, textures]
     });
     sizes.fold(BYTES_PER_ASSET, u64::saturating_add)
+}
+
+/// The pictures of the whole asset, and the two cuts that they show.
+fn for_review(source: &import::Estimate) -> u64 {
+    let repeats = (source.nodes / source.meshes.max(1)).saturating_sub(1);
+    let repeated = source.triangles.saturating_mul(repeats);
+    let shown = source.triangles.min(USUAL_CUT_TRIANGLES).saturating_add(repeated);
+    let shown = shown.min(MOST_CUT_TRIANGLES);
+    shown * BYTES_PER_SHOWN_TRIANGLE + (shown * PICTURE_BYTES_PER_TRIANGLE).min(MAX_PICTURE_BYTES)
 }
 
 /// Files and cooked tiles are all held at once; decoded images are not.

@@ -1,6 +1,6 @@
 //! A small rasterizer: finds the nearest triangle at each sample, then shades blocks of samples.
 
-use super::model::{Model, Outline};
+use super::model::Model;
 use super::palette::{Lookup, Palette, linear};
 use super::picture::Picture;
 use super::view::View;
@@ -22,7 +22,6 @@ pub(super) struct Film<'a> {
     pub view: View,
     /// Between the eye and the sun.
     halfway: Vec3A,
-    projected: Vec<Vec3A>,
     /// The nearest triangle at each sample, and its height towards the eye.
     nearest: Vec<u32>,
     heights: Vec<f32>,
@@ -37,19 +36,10 @@ impl<'a> Film<'a> {
         let count = view.size[0] * view.size[1];
         let (nearest, heights) = (vec![NOTHING; count], vec![f32::MIN; count]);
         let halfway = (view.to_eye + view.to_sun).normalize();
-        let mut film = Self {
-            model,
-            palette,
-            view,
-            halfway,
-            projected,
-            nearest,
-            heights,
-            area: 0.0,
-            drawn: 0,
-        };
+        let mut film =
+            Self { model, palette, view, halfway, nearest, heights, area: 0.0, drawn: 0 };
         for (outline, triangle) in model.outlines.iter().zip(0..) {
-            let corners @ [a, b, c] = film.corners(outline);
+            let corners @ [a, b, c] = outline.points.map(|point| projected[point as usize]);
             let area = (b - a).xy().perp_dot((c - a).xy()) / 2.0;
             let area = if outline.is_two_sided { area.abs() } else { area.max(0.0) };
             film.area += area;
@@ -69,12 +59,6 @@ impl<'a> Film<'a> {
     pub fn coverage(&self) -> (f32, u32) {
         let seen = self.nearest.iter().filter(|&&triangle| triangle != NOTHING).count() as u32;
         (self.area * (seen + 1) as f32 / (self.drawn + 1) as f32, seen)
-    }
-
-    #[inline(always)]
-    fn corners(&self, outline: &Outline) -> [Vec3A; 3] {
-        let [a, b, c] = outline.points;
-        [self.projected[a as usize], self.projected[b as usize], self.projected[c as usize]]
     }
 
     fn draw(&mut self, triangle: u32, corners @ [a, b, c]: [Vec3A; 3], is_solid: bool) {
@@ -176,7 +160,8 @@ impl<'a> Film<'a> {
     #[inline]
     fn shade(&self, triangle: u32, place: Vec2, samples: f32) -> Vec3A {
         let wedges @ [a, b, c] = self.model.corners(triangle);
-        let plane = Plane::new(self.corners(&self.model.outlines[triangle as usize]));
+        let plane =
+            Plane::new(wedges.map(|w| self.view.project(self.model.positions[w.point as usize])));
         let finish = self.palette.finish(a.material);
         let weights = plane.weights(place).clamp(Vec3A::ZERO, Vec3A::ONE);
         let texel = |map: &Option<Lookup>| {
