@@ -7,7 +7,7 @@ use vgeo_testdata::{Material, Model, Random, brick_wall, cuboid, plane, soup};
 
 /// The builder's version, and the hash of what it makes of [`sources`].
 const PINNED: (&str, &str) =
-    ("0.1.0+10", "82583ad1dd3ff6973f9590d74f0674464197c6a5abca324da42ab1ab36b87053");
+    ("0.1.0+11", "fa5b10955079d643a4639d15cc9400b7f5fee84a4445d7b7a331c2862fe597e5");
 
 /// A scan, loose pieces and a masked picture. None is made with sines, which differ between systems.
 fn sources() -> [(Format, Vec<u8>); 3] {

@@ -60,6 +60,17 @@ fn a_crown_of_leaves_and_a_fence_keep_their_coverage() {
 }
 
 #[test]
+fn the_last_few_leaves_of_a_crown_are_as_near_as_they_claim() {
+    let crown = mesh_of(broadleaf(6_000, 3).mesh);
+    let (dag, source) =
+        (build_with(&crown, &Settings::default(), &[1]), Shape::new(triangles_of(&crown)));
+    for cut in [60, 30, 0].map(|budget| Drawn::within(&dag, budget)) {
+        let rms = Shape::new(cut.triangles()).distances_to(&source).rms;
+        assert!(rms <= 1.25 * cut.error, "{rms} against {} with {}", cut.error, cut.size());
+    }
+}
+
+#[test]
 fn a_masked_card_keeps_all_of_its_picture() {
     let dag = build_with(&mesh_of(broadleaf(10_000, 2).mesh), &Settings::default(), &[1]);
     let cut = Drawn::within(&dag, 600);

@@ -1,6 +1,7 @@
 //! Measures a replacement that has no bound, by the root mean square of sampled distances.
 
 use super::{Draft, Handover, Judge, Loose, Replacement};
+use crate::dag::patch::Patch;
 use crate::dag::scatter::Scatter;
 use crate::dag::simplify::Query;
 use glam::{IVec3, Vec2, Vec3A};
@@ -25,13 +26,35 @@ pub(super) fn measure(members: &[Loose], draft: Draft, judge: &Judge) -> Replace
     }
     let bounded = members.iter().filter(|member| !member.errors.is_aggregate);
     let bound = bounded.map(|member| member.errors.deviation).fold(0.0, f32::max);
-    let strayed = Vec2::new(group.inherited.strayed.max(bound), to_finer).length();
+    // The levels' moves add as noise does, until few pieces are left and all grow outwards. By then
+    // the source's samples are dense enough to say so.
+    let moves = Vec2::new(group.inherited.strayed.max(bound), to_finer);
+    let sampled = to_samples(&handovers, &draft.patch, group.origin);
+    let strayed =
+        moves.length().max(sampled.map_or(0.0, |rms| (rms + bound).min(moves.x + moves.y)));
 
     let mut errors =
         judge.errors(&draft, Vec2::new(from_source, bound).length().max(strayed).max(1.0));
     (errors.is_aggregate, errors.strayed) = (true, strayed);
     errors.lod = errors.lod.max(draft.shape_error);
     Replacement { clusters: clusters.into_iter().zip(handovers).collect(), errors }
+}
+
+/// The root-mean-square distance from a patch to the source's samples, if they outnumber its triangles.
+fn to_samples(handovers: &[Handover], patch: &Patch, origin: IVec3) -> Option<f32> {
+    let samples = handovers.iter().flat_map(|handover| &handover.samples);
+    let points: Vec<_> = samples.map(|sample| [(sample.0 - origin).as_vec3a(); 3]).collect();
+    (points.len() > patch.triangles.len())
+        .then(|| mean_distance(&patch.corners_from(origin), &points))
+}
+
+/// The root mean square of the distance from some triangles to others.
+fn mean_distance(from: &[[Vec3A; 3]], to: &[[Vec3A; 3]]) -> f32 {
+    let (points, mut query) = (Scatter::over(from, SAMPLES_PER_GROUP / 4).0, Query::new());
+    points.iter().for_each(|&point| query.push(point));
+    query.farthest_from(to);
+    let squares: f32 = (0..points.len()).map(|index| query.squared(index)).sum();
+    (squares / points.len().max(1) as f32).sqrt()
 }
 
 /// The root-mean-square distances from the source to the clusters, and from them to what they
@@ -77,13 +100,7 @@ fn distances(
         }
     }
 
-    let points = Scatter::over(&after, SAMPLES_PER_GROUP / 4).0;
-    query.clear();
-    points.iter().for_each(|&point| query.push(point));
-    query.farthest_from(before);
-    let to_finer = (0..points.len()).map(|index| query.squared(index)).sum::<f32>()
-        / points.len().max(1) as f32;
-    (from_source.sqrt(), to_finer.sqrt(), handovers)
+    (from_source.sqrt(), mean_distance(&after, before), handovers)
 }
 
 fn triangles_of(cluster: &Cluster, origin: IVec3) -> Vec<[Vec3A; 3]> {
