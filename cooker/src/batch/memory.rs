@@ -1,6 +1,7 @@
 //! How much memory a cook needs, and how much there is.
 
 use super::discover::Asset;
+use crate::dag::MOST_REVIEWED_TRIANGLES;
 use crate::texture::TEXELS_IN_FLIGHT;
 use crate::{TextureQuality, import};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
@@ -15,9 +16,8 @@ const BYTES_PER_NODE: u64 = 600;
 const BYTES_PER_MESH: u64 = 2048;
 /// The threads' working memory, which stops growing once each has whole groups to work on.
 const MAX_SCRATCH_BYTES: u64 = 32 << 20;
-/// The review draws a coarser cut in place of a larger source, and no cut past its limit.
+/// The review draws a coarser cut in place of a larger source.
 const USUAL_CUT_TRIANGLES: u64 = 200_000;
-const MOST_CUT_TRIANGLES: u64 = 1 << 20;
 const BYTES_PER_SHOWN_TRIANGLE: u64 = 350;
 /// Its pictures are finer for an asset of more triangles, up to a limit.
 const PICTURE_BYTES_PER_TRIANGLE: u64 = 2000;
@@ -47,7 +47,7 @@ fn for_review(source: &import::Estimate) -> u64 {
     let repeats = (source.nodes / source.meshes.max(1)).saturating_sub(1);
     let repeated = source.triangles.saturating_mul(repeats);
     let shown = source.triangles.min(USUAL_CUT_TRIANGLES).saturating_add(repeated);
-    let shown = shown.min(MOST_CUT_TRIANGLES);
+    let shown = shown.min(MOST_REVIEWED_TRIANGLES as u64);
     shown * BYTES_PER_SHOWN_TRIANGLE + (shown * PICTURE_BYTES_PER_TRIANGLE).min(MAX_PICTURE_BYTES)
 }
 

@@ -56,6 +56,10 @@ impl Fences {
         Self { tree: BoxTree::new(boxes.zip(0..).collect()), all }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
     pub fn within(&self, region: &Aabb) -> Vec<Fence<IVec3>> {
         let mut found = Vec::new();
         self.tree.search_all(region, |index| found.push(self.all[index]));

@@ -23,7 +23,7 @@ mod vectors;
 
 pub use crate::build_error::BuildError;
 pub use output::{Dag, Group};
-pub(crate) use seen::Palette;
+pub(crate) use seen::{MOST_REVIEWED_TRIANGLES, Palette};
 
 use crate::clean::{self, CleanMesh, Placement};
 use crate::instances::{self, Instance};

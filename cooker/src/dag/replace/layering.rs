@@ -27,6 +27,9 @@ struct Contact {
 }
 
 pub(super) fn keep_apart(simplified: &mut Simplified, judge: &Judge) {
+    if judge.level.fences.is_empty() {
+        return;
+    }
     let error = simplified.shape_error.max(judge.group.inherited.deviation);
     let (locked, patch) = (&judge.group.locked, &simplified.patch);
     let start = patch.positions_from(judge.group.origin);

@@ -112,10 +112,9 @@ pub(super) fn replace(
 ) -> Option<Replacement> {
     let group = Welded::new(members, locks);
     let judge = Judge::new(&group, neighbours, level);
-    let claim = (!group.inherited.is_aggregate).then(|| bound::Claim::new(members, &group, level));
-    let claim = match claim {
-        Some(claim) => Some(claim?),
-        None => None,
+    let claim = match group.inherited.is_aggregate {
+        true => None,
+        false => Some(bound::Claim::new(members, &group, level)?),
     };
     let collapsed = match &claim {
         Some(claim) => claim.collapse(&group, &judge),

@@ -15,4 +15,5 @@ mod view;
 pub(crate) use palette::Palette;
 pub(super) use palette::{gamma, linear};
 pub(super) use portrait::{Debt, Portrait, Verdict};
+pub(crate) use review::MOST_REVIEWED_TRIANGLES;
 pub(super) use review::review;

@@ -40,9 +40,9 @@ const PROBE_LENIENCY: f32 = 1.6;
 /// show only what a collapse's own measure knows.
 const MOST_SAMPLES_PER_TRIANGLE: usize = 24;
 /// A cut with this share of a pixel's error stands for a source that has more triangles than the
-/// pictures have samples. No cut is drawn that has more than `MOST_TRIANGLES`.
+/// pictures have samples. No cut is drawn that has more than `MOST_REVIEWED_TRIANGLES`.
 const STAND_IN_ERROR: f32 = 1.0 / 6.0;
-const MOST_TRIANGLES: usize = 1 << 20;
+pub(crate) const MOST_REVIEWED_TRIANGLES: usize = 1 << 20;
 /// A cut is drawn from one size of pixel until the next, so it is looked at a little early.
 const ERROR_PER_PIXEL: f32 = 1.1;
 const MOST_ROUNDS: usize = 16;
@@ -120,7 +120,7 @@ pub(in crate::dag) fn review(
 fn source_for(stage: &Stage, finest: Size, coarsest: Size) -> Option<Cut> {
     let is_small = stage.fits(0.0, finest.samples.pow(2));
     let error = if is_small { 0.0 } else { STAND_IN_ERROR * finest.error() };
-    (stage.fits(error, MOST_TRIANGLES) && stage.replaces_anything(coarsest.error()))
+    (stage.fits(error, MOST_REVIEWED_TRIANGLES) && stage.replaces_anything(coarsest.error()))
         .then(|| stage.cut(error))
 }
 
