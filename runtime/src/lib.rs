@@ -40,6 +40,12 @@
 //! | compile pipelines behind a loading screen | [`Renderer::warm_up`] |
 //! | request a faster device | [`wanted_features`], [`wanted_limits`] |
 
+#[cfg(not(any(feature = "wgpu-30", feature = "wgpu-31")))]
+compile_error!(
+    "vgeo needs the feature of your version of wgpu: beside `default-features = false`, set \
+     `features = [\"wgpu-31\"]` or `features = [\"wgpu-30\"]`"
+);
+
 pub mod asset;
 mod error;
 mod gpu;
@@ -57,7 +63,7 @@ pub use pass::hiz::Occluder;
 pub use pass::lists::{BinCounts, Counters, Culled};
 pub use renderer::{Renderer, RendererDescriptor};
 pub use scene::{
-    Camera, DepthOrder, InstanceId, InstanceOptions, MaterialOverride, RasterizerLock,
+    Camera, DepthOrder, InstanceId, InstanceOptions, MaterialOverride, RasterizerLock, affine,
 };
 pub use stream::TextureStats;
 pub use view::{DrawnCluster, Snapshot, Visibility};
@@ -65,4 +71,7 @@ pub use view::{Raster, View, ViewDescriptor, ViewKind, ViewSettings, ViewStats};
 
 pub use glam;
 pub use vgeo_format as format;
+#[cfg(not(feature = "wgpu-30"))]
 pub use wgpu;
+#[cfg(feature = "wgpu-30")]
+pub extern crate wgpu_30 as wgpu;

@@ -267,7 +267,7 @@ impl Renderer {
     /// Draws the scene, lit, into the host's targets: [`Self::rasterize`], then [`Self::shade_lit`].
     ///
     /// ```no_run
-    /// use vgeo::glam::{DAffine3, Mat4, UVec2};
+    /// use vgeo::glam::{DAffine3, Mat4};
     /// use vgeo::shade::{Lighting, Targets};
     /// use vgeo::{Camera, Renderer, wgpu};
     /// # fn host(device: wgpu::Device, queue: wgpu::Queue, mut encoder: wgpu::CommandEncoder,
@@ -281,8 +281,7 @@ impl Renderer {
     /// let mut view = vgeo.create_view(&Default::default());
     ///
     /// // Each frame, after the host's own opaque meshes.
-    /// let world_from_view = DAffine3::from_mat4(view_matrix.as_dmat4().inverse());
-    /// let camera = Camera::new(world_from_view, projection, UVec2::new(width, height));
+    /// let camera = Camera::from_matrices(view_matrix, projection, [width, height]);
     /// let targets = Targets::new(&color_view, &depth_view);
     /// vgeo.prepare(&mut encoder);
     /// vgeo.draw_lit(&mut encoder, &mut view, &camera, &targets, &Lighting::default())?;

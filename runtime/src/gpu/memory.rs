@@ -1,6 +1,6 @@
 //! Buffers and textures, and what happens when there is no room for them.
 
-use super::{Gpu, catch, lock};
+use super::{Gpu, catch, lock, texture_2d};
 use glam::UVec2;
 use wgpu::{Buffer, BufferUsages, TextureFormat, TextureUsages, TextureView};
 
@@ -59,18 +59,11 @@ impl Gpu {
         let TextureShape { format, size, layers, usage } = shape;
         let dimension = layers.map(|_| wgpu::TextureViewDimension::D2Array);
         let depth_or_array_layers = layers.unwrap_or(1);
+        let size = wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers };
+        let label = format!("vgeo {label}");
         self.try_allocate(|| {
-            let texture = self.device.create_texture(&wgpu::TextureDescriptor {
-                label: Some(&format!("vgeo {label}")),
-                size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers },
-                mip_level_count: 1,
-                sample_count: 1,
-                dimension: wgpu::TextureDimension::D2,
-                format,
-                usage,
-                view_formats: &[],
-                texture_binding_view_dimension: dimension,
-            });
+            let texture =
+                self.device.create_texture(&texture_2d(&label, size, format, usage, dimension));
             texture.create_view(&wgpu::TextureViewDescriptor { dimension, ..Default::default() })
         })
     }

@@ -3,6 +3,7 @@
 mod bvh;
 mod camera;
 mod instances;
+mod matrix;
 mod options;
 mod rows;
 mod slots;
@@ -11,5 +12,6 @@ pub(crate) use bvh::{BATCH_INSTANCES, Bvh};
 pub use camera::{Camera, DepthOrder};
 pub use instances::InstanceId;
 pub(crate) use instances::Instances;
+pub use matrix::affine;
 pub use options::{InstanceOptions, MaterialOverride, RasterizerLock, ShaderId};
 pub(crate) use rows::split_position;

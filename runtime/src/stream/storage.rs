@@ -233,21 +233,18 @@ impl Resource {
         }
         use wgpu::TextureUsages as Usages;
         let rows = (bytes / ROW_BYTES) as u32;
-        let texture = device.create_texture(&wgpu::TextureDescriptor {
-            label: Some(label),
-            size: wgpu::Extent3d {
-                width: ROW_TEXELS,
-                height: rows.min(LAYER_ROWS),
-                depth_or_array_layers: rows.div_ceil(LAYER_ROWS),
-            },
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format: wgpu::TextureFormat::Rgba32Uint,
-            usage: Usages::TEXTURE_BINDING | Usages::COPY_SRC | Usages::COPY_DST,
-            view_formats: &[],
-            texture_binding_view_dimension: Some(wgpu::TextureViewDimension::D2Array),
-        });
+        let size = wgpu::Extent3d {
+            width: ROW_TEXELS,
+            height: rows.min(LAYER_ROWS),
+            depth_or_array_layers: rows.div_ceil(LAYER_ROWS),
+        };
+        let texture = device.create_texture(&gpu::texture_2d(
+            label,
+            size,
+            wgpu::TextureFormat::Rgba32Uint,
+            Usages::TEXTURE_BINDING | Usages::COPY_SRC | Usages::COPY_DST,
+            Some(wgpu::TextureViewDimension::D2Array),
+        ));
         let view = texture.create_view(&wgpu::TextureViewDescriptor {
             dimension: Some(wgpu::TextureViewDimension::D2Array),
             ..Default::default()

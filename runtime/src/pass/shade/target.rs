@@ -2,6 +2,7 @@
 
 use super::route::Destination;
 use super::settings::{Settings, flag};
+use crate::gpu::is_srgb;
 use glam::UVec2;
 use wgpu::{TextureFormat, TextureView};
 
@@ -99,8 +100,7 @@ impl<'a> Targets<'a> {
         let wgpu::Color { r, g, b, a } = self.clear.unwrap_or_default();
         let mut settings =
             Settings { clear_color: [r, g, b, a].map(|v| v as f32), ..Settings::default() };
-        settings
-            .set(flag::SHADE_ENCODE_SRGB, self.encode_srgb && !self.color.format.has_srgb_suffix());
+        settings.set(flag::SHADE_ENCODE_SRGB, self.encode_srgb && !is_srgb(self.color.format));
         settings
     }
 }

@@ -4,7 +4,7 @@ use super::journal::{Journal, Place, Source, Staged};
 use super::room::{STRIP_BYTES, STRIP_ROWS, STRIPS_PER_SLOT};
 use super::scheduler::Move;
 use crate::gpu::wgsl::texture::table::{ROWS_PER_LAYER, SLOTS_PER_ROW};
-use crate::gpu::{Gpu, OutOfMemory};
+use crate::gpu::{Gpu, OutOfMemory, texture_2d};
 use vgeo_format::{TILE_SIDE, TileTexels};
 use wgpu::{Extent3d, TextureFormat, TextureUsages, TextureView};
 
@@ -65,18 +65,11 @@ impl Pool {
     /// An empty pool is one texel, so that there is always something to bind.
     pub fn new(gpu: &Gpu, capacity: u32) -> Self {
         let formats = [TextureFormat::Rgba8Unorm, TextureFormat::Rgba8UnormSrgb];
+        let usage =
+            TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC | TextureUsages::COPY_DST;
         let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
-            label: Some("vgeo tiles"),
-            size: extent(capacity),
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format: formats[0],
-            usage: TextureUsages::TEXTURE_BINDING
-                | TextureUsages::COPY_SRC
-                | TextureUsages::COPY_DST,
             view_formats: &formats[1..],
-            texture_binding_view_dimension: None,
+            ..texture_2d("vgeo tiles", extent(capacity), formats[0], usage, None)
         });
         let [linear_view, srgb_view] = formats.map(|format| {
             texture.create_view(&wgpu::TextureViewDescriptor {

@@ -3,8 +3,8 @@
 
 use super::journal::{Journal, Source, Staged};
 use super::keys::{TextureKeys, TileKey};
-use crate::gpu::Gpu;
 use crate::gpu::wgsl::texture::table::{HASH_FACTOR, TABLE_COLUMNS};
+use crate::gpu::{Gpu, texture_2d};
 use std::collections::BTreeSet;
 use vgeo_format::TextureKind;
 
@@ -177,17 +177,10 @@ fn extent(rows: u32) -> wgpu::Extent3d {
 }
 
 fn create_view(gpu: &Gpu, rows: u32) -> wgpu::TextureView {
-    let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
-        label: Some("vgeo tile table"),
-        size: extent(rows),
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format: wgpu::TextureFormat::Rgba32Uint,
-        usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
-        view_formats: &[],
-        texture_binding_view_dimension: None,
-    });
+    let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
+    let table =
+        texture_2d("vgeo tile table", extent(rows), wgpu::TextureFormat::Rgba32Uint, usage, None);
+    let texture = gpu.device.create_texture(&table);
     texture.create_view(&Default::default())
 }
 
