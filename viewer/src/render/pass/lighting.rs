@@ -5,13 +5,22 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use vgeo::wgpu::{self, BufferUsages, TextureFormat};
 
-use super::{cascades, sky};
+use super::cascades;
 use crate::render::kernel::Kernel;
 use crate::render::{Frame, Pass};
 use crate::scene::{Color, LightEntry};
 
 /// Each tile keeps a bit for each light in workgroup memory.
 pub const MAX_LIGHTS: usize = 16_384;
+/// The `Light` of the buffer `lights`.
+pub const LAMP: &str = include_str!("lamp.wgsl");
+/// `surface_at` and `surroundings`, with all that they call.
+pub const SURROUNDINGS: &str = concat!(
+    include_str!("sky.wgsl"),
+    include_str!("skylight.wgsl"),
+    include_str!("surface.wgsl"),
+    include_str!("surroundings.wgsl"),
+);
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -29,13 +38,14 @@ pub struct Lighting(Kernel);
 impl Lighting {
     pub fn new(device: &wgpu::Device) -> Self {
         let limit = format!("const MAX_LIGHTS = {MAX_LIGHTS}u;");
-        let sources =
-            [&limit, sky::WGSL, cascades::WGSL, cascades::SUNLIGHT, include_str!("lighting.wgsl")];
+        let own = include_str!("lighting.wgsl");
+        let sources = [&limit, SURROUNDINGS, LAMP, cascades::WGSL, cascades::SUNLIGHT, own];
         #[rustfmt::skip]
         let bindings = &[
             "frame", "depth", "albedo", "normal", "orm", "emissive", "occlusion",
             "cascades", "shadows", "mesh shadows",
             "sky table", "bilinear", "sky light", "lights", "lit",
+            "probed diffuse", "probed mirrored",
         ];
         Self(Kernel::new(device, "lighting", &sources, bindings))
     }

@@ -22,6 +22,9 @@ impl Pass for Occlusion {
 
     fn prepare(&mut self, frame: &mut Frame) -> bool {
         frame.resources.declare_texture("occlusion", frame.size(), TextureFormat::Rgba16Float);
+        for name in ["probed diffuse", "probed mirrored"] {
+            frame.resources.declare_texture(name, glam::UVec2::ONE, TextureFormat::Rgba16Float);
+        }
         true
     }
 
