@@ -1,5 +1,6 @@
 //! Finds the entry points, and links each once for every choice of the features that it reaches.
 
+use crate::paging::Paging;
 use crate::resource::Resource;
 use crate::{Modules, Result};
 use std::cell::RefCell;
@@ -107,8 +108,11 @@ impl<'a> Linker<'a> {
         keep: &[String],
     ) -> Result<BTreeMap<Flags, Vec<usize>>> {
         let (mut variants, mut features) = (BTreeMap::new(), Flags::new());
-        while let Some(enabled) = subsets(&features).find(|set| !variants.contains_key(set)) {
-            let pieces = self.link(root, keep, &enabled, &mut features)?;
+        let paging = Paging::of(root);
+        let is_new =
+            |set: &Flags, done: &BTreeMap<_, _>| paging.allows(set) && !done.contains_key(set);
+        while let Some(enabled) = subsets(&features).find(|set| is_new(set, &variants)) {
+            let pieces = self.link(root, keep, &paging.linked_as(&enabled), &mut features)?;
             variants.insert(enabled, pieces);
         }
         for feature in &features {

@@ -2,6 +2,7 @@
 //! that is missing fails the build.
 
 mod link;
+mod paging;
 mod resource;
 mod rust;
 

@@ -124,11 +124,14 @@ fn test_box(box: Box) -> u32 {
     if covers_no_center(area) {
         return SUBPIXEL;
     }
-    if stage.phase == 0u {
-        if !view_has(VIEW_HISTORY) {
-            return IN_SIGHT;
+    @if(SHADOW_PAGES) return IN_SIGHT;
+    @else {
+        if stage.phase == 0u {
+            if !view_has(VIEW_HISTORY) {
+                return IN_SIGHT;
+            }
+            area = footprint(box, view.previous_clip_from_world);
         }
-        area = footprint(box, view.previous_clip_from_world);
+        return select(IN_SIGHT, OCCLUDED, is_occluded(area));
     }
-    return select(IN_SIGHT, OCCLUDED, is_occluded(area));
 }

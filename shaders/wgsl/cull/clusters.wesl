@@ -17,7 +17,7 @@ import package::view::lists::{
     CLUSTERS_OUTSIDE, CULLED_BY_CONE, CULLED_BY_ERROR, LIST_CLUSTERS, SECOND_PHASE, VISIBLE_TWO_SIDED, VISIBLE_WAITING,
     item_index,
 };
-import package::view::work::{list_length, work};
+import package::view::work::{list_length, load_item};
 
 // Snapping can turn a face that is seen nearly edge-on.
 const CONE_MARGIN = 0.02;
@@ -92,7 +92,7 @@ fn cull_clusters(
     for (var first = group.x * CULL_LANES; first < length; first += groups.x * CULL_LANES) {
         var outcome: Outcome;
         if first + lane < length {
-            outcome = cull_cluster(work.items[item_index(list, first + lane)]);
+            outcome = cull_cluster(load_item(item_index(list, first + lane)));
         }
         append(lane, outcome);
     }

@@ -15,7 +15,7 @@ import package::view::instance::load_instance;
 import package::view::lists::{
     INSTANCES_OUTSIDE, LISTS, LIST_BATCHES, LIST_CLUSTERS, LIST_DEFERRED, LIST_NODES, SECOND_PHASE, item_index,
 };
-import package::view::work::{counter, work};
+import package::view::work::{counter, list_length, load_item, work};
 
 var<storage, read> batch_bounds: array<vec4<u32>>;
 var<storage, read> instance_order: array<u32>;
@@ -52,7 +52,7 @@ fn cull_batches(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocati
     var outcome: Outcome;
     if job < length {
         if stage.phase != 0u {
-            job = work.items[item_index(LIST_DEFERRED, job)].x;
+            job = load_item(item_index(LIST_DEFERRED, job)).x;
         }
         outcome = cull_batch(job);
     }
@@ -125,7 +125,7 @@ fn cull_instances(
     @builtin(num_workgroups) groups: vec3<u32>,
     @builtin(local_invocation_index) lane: u32,
 ) {
-    var batches = counter(stage.phase + LIST_BATCHES);
+    var batches = list_length(stage.phase + LIST_BATCHES);
     let takes_all = stage.phase == 0u && view_has(VIEW_FEW_BATCHES);
     if takes_all {
         batches = every_batch();
@@ -143,12 +143,12 @@ fn cull_instances(
         if takes_all {
             index = job * BATCH_INSTANCES + lane;
         } else if job < batches {
-            index = work.items[item_index(stage.phase + LIST_BATCHES, job)].x * BATCH_INSTANCES + lane;
+            index = load_item(item_index(stage.phase + LIST_BATCHES, job)).x * BATCH_INSTANCES + lane;
             if index < view.sorted_instances {
                 index = instance_order[index];
             }
         } else if (job - batches) * CULL_LANES + lane < deferred {
-            index = work.items[item_index(SECOND_PHASE + LIST_DEFERRED, (job - batches) * CULL_LANES + lane)].x;
+            index = load_item(item_index(SECOND_PHASE + LIST_DEFERRED, (job - batches) * CULL_LANES + lane)).x;
         }
         var outcome: Outcome;
         if index < view.instance_count {

@@ -8,7 +8,7 @@ import package::stream::feedback::report_page;
 import package::stream::tables::{NONE, load_group, load_mesh, load_tree_node, page_address};
 import package::view::instance::load_instance;
 import package::view::lists::{CULLED_BY_ERROR, LIST_CLUSTERS, LIST_NODES, NODES_OUTSIDE, SECOND_PHASE, item_index};
-import package::view::work::{list_length, work};
+import package::view::work::{list_length, load_item};
 
 fn cull_node(job: vec2<u32>) -> Outcome {
     let instance = load_instance(job.x);
@@ -50,7 +50,7 @@ fn cull_nodes(
     for (var first = group.x * CULL_LANES; first < length; first += groups.x * CULL_LANES) {
         var outcome: Outcome;
         if first + lane < length {
-            outcome = cull_node(work.items[item_index(list, first + lane)]);
+            outcome = cull_node(load_item(item_index(list, first + lane)));
         }
         append(lane, outcome);
     }

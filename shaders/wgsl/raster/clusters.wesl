@@ -15,7 +15,7 @@ import package::view::lists::{
     BIN_BLENDED, BIN_COMPUTE, BIN_COMPUTE_MASKED, LIST_TILES, SMALL_CLUSTER, VISIBLE_INSTANCE, item_index,
     list_capacity,
 };
-import package::view::work::{bin_range, counter, work};
+import package::view::work::{bin_range, counter, load_item, store_item, work};
 
 // The pair of bins that it draws.
 @if(BLEND) const RASTER_BIN = BIN_BLENDED;
@@ -67,7 +67,7 @@ fn put_tiles(large: Large, start: u32) {
     var at = item_index(LIST_TILES, start + large.offset);
     for (var y = 0u; y < (large.tiles >> 16u); y++) {
         for (var x = 0u; x < (large.tiles & 0xffffu); x++) {
-            work.items[at] = vec2(large.id, large.corner + (x | (y << 16u)) * side);
+            store_item(at, vec2(large.id, large.corner + (x | (y << 16u)) * side));
             at++;
         }
     }
@@ -196,7 +196,7 @@ fn raster_clusters(
             busy = position < small.y;
             slot = item_index(RASTER_BIN, small.x + min(position, small.y - 1u));
         }
-        let item = work.items[slot];
+        let item = load_item(slot);
         let instance = load_instance(item.x & VISIBLE_INSTANCE);
         let mesh = load_mesh(instance.mesh);
         let cluster = load_cluster(item.y);

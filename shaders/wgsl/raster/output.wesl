@@ -5,6 +5,7 @@
 // depth-only view leaves that pass out.
 
 import package::gpu::stage::stage;
+import package::shadow::page::{PAGE_TEXELS, POOL_HEAD_WORDS, current_slot};
 import package::view::camera::view;
 import package::view::lists::ID_PHASE;
 
@@ -13,12 +14,18 @@ import package::view::lists::ID_PHASE;
 var<storage, read_write> overdraw: array<atomic<u32>>;
 
 fn depth_word(pixel: u32) -> u32 {
-    return (pixel + 1u) * view.pixel_words - 1u;
+    @if(SHADOW_PAGES) return POOL_HEAD_WORDS + current_slot * PAGE_TEXELS + pixel;
+    @else return (pixel + 1u) * view.pixel_words - 1u;
 }
 
 @if(ATOMIC64)
 fn write_visibility(pixel: u32, depth: f32, id: u32) {
     atomicMax(&visibility[pixel], (u64(bitcast<u32>(depth)) << 32u) | u64(id));
+}
+
+@elif(SHADOW_PAGES)
+fn write_visibility(pixel: u32, depth: f32, id: u32) {
+    atomicMax(&visibility[depth_word(pixel)], bitcast<u32>(depth));
 }
 
 @else

@@ -14,7 +14,7 @@ import package::view::instance::load_instance;
 import package::view::lists::{
     BIN_BLENDED, BIN_COMPUTE, BIN_HARDWARE, LIST_TILES, VISIBLE_INSTANCE, VISIBLE_MASKED, item_index, list_capacity,
 };
-import package::view::work::{bin_range, counter, work};
+import package::view::work::{bin_range, counter, load_item};
 
 // The bins whose triangles it draws.
 @if(BLEND) const FIRST_BIN = BIN_BLENDED;
@@ -120,6 +120,7 @@ fn part_in_tile(item: vec2<u32>, id: u32, corner: vec2<i32>, a: Snapped, second:
 // Draws the pixels of a part from the `first`, in steps of a workgroup.
 fn fill(index: u32, first: u32) {
     let part = parts[index];
+    @if(SHADOW_PAGES) _ = load_item(part.id >> 7u);
     let rows_a_pixel = 1.0 / f32(part.width);
     for (var n = first; n < part.pixels; n += TILE_LANES) {
         let y = i32((f32(n) + 0.5) * rows_a_pixel);
@@ -185,7 +186,7 @@ fn clip_triangle(polygon: ptr<function, Polygon>) -> u32 {
 // triangle or, with `corner` NONE, all that the cluster rasterizer left of it. Clipping makes it a
 // fan, each triangle of which has a part in each tile.
 fn set_up(index: u32, id: u32, corner: u32, n: u32) -> u32 {
-    let item = work.items[id >> 7u];
+    let item = load_item(id >> 7u);
     let corners = clip_corners(item, id & 127u);
     let snappable = is_snappable(corners[0]) && is_snappable(corners[1]) && is_snappable(corners[2]);
     var a = snap(corners[0]);
@@ -244,7 +245,7 @@ fn nth_triangle(n: u32) -> u32 {
         let range = bin_range(bin);
         if position < range.y {
             let slot = item_index(bin, range.x + position);
-            let exists = (n & 127u) < load_cluster(work.items[slot].y).triangle_count;
+            let exists = (n & 127u) < load_cluster(load_item(slot).y).triangle_count;
             return select(NONE, (slot << 7u) | (n & 127u), exists);
         }
         position -= range.y;
@@ -276,7 +277,7 @@ fn raster_tiles(
         if lane < batch && jobs.y != 0u {
             job.x = nth_triangle(start + lane * groups.x);
         } else if lane < batch {
-            job = work.items[item_index(LIST_TILES, start + lane * groups.x)];
+            job = load_item(item_index(LIST_TILES, start + lane * groups.x));
         }
         var is_unfinished = true;
         for (var n = 0u; is_unfinished; n++) {

@@ -1,5 +1,8 @@
 // The pages that a frame uses or wants, each listed once with its greatest urgency.
 
+import package::shadow::page::mark_stale;
+import package::stream::tables::{NONE, page_address};
+
 struct Feedback {
     listed: atomic<u32>,
     // Workgroups of the gather pass that have read `listed`.
@@ -17,6 +20,10 @@ const URGENCY_SHIFT = 19u;
 // `error_over_tau` is the group's projected error over the view's own threshold, before pool
 // pressure scales it. Reporting the ideal cut lets the scheduler compute that scale in one step.
 fn report_page(key: u32, error_over_tau: f32) {
+    @if(SHADOW_PAGES)
+    if page_address(key) == NONE {
+        mark_stale();
+    }
     let urgency = bitcast<u32>(clamp(error_over_tau, 1.0, 1e30)) >> URGENCY_SHIFT;
     if atomicLoad(&feedback.rows[2u * key]) >= urgency {
         return;

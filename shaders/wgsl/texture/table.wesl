@@ -4,6 +4,7 @@
 // The table is a texture, because storage buffers are the scarcer binding. Its left half is a hash
 // table from the keys of resident tiles to their strips; its right half describes the open textures.
 
+import package::shadow::page::mark_stale;
 import package::stream::tables::NONE;
 
 var tile_pool: texture_2d_array<f32>;
@@ -108,6 +109,10 @@ fn locate(texture: Texture, mip: u32, texel: vec2<u32>) -> Place {
         if strip != NONE {
             break;
         }
+    }
+    @if(SHADOW_PAGES)
+    if found != mip || blur_steps(texture) != 0u {
+        mark_stale();
     }
     var within = (texel >> vec2(found - mip)) % TILE_SIDE;
     if strip == NONE {

@@ -54,7 +54,10 @@ struct View {
     lists: array<vec4<u32>, 34>,
 }
 
-var<uniform> view: View;
+@if(SHADOW_PAGES) var<private> view: View;
+@else var<uniform> view: View;
+// What all shadow pages share. Arrays are read from here, so that no lane needs a copy of them.
+var<uniform> page_defaults: View;
 
 const VIEW_ORTHOGRAPHIC = 1u;
 // Front faces wind clockwise on the screen.

@@ -1,7 +1,7 @@
 // The work lists of a view. Each has a counter in each of three sets: the first phase, the second,
 // and the fallback. What a test culls goes to a list that has a counter and no storage.
 
-import package::view::camera::view;
+import package::view::camera::{page_defaults, view};
 
 const LISTS = 34u;
 const SECOND_PHASE = LISTS;
@@ -55,13 +55,18 @@ const VISIBLE_FALLBACK = 0x10000000u;
 // It stands in for finer clusters that are not resident.
 const VISIBLE_WAITING = 0x20000000u;
 
+fn list_extent(kind: u32) -> vec4<u32> {
+    @if(SHADOW_PAGES) return page_defaults.lists[kind];
+    @else return view.lists[kind];
+}
+
 fn list_capacity(list: u32) -> u32 {
-    return view.lists[list % LISTS].z;
+    return list_extent(list % LISTS).z;
 }
 
 fn item_index(list: u32, position: u32) -> u32 {
     let kind = list % LISTS;
-    let extent = view.lists[kind];
+    let extent = list_extent(kind);
     let start = select(extent.x, extent.y, list / LISTS == 1u);
     return start + select(position, extent.z - 1u - position, kind < BINS && kind % 2u == 1u);
 }
