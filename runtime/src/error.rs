@@ -30,6 +30,9 @@ pub enum Error {
     /// The view's threshold is negative or not a number.
     #[error("view {0:?}: tau must be finite and not negative")]
     InvalidThreshold(String),
+    /// One of the view's clipping planes cannot be used.
+    #[error("view {0:?}: a clipping plane must be finite, with a normal that is not zero")]
+    InvalidClipPlane(String),
     /// The host's depth texture cannot serve as an occluder.
     #[error("the occluder is invalid: {0}")]
     InvalidOccluder(&'static str),

@@ -35,7 +35,7 @@
 //! | open, reload and unload files, or get a cut as a plain mesh | [`asset::Assets`] |
 //! | set memory budgets | [`stream::StreamingDescriptor`] |
 //! | place, move and hide instances | [`Renderer::place`], [`InstanceOptions`] |
-//! | choose the threshold and the rasterizer | [`ViewSettings`] |
+//! | choose the threshold and the rasterizer, or mask and clip a view | [`ViewSettings`] |
 //! | fill a G-buffer or a shadow map, use a shader of your own, or pick | [`shade`] |
 //! | compile pipelines behind a loading screen | [`Renderer::warm_up`] |
 //! | request a faster device | [`wanted_features`], [`wanted_limits`] |
@@ -66,7 +66,7 @@ pub use scene::{
     Camera, DepthOrder, InstanceId, InstanceOptions, MaterialOverride, RasterizerLock, affine,
 };
 pub use stream::TextureStats;
-pub use view::{DrawnCluster, Snapshot, Visibility};
+pub use view::{ClipPlane, DrawnCluster, Snapshot, Visibility};
 pub use view::{Raster, View, ViewDescriptor, ViewKind, ViewSettings, ViewStats};
 
 pub use glam;

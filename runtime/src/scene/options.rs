@@ -17,6 +17,9 @@ pub struct InstanceOptions {
     pub rasterizer: Option<RasterizerLock>,
     /// False hides it in shadow views.
     pub casts_shadow: bool,
+    /// A view draws it if its own [`mask`](crate::ViewSettings::mask) shares a bit with this. The
+    /// default is 1.
+    pub mask: u32,
     /// Replaces all its materials, from when that material's asset is ready.
     pub material: Option<MaterialOverride>,
     /// The shader that shades it.
@@ -33,6 +36,7 @@ impl Default for InstanceOptions {
             force_root: false,
             rasterizer: None,
             casts_shadow: true,
+            mask: 1,
             material: None,
             shader: ShaderId::default(),
             data: Vec4::ZERO,

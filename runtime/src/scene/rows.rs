@@ -48,6 +48,9 @@ pub(crate) struct InstanceRow {
     /// In an update, the row that it replaces.
     target: u32,
     data: [f32; 4],
+    mask: u32,
+    max_offset: f32,
+    unused: [u32; 2],
 }
 
 impl InstanceRow {
@@ -89,6 +92,9 @@ impl InstanceRow {
             material: material_address.unwrap_or(NONE),
             target: 0,
             data: options.data.into(),
+            mask: options.mask,
+            max_offset: 0.0,
+            unused: [0; 2],
         }
     }
 

@@ -121,6 +121,9 @@ impl View {
         if !(0.0..f32::INFINITY).contains(&self.settings.tau) {
             return Err(Error::InvalidThreshold(self.label.to_string()));
         }
+        if self.settings.clip_planes.iter().flatten().any(|plane| !plane.is_valid()) {
+            return Err(Error::InvalidClipPlane(self.label.to_string()));
+        }
         let others = [&self.settings.cull_camera, &self.settings.lod_camera];
         others.into_iter().flatten().chain([camera]).try_for_each(Camera::check)?;
 
@@ -161,7 +164,7 @@ impl View {
         let demand = Demand {
             instances: frame.bvh.instance_count,
             root_clusters: totals.root_clusters,
-            masked: totals.masked > 0,
+            masked: totals.masked > 0 || settings.clip_planes.iter().any(Option::is_some),
             blended,
             hardware: is_picture && (crossover_px.is_finite() || honours_locks),
         };

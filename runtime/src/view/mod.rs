@@ -2,11 +2,13 @@
 
 mod buffers;
 mod capacity;
+mod clip;
 mod frame;
 mod settings;
 mod snapshot;
 mod uniform;
 
+pub use clip::ClipPlane;
 pub(crate) use frame::{Frame, Purpose};
 use settings::Switches;
 pub use settings::{Raster, ViewDescriptor, ViewKind, ViewSettings};

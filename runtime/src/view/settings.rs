@@ -1,5 +1,6 @@
 //! What the host can set on a view.
 
+use super::ClipPlane;
 use crate::scene::Camera;
 
 /// What a view is for.
@@ -40,6 +41,13 @@ pub struct ViewDescriptor {
 pub struct ViewSettings {
     /// The error, in pixels, that the picture may have. 0 draws the source triangles.
     pub tau: f32,
+    /// It draws the instances whose [`mask`](crate::InstanceOptions::mask) shares a bit with this.
+    /// The default has every bit.
+    pub mask: u32,
+    /// It draws only what all of these keep.
+    pub clip_planes: [Option<ClipPlane>; ClipPlane::MOST],
+    /// Draws every material as two-sided, so that a section shows the inside of what it cuts open.
+    pub back_faces: bool,
     /// Which rasterizer draws.
     pub raster: Raster,
     /// With [`Raster::Auto`], the longest edge in pixels that the compute rasterizer keeps. `None`
@@ -65,6 +73,9 @@ impl Default for ViewSettings {
     fn default() -> Self {
         Self {
             tau: 1.0,
+            mask: u32::MAX,
+            clip_planes: [None; ClipPlane::MOST],
+            back_faces: false,
             raster: Raster::Auto,
             crossover_px: None,
             portable: false,

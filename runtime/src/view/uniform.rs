@@ -1,6 +1,6 @@
 //! `View` of the shaders.
 
-use super::ViewSettings;
+use super::{ClipPlane, ViewSettings};
 use crate::gpu::wgsl::view::camera as flag;
 use crate::pass::hiz;
 use crate::pass::lists::LISTS;
@@ -40,7 +40,10 @@ pub(super) struct ViewUniform {
     snap_slack: f32,
     pub layers: u32,
     pub depth_slack: [f32; 2],
-    padding: [u32; 2],
+    mask: u32,
+    clip_plane_count: u32,
+    clip_planes: [[f32; 4]; ClipPlane::MOST],
+    pub discarding_shaders: [u32; 8],
     hiz_levels: [[u32; 4]; hiz::LEVELS],
     pub lists: [[u32; 4]; LISTS],
 }
@@ -68,8 +71,14 @@ impl ViewUniform {
             lod_near: lod.near(),
             pixel_scale: camera.pixel_scale(),
             hiz_levels: hiz::levels(camera.size).0,
+            mask: settings.mask,
             ..Self::zeroed()
         };
+        for plane in settings.clip_planes.iter().flatten() {
+            uniform.clip_planes[uniform.clip_plane_count as usize] = plane.equation(eye);
+            uniform.clip_plane_count += 1;
+        }
+        uniform.set(flag::VIEW_BACK_FACES, settings.back_faces);
         uniform.set(flag::VIEW_ORTHOGRAPHIC, camera.is_orthographic());
         uniform.set(flag::VIEW_MIRRORED, clip_from_world.determinant() < 0.0);
         uniform.set(flag::VIEW_FORWARD_DEPTH, camera.depth == DepthOrder::Forward);
@@ -122,7 +131,7 @@ mod tests {
             eye_cell flags eye_offset pixel_words lod_eye lod_scale size lod_near tau ideal_tau
             pixel_scale crossover_px instance_count sorted_instances moved_instances fallback_share
             zero occluder_origin hardware_margin reach_per_error grid_step snap_slack layers
-            depth_slack hiz_levels lists
+            depth_slack mask clip_plane_count clip_planes discarding_shaders hiz_levels lists
         );
         assert_eq!(wgsl, rust);
         assert_eq!(*span as usize, size_of::<ViewUniform>());

@@ -3,6 +3,7 @@
 import package::gpu::stage::stage;
 import package::scene::instance::{Instance, world_position};
 import package::view::camera::{VIEW_CULLING, VIEW_HISTORY, project, view, view_has};
+import package::view::clip::clip_clearance;
 
 var<storage, read> hiz: array<f32>;
 
@@ -27,10 +28,12 @@ fn instance_box(instance: Instance, low: vec3<f32>, high: vec3<f32>) -> Box {
     let reach = abs(center) + half + abs(instance.translation) / max(instance.scale, 1e-30);
     let padded = half + 5e-7 * (reach.x + reach.y + reach.z);
     let axes = instance.world_from_mesh;
-    return Box(
-        world_position(instance, center),
-        mat3x3(axes[0] * padded.x, axes[1] * padded.y, axes[2] * padded.z),
-    );
+    var half_axes = mat3x3(axes[0] * padded.x, axes[1] * padded.y, axes[2] * padded.z);
+    if instance.max_offset > 0.0 {
+        let grown = abs(half_axes[0]) + abs(half_axes[1]) + abs(half_axes[2]) + instance.max_offset;
+        half_axes = mat3x3(grown.x, 0.0, 0.0, 0.0, grown.y, 0.0, 0.0, 0.0, grown.z);
+    }
+    return Box(world_position(instance, center), half_axes);
 }
 
 struct Footprint {
@@ -118,7 +121,7 @@ fn test_box(box: Box) -> u32 {
         return IN_SIGHT;
     }
     var area = footprint(box, view.cull_clip_from_world);
-    if area.outside {
+    if area.outside || clip_clearance(box.center, box.half_axes).y < 0.0 {
         return OUTSIDE;
     }
     if covers_no_center(area) {

@@ -24,7 +24,8 @@ const CONE_MARGIN = 0.02;
 
 fn faces_away(instance: Instance, cluster: Cluster, box: Box) -> bool {
     let cone = unpack4x8snorm(pool_quad(cluster.address + 1u).w);
-    if cone.w >= 1.0 || !instance_has(instance, INSTANCE_KEEPS_ANGLES) || !view_has(VIEW_CULLING) {
+    let keeps_angles = instance_has(instance, INSTANCE_KEEPS_ANGLES) && instance.max_offset == 0.0;
+    if cone.w >= 1.0 || !keeps_angles || !view_has(VIEW_CULLING) {
         return false;
     }
     let axis = normalize(instance.world_from_mesh * cone.xyz);

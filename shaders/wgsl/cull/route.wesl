@@ -8,17 +8,28 @@ import package::stream::material::{BLENDED, MASKED, TWO_SIDED, load_material};
 import package::stream::pool::pool_quad;
 import package::stream::tables::{Group, Mesh};
 import package::view::camera::{
-    VIEW_HARDWARE, VIEW_HARDWARE_ONLY, VIEW_ORTHOGRAPHIC, VIEW_SHADOW, project, view, view_has,
+    VIEW_BACK_FACES, VIEW_HARDWARE, VIEW_HARDWARE_ONLY, VIEW_ORTHOGRAPHIC, VIEW_SHADOW, project, view, view_has,
 };
+import package::view::clip::clip_clearance;
 import package::view::instance::material_address;
 import package::view::lists::{
     BIN_BLENDED, BIN_COMPUTE, BIN_COMPUTE_MASKED, BIN_HARDWARE, BIN_HARDWARE_MASKED, BIN_HARDWARE_TWO_SIDED,
-    SMALL_CLUSTER, VISIBLE_HARDWARE, VISIBLE_MASKED, VISIBLE_TWO_SIDED,
+    SMALL_CLUSTER, VISIBLE_HARDWARE, VISIBLE_HOSTED, VISIBLE_MASKED, VISIBLE_TWO_SIDED,
 };
 
 fn is_drawn(instance: Instance) -> bool {
-    return instance_has(instance, INSTANCE_ENABLED)
+    return instance_has(instance, INSTANCE_ENABLED) && (instance.mask & view.mask) != 0u
         && (instance_has(instance, INSTANCE_CASTS_SHADOW) || !view_has(VIEW_SHADOW));
+}
+
+fn may_discard(instance: Instance) -> bool {
+    let word = view.discarding_shaders[instance.shader >> 7u][(instance.shader >> 5u) & 3u];
+    return ((word >> (instance.shader & 31u)) & 1u) != 0u;
+}
+
+// Whether the host's shader decides what it covers, which may then differ in every frame.
+fn is_hosted(instance: Instance) -> bool {
+    return instance.max_offset > 0.0 || may_discard(instance);
 }
 
 fn cluster_address(page: u32, group: Group, member: u32) -> u32 {
@@ -54,6 +65,14 @@ fn wants_hardware(instance: Instance, mesh: Mesh, cluster: Cluster) -> bool {
     return edge * view.pixel_scale / nearest > view.crossover_px;
 }
 
+fn may_be_clipped(instance: Instance, mesh: Mesh, cluster: Cluster) -> bool {
+    if view.clip_plane_count == 0u {
+        return false;
+    }
+    let box = cluster_box(instance, mesh, cluster);
+    return clip_clearance(box.center, box.half_axes).x < 0.0;
+}
+
 struct Route {
     bin: u32,
     // `VISIBLE_` bits.
@@ -64,17 +83,19 @@ struct Route {
 
 fn route(instance: Instance, mesh: Mesh, cluster: Cluster) -> Route {
     let material = load_material(material_address(instance, mesh, cluster)).flags;
-    let two_sided = (material & TWO_SIDED) != 0u;
-    let masked = (material & (MASKED | BLENDED)) != 0u;
+    let two_sided = (material & TWO_SIDED) != 0u || view_has(VIEW_BACK_FACES);
+    let masked = (material & (MASKED | BLENDED)) != 0u || may_discard(instance) || may_be_clipped(instance, mesh, cluster);
     let blended = (material & BLENDED) != 0u;
-    let hardware = !blended && wants_hardware(instance, mesh, cluster);
+    let hosted = is_hosted(instance);
+    let hardware = !blended && !hosted && wants_hardware(instance, mesh, cluster);
     var pair = select(select(BIN_COMPUTE, BIN_COMPUTE_MASKED, masked), BIN_BLENDED, blended);
     if hardware {
         pair = select(select(BIN_HARDWARE, BIN_HARDWARE_TWO_SIDED, two_sided), BIN_HARDWARE_MASKED, masked);
     }
     return Route(
         pair + u32(max(cluster.triangle_count, cluster.vertex_count) > SMALL_CLUSTER),
-        u32(two_sided) * VISIBLE_TWO_SIDED + u32(masked) * VISIBLE_MASKED + u32(hardware) * VISIBLE_HARDWARE,
+        u32(two_sided) * VISIBLE_TWO_SIDED + u32(masked) * VISIBLE_MASKED + u32(hardware) * VISIBLE_HARDWARE
+            + u32(hosted) * VISIBLE_HOSTED,
         !blended || !view_has(VIEW_SHADOW),
     );
 }

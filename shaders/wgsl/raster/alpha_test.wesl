@@ -2,10 +2,11 @@
 
 import package::stream::attributes::{TriangleUv, cluster_flags, triangle_uv, vertex_color};
 import package::stream::cluster::{load_cluster, triangle_vertices};
-import package::stream::material::{MASK_TEXTURE, TextureSlot, load_material, load_texture_slot};
+import package::stream::material::{MASKED, MASK_TEXTURE, TextureSlot, load_material, load_texture_slot};
 import package::stream::tables::load_mesh;
 import package::texture::mask::{MaskLevel, mask_level, sample_mask_level};
 import package::view::camera::{corner_weights, pixel_center_ndc, view};
+import package::view::clip::is_clipped;
 import package::view::instance::{clip_position, load_instance, material_address};
 import package::view::lists::VISIBLE_INSTANCE;
 
@@ -52,24 +53,30 @@ fn load_masked_triangle(item: vec2<u32>, triangle: u32) -> MaskedTriangle {
     let b = clip_position(instance, mesh, cluster, vertices.y);
     let c = clip_position(instance, mesh, cluster, vertices.z);
     let at_a = corner_weights(a, b, c, a.xy / a.w);
+    // An opaque triangle is here only because something else may cut it.
+    let cutoff = select(0.0, max(material.alpha_cutoff, 0.0), (material.flags & MASKED) != 0u);
     return MaskedTriangle(
-        a, b, c, slot, uv, alpha * material.base_color.a, material.alpha_cutoff,
+        a, b, c, slot, uv, alpha * material.base_color.a, cutoff,
         max(max(a.w, b.w), c.w) < 1.125 * min(min(a.w, b.w), c.w),
         level_at(slot, uv, a.w, at_a.x + at_a.y + at_a.z),
     );
 }
 
+// Negative where a clipping plane cuts it away.
 fn alpha_at(triangle: MaskedTriangle, pixel: vec2<u32>) -> f32 {
     let unscaled = corner_weights(triangle.a, triangle.b, triangle.c, pixel_center_ndc(pixel));
     let sum = unscaled.x + unscaled.y + unscaled.z;
     // Snapping can give a sliver a pixel that lies outside it.
     let weights = saturate(unscaled / sum);
+    if is_clipped(mat3x4(triangle.a, triangle.b, triangle.c) * weights) {
+        return -1.0;
+    }
     var level = triangle.level;
     if !triangle.has_one_level {
         level = level_at(triangle.slot, triangle.uv, dot(weights, vec3(triangle.a.w, triangle.b.w, triangle.c.w)), sum);
     }
     let factor = triangle.alpha.x + dot(weights.yz, triangle.alpha.yz - triangle.alpha.x);
-    return factor * sample_mask_level(level, triangle.uv.first + triangle.uv.edges * weights.yz);
+    return max(factor, 0.0) * sample_mask_level(level, triangle.uv.first + triangle.uv.edges * weights.yz);
 }
 
 fn passes_alpha_test(triangle: MaskedTriangle, pixel: vec2<u32>) -> bool {

@@ -2,6 +2,7 @@
 // clipped one.
 
 import package::gpu::stage::stage;
+import package::host::absent::is_own;
 import package::raster::coverage::{
     PixelBox, TILE_SIDE_MASKED, TILE_SIDE_OPAQUE, clip_corners, clipped_pixels, fill_bias, is_backface_culled, is_small,
     pixels_between, tile_side,
@@ -200,7 +201,7 @@ fn raster_clusters(
         let instance = load_instance(item.x & VISIBLE_INSTANCE);
         let mesh = load_mesh(instance.mesh);
         let cluster = load_cluster(item.y);
-        let first = select(128u, lane & (lanes - 1u), busy);
+        let first = select(128u, lane & (lanes - 1u), busy && is_own(item));
 
         for (var vertex = first; vertex < cluster.vertex_count; vertex += lanes) {
             let clip = clip_position(instance, mesh, cluster, vertex);

@@ -2,6 +2,7 @@
 
 import package::blend::insert::{BlendedTriangle, draw_blended, load_blended_triangle};
 import package::gpu::stage::stage;
+import package::host::absent::is_discarded;
 import package::raster::alpha_test::{MaskedTriangle, load_masked_triangle, passes_alpha_test};
 import package::raster::output::{count_fragment, is_hidden, write_visibility};
 import package::view::camera::view;
@@ -20,7 +21,7 @@ fn load_shading(item: vec2<u32>, triangle: u32) -> Shading {
 
 @if(BLEND)
 fn draw_fragment(pixel: vec2<i32>, depth: f32, id: u32, masked: bool, shading: Shading) {
-    if depth > 0.0 {
+    if depth > 0.0 && !is_discarded(id, vec2<u32>(pixel)) {
         draw_blended(vec2<u32>(pixel), depth, id, shading);
     }
 }
@@ -31,7 +32,8 @@ fn draw_fragment(pixel: vec2<i32>, depth: f32, id: u32, masked: bool, shading: S
     if depth > 0.0 {
         count_fragment(index);
         @if(ALPHA_TEST)
-        if masked && (is_hidden(index, depth) || !passes_alpha_test(shading, vec2<u32>(pixel))) {
+        if masked && (is_hidden(index, depth) || !passes_alpha_test(shading, vec2<u32>(pixel))
+            || is_discarded(id, vec2<u32>(pixel))) {
             return;
         }
         write_visibility(index, depth, id);

@@ -1,6 +1,7 @@
 // Draws large and clipped triangles, tile by tile. Each of a workgroup's first lanes sets up one tile,
 // and then all its lanes share out the pixels of each.
 
+import package::host::absent::is_own;
 import package::raster::coverage::{
     PixelBox, clip_corners, clipped_pixels, crossing, fill_bias, is_backface_culled, is_small, pixels_between,
     tile_side,
@@ -187,6 +188,9 @@ fn clip_triangle(polygon: ptr<function, Polygon>) -> u32 {
 // fan, each triangle of which has a part in each tile.
 fn set_up(index: u32, id: u32, corner: u32, n: u32) -> u32 {
     let item = load_item(id >> 7u);
+    if !is_own(item) {
+        return 0u;
+    }
     let corners = clip_corners(item, id & 127u);
     let snappable = is_snappable(corners[0]) && is_snappable(corners[1]) && is_snappable(corners[2]);
     var a = snap(corners[0]);

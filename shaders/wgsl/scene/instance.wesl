@@ -19,6 +19,12 @@ struct Instance {
     material: u32,
     // Its slot among last frame's transforms, if it has just moved.
     previous: u32,
+    // What it was loaded by.
+    index: u32,
+    // A view draws it if its own mask shares a bit with this.
+    mask: u32,
+    // How far the host's shader may move its vertices, in the world.
+    max_offset: f32,
 }
 
 // `translation` comes out relative to a cell and an offset from it.
@@ -29,12 +35,14 @@ fn load_instance_from(index: u32, cell: vec3<i32>, offset: vec3<f32>) -> Instanc
     let z = bitcast<vec4<f32>>(instances[row + 2u]);
     let place = instances[row + 3u];
     let rest = instances[row + 4u];
+    let last = instances[row + 6u];
     return Instance(
         mat3x3(x.xyz, y.xyz, z.xyz),
         between_cells(bitcast<vec3<i32>>(place.xyz) - cell, vec3(x.w, y.w, z.w) - offset),
         place.w,
         bitcast<f32>(rest.x), bitcast<f32>(rest.y & 0xffff0000u),
         rest.y & 255u, (rest.y >> 8u) & 255u, rest.z, rest.w,
+        index, last.x, bitcast<f32>(last.y),
     );
 }
 

@@ -40,7 +40,7 @@ fn refit(
                 let center = world_position(instance, 0.5 * (mesh.min + mesh.max));
                 let axes = instance.world_from_mesh;
                 let half = mat3x3(abs(axes[0]), abs(axes[1]), abs(axes[2])) * (0.5 * (mesh.max - mesh.min));
-                let padded = half + 1e-6 * (half + abs(center) + abs(instance.translation));
+                let padded = half + instance.max_offset + 1e-6 * (half + abs(center) + abs(instance.translation));
                 low = center - padded;
                 high = center + padded;
             }

@@ -1,6 +1,6 @@
 // What the readers and the writers of instance rows agree on.
 
-const INSTANCE_QUADS = 6u;
+const INSTANCE_QUADS = 7u;
 // Neighbours in Morton order that share one box.
 const BATCH_INSTANCES = 64u;
 // The bounds buffer holds, for each batch, its cell and a stale flag, then its two corners.

@@ -24,6 +24,7 @@ fn update_instances(@builtin(global_invocation_id) thread: vec3<u32>) {
     }
     instances[row + 4u] = vec4(rest.xyz, thread.x);
     instances[row + 5u] = instance_updates[update + 5u];
+    instances[row + 6u] = instance_updates[update + 6u];
 
     var position = index;
     if index < scene.sorted_instances {

@@ -48,6 +48,13 @@ struct View {
     layers: u32,
     // A factor and a term that bring a box's nearest depth forward, before it is tested for occlusion.
     depth_slack: vec2<f32>,
+    // It draws the instances whose masks share a bit with this.
+    mask: u32,
+    clip_plane_count: u32,
+    // Each keeps the points whose product with it is not negative.
+    clip_planes: array<vec4<f32>, 6>,
+    // A bit for each material shader that may discard.
+    discarding_shaders: array<vec4<u32>, 2>,
     // For each Hi-Z level: its first texel, width and height.
     hiz_levels: array<vec4<u32>, 11>,
     // For each work list: its start in the first phase and in the second, and its capacity.
@@ -75,6 +82,8 @@ const VIEW_HARDWARE = 128u;
 const VIEW_HARDWARE_ONLY = 256u;
 // There are so few batches that testing them first would cost more than it saves.
 const VIEW_FEW_BATCHES = 512u;
+// Every material is drawn as two-sided.
+const VIEW_BACK_FACES = 0x10000u;
 
 fn view_has(flag: u32) -> bool {
     return (view.flags & flag) != 0u;

@@ -1,5 +1,6 @@
 // Instances as a view sees them: from its eye.
 
+import package::host::absent::{may_move, vertex_offset};
 import package::scene::instance::{Instance, load_instance_from};
 import package::stream::cluster::{Cluster, mesh_position};
 import package::stream::material::MATERIAL_QUADS;
@@ -24,6 +25,9 @@ fn clip_position(instance: Instance, mesh: Mesh, cluster: Cluster, vertex: u32) 
     var world = pin3(fma(axes[2], local.zzz, pin3(instance.translation)));
     world = pin3(fma(axes[1], local.yyy, world));
     world = pin3(fma(axes[0], local.xxx, world));
+    if may_move(instance) {
+        world = pin3(world + vertex_offset(instance, local, false));
+    }
     var clip = pin4(fma(view.clip_from_world[2], world.zzzz, view.clip_from_world[3]));
     clip = pin4(fma(view.clip_from_world[1], world.yyyy, clip));
     return pin4(fma(view.clip_from_world[0], world.xxxx, clip));

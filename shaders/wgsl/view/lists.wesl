@@ -47,13 +47,15 @@ const CULLED_BY_CONE = 33u;
 // A visible cluster is (instance | flags, its address in the pool).
 const VISIBLE_INSTANCE = 0x00ffffffu;
 const VISIBLE_TWO_SIDED = 0x01000000u;
-// Its alpha counts: it is masked or blended.
+// Each of its pixels is tested: it is masked or blended, or a clipping plane or a host's shader may cut it.
 const VISIBLE_MASKED = 0x02000000u;
 const VISIBLE_HARDWARE = 0x04000000u;
 const VISIBLE_SECOND_PHASE = 0x08000000u;
 const VISIBLE_FALLBACK = 0x10000000u;
 // It stands in for finer clusters that are not resident.
 const VISIBLE_WAITING = 0x20000000u;
+// A host's shader moves its vertices or discards its pixels, so that shader's own kernels draw it.
+const VISIBLE_HOSTED = 0x40000000u;
 
 fn list_extent(kind: u32) -> vec4<u32> {
     @if(SHADOW_PAGES) return page_defaults.lists[kind];

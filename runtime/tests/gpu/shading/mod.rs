@@ -7,5 +7,5 @@ mod examples;
 mod gbuffer;
 mod host_shaders;
 mod shadows;
-mod stage;
+pub mod stage;
 mod textured;

@@ -6,6 +6,7 @@ mod instances;
 mod masks;
 mod overflow;
 mod raster;
+mod selection;
 
 use crate::assets::{Cooked, SCULPT, cook};
 use crate::rig::fixed_settings;
