@@ -272,7 +272,8 @@ impl Renderer {
     /// use vgeo::{Camera, Renderer, wgpu};
     /// # fn host(device: wgpu::Device, queue: wgpu::Queue, mut encoder: wgpu::CommandEncoder,
     /// #     [color_view, depth_view]: [wgpu::TextureView; 2], [view_matrix, projection]: [Mat4; 2],
-    /// #     [width, height]: [u32; 2]) -> Result<(), Box<dyn std::error::Error>> {
+    /// #     [width, height]: [u32; 2], resolve: Option<&wgpu::TextureView>,
+    /// # ) -> Result<(), Box<dyn std::error::Error>> {
     ///
     /// // Once.
     /// let mut vgeo = Renderer::new(&device, &queue, &Default::default());
@@ -282,7 +283,8 @@ impl Renderer {
     ///
     /// // Each frame, after the host's own opaque meshes.
     /// let camera = Camera::from_matrices(view_matrix, projection, [width, height]);
-    /// let targets = Targets::new(&color_view, &depth_view);
+    /// // With MSAA, pass the multisampled views, and `Some(&surface_view)` as `resolve`.
+    /// let targets = Targets { resolve, ..Targets::new(&color_view, &depth_view) };
     /// vgeo.prepare(&mut encoder);
     /// vgeo.draw_lit(&mut encoder, &mut view, &camera, &targets, &Lighting::default())?;
     /// # Ok(()) }
@@ -413,10 +415,18 @@ impl Renderer {
 
     /// Compiles a material shader. It serves lit colour and the G-buffer alike.
     ///
-    /// Pixels are sorted by shader, so each costs a dispatch and its own pixels. Alpha masks stay
-    /// the asset's: a shader cannot discard.
+    /// Pixels are sorted by shader, so each costs a dispatch and its own pixels. One that moves
+    /// vertices or discards pixels also takes part in raster; see [`ShaderDescriptor`].
     pub fn create_shader(&mut self, descriptor: &ShaderDescriptor) -> Result<ShaderId, ShadeError> {
         self.shading.materials.create(self.assets.features(), descriptor)
+    }
+
+    /// Shades every instance that names no shader with this one, in the views that are rasterized from
+    /// now on. `ShaderId::default()` brings back the built-in one.
+    ///
+    /// This is the place for the host's own forward lighting; see [`Lighting::NONE`].
+    pub fn set_default_shader(&mut self, id: ShaderId) -> Result<(), ShadeError> {
+        self.shading.materials.set_default(id)
     }
 
     /// Gives a shader new source and bindings, as after an edit. On an error the old ones stay.
@@ -484,7 +494,8 @@ impl Renderer {
 
     fn frame(&mut self) -> Frame<'_> {
         let Self { gpu, assets, bvh, passes, crossover, precision, .. } = self;
-        Frame { gpu, assets, bvh, passes, crossover, precision }
+        let hosted = self.shading.materials.hosted(&bvh.totals.shaders);
+        Frame { gpu, assets, bvh, passes, crossover, precision, hosted }
     }
 
     fn ask(

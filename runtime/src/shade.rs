@@ -6,6 +6,7 @@
 //! | Its G-buffer filled | [`Renderer::write_gbuffer`] |
 //! | Glass and decals over its own lighting | [`Renderer::shade_blended`] |
 //! | A material of its own, in either | [`Renderer::create_shader`] |
+//! | Its own forward lighting | [`Renderer::set_default_shader`], with [`Lighting::NONE`] |
 //! | Depth, or a shadow map | [`Renderer::write_depth`], [`Renderer::write_shadow`] |
 //! | What is under the cursor | [`Renderer::pick`] |
 //! | To see what is wrong | [`Renderer::shade_debug`] |

@@ -18,7 +18,7 @@ impl Paging {
     pub fn of(module: &[String]) -> Self {
         match (&*module[0], &*module[1]) {
             ("cull", "hiz" | "clear") => Self::Never,
-            ("cull", _) | ("raster", "clusters" | "tiles") => Self::Optional,
+            ("cull", _) | ("raster", "clusters" | "tiles") | ("host", "library") => Self::Optional,
             ("shadow", "open" | "invalidate" | "casters") => Self::Always,
             _ => Self::Never,
         }

@@ -12,6 +12,7 @@
 //!
 //! Linking starts every name with `vgeo_`, apart from the four that a host's material uses.
 
+pub mod host;
 mod shader;
 pub mod shading;
 pub mod streaming;

@@ -120,11 +120,15 @@ impl Shader {
         self.source_without(features, &[])
     }
 
+    pub(crate) fn pieces(&self, features: Features) -> &'static [u16] {
+        self.variants[self.variant(features)].1
+    }
+
     /// For the caller to supply what `modules` declare.
     pub(crate) fn source_without(&self, features: Features, modules: &[&str]) -> Source {
         let mut source =
             Source { entry_point: self.entry_point, wgsl: String::new(), slots: Vec::new() };
-        for &piece in self.variants[self.variant(features)].1 {
+        for &piece in self.pieces(features) {
             let Piece { module, text, slot } = &PIECES[usize::from(piece)];
             if !modules.contains(module) {
                 source.declare(text, *slot);

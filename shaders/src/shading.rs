@@ -1,5 +1,6 @@
 //! The modules that depend on the host, and so are written at run time: its targets and its materials.
 
+use crate::host::HostMaterial;
 use crate::{Access, Binding, Features, Shader, Slot, SlotKind, Source, Texel, wgsl};
 use std::ops::Range;
 
@@ -60,16 +61,8 @@ impl Sink {
     }
 }
 
-/// A material function of the host's.
-#[derive(Clone, Copy, Debug)]
-pub struct HostMaterial<'a> {
-    /// The bin whose pixels it shades, from 1.
-    pub number: u8,
-    /// WGSL that defines `fn material(in: Fragment) -> Surface`.
-    pub source: &'a str,
-}
-
-/// A shader that imports `shade::sinks`, for the pixels of a host's material or for all the others.
+/// A shader that imports `shade::sinks`, with a host's material or with the built-in one. With
+/// [`Features::HOST_MATERIAL`] it runs over that material's bin.
 pub fn program(
     shader: &Shader,
     features: Features,
@@ -78,13 +71,7 @@ pub fn program(
 ) -> Source {
     let mut source = match host {
         None => shader.source_without(features, &["shade::sinks"]),
-        Some(HostMaterial { number, source: material }) => {
-            let features = features | Features::HOST_MATERIAL;
-            let mut source = shader.source_without(features, &["shade::sinks", "shade::material"]);
-            // The host's text comes first, so that errors have its own line numbers.
-            source.wgsl.insert_str(0, &format!("{material}\nconst vgeo_SHADER = {number}u;\n"));
-            source
-        }
+        Some(host) => host.joined_without(shader, features, &["shade::sinks"]),
     };
     declare_sinks(&mut source, sinks);
     source

@@ -180,6 +180,15 @@ impl Gpu {
         shader: &'static Shader,
         compile: impl FnOnce(&Compiler, Source) -> T + Clone + Send + 'static,
     ) -> Variants<T> {
+        self.variants_by(shader, move |compiler, enabled| compile(compiler, shader.source(enabled)))
+    }
+
+    /// For a caller that writes each variant's source itself.
+    pub fn variants_by<T: Send + Sync + 'static>(
+        &self,
+        shader: &'static Shader,
+        compile: impl FnOnce(&Compiler, Features) -> T + Clone + Send + 'static,
+    ) -> Variants<T> {
         let mut pipelines: Vec<Deferred<T>> = Vec::new();
         for (index, enabled) in shader.variants().enumerate() {
             let (compile, compiler) = (compile.clone(), self.compiler.clone());
@@ -187,7 +196,7 @@ impl Gpu {
                 (&self.compiler.backlog, Some(Variant { enabled, known: shader.features() }));
             pipelines.push(match pipelines.get(shader.first_like(index)) {
                 Some(like) => backlog.add_again(variant, like),
-                None => backlog.add(variant, move || compile(&compiler, shader.source(enabled))),
+                None => backlog.add(variant, move || compile(&compiler, enabled)),
             });
         }
         Variants { shader, pipelines }

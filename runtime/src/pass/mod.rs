@@ -4,6 +4,7 @@
 pub(crate) mod crossover;
 mod cull;
 pub(crate) mod hiz;
+pub(crate) mod hosted;
 pub(crate) mod lists;
 mod picture;
 pub(crate) mod precision;

@@ -18,4 +18,6 @@ pub(crate) struct Picture {
     pub layers: u32,
     /// Some instance has a shader of the host's.
     pub has_host_shaders: bool,
+    /// That of the instances that name none; 0 for the built-in one.
+    pub default_shader: u8,
 }

@@ -113,6 +113,7 @@ impl Rasterizers {
         let jobs = (expected(bin) / clusters::SHARING).saturating_add(expected(bin + 1));
         let groups = recorder.gpu.capabilities.workgroups(jobs, plan.lists.capacity(bin));
         recorder.dispatch_as(&self.clusters, kind, groups);
+        plan.hosted.draw_clusters(recorder, kind, groups);
     }
 
     fn draw_tiles(&self, recorder: &mut Recorder, plan: &Plan, expected: u32, kind: Features) {
@@ -121,7 +122,9 @@ impl Rasterizers {
         let wanted = expected.min(GROUPS_AT_ONCE).max(expected / tiles::TILE_BATCH);
         // An overflow of the tile list makes every possible triangle a job, so the list is no bound.
         let most = plan.lists.capacity(BIN_COMPUTE).max(GROUPS_AT_ONCE);
-        recorder.dispatch_as(&self.tiles, kind, recorder.gpu.capabilities.workgroups(wanted, most));
+        let groups = recorder.gpu.capabilities.workgroups(wanted, most);
+        recorder.dispatch_as(&self.tiles, kind, groups);
+        plan.hosted.draw_tiles(recorder, kind, groups);
     }
 
     fn draw_in_hardware(

@@ -2,6 +2,7 @@
 
 use super::cull::Cull;
 use super::hiz::HiZ;
+use super::hosted::Hosted;
 use super::lists::{ListLayout, RawCounters};
 use super::raster::Rasterizers;
 use crate::gpu::{Gpu, Recorder, Stage, section};
@@ -18,6 +19,7 @@ pub(crate) struct Plan<'a> {
     pub masked: bool,
     pub blended: bool,
     pub compute: bool,
+    pub hosted: &'a Hosted<'a>,
     /// The attachment and the indirect draws, if any cluster may go to the hardware.
     pub hardware: Option<(&'a wgpu::TextureView, &'a wgpu::Buffer)>,
     pub size: UVec2,

@@ -64,6 +64,7 @@ pub(crate) struct Totals {
     pub masked: u64,
     pub blended: u64,
     pub host_shaded: u64,
+    pub shaders: super::ShaderUse,
     pub locked_to_hardware: u64,
     by_tree_depth: [u64; MAX_TREE_DEPTH as usize + 1],
 }
@@ -78,6 +79,7 @@ impl Totals {
         if !placement.options.enabled {
             return;
         }
+        self.shaders.count(&placement.options, sign as i32);
         let needs = placement.model.needs;
         let flags = placement.material.map_or(needs.material_flags, |(_, flags)| flags);
         let locked = placement.options.rasterizer == Some(super::RasterizerLock::Hardware);

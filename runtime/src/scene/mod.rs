@@ -13,5 +13,6 @@ pub use camera::{Camera, DepthOrder};
 pub use instances::InstanceId;
 pub(crate) use instances::Instances;
 pub use matrix::affine;
+pub(crate) use options::ShaderUse;
 pub use options::{InstanceOptions, MaterialOverride, RasterizerLock, ShaderId};
 pub(crate) use rows::split_position;

@@ -24,6 +24,9 @@ pub struct InstanceOptions {
     pub material: Option<MaterialOverride>,
     /// The shader that shades it.
     pub shader: ShaderId,
+    /// How far, in world units, its shader's `vgeo_offset` may move a vertex. A longer offset is
+    /// shortened to this, and at 0 that function is not called.
+    pub max_offset: f32,
     /// The host's own numbers, which its material shader receives.
     pub data: Vec4,
 }
@@ -39,8 +42,43 @@ impl Default for InstanceOptions {
             mask: 1,
             material: None,
             shader: ShaderId::default(),
+            max_offset: 0.0,
             data: Vec4::ZERO,
         }
+    }
+}
+
+impl InstanceOptions {
+    /// [`Self::max_offset`], finite and not negative.
+    pub(crate) fn offset_bound(&self) -> f32 {
+        if self.max_offset > 0.0 { self.max_offset.min(1e15) } else { 0.0 }
+    }
+}
+
+/// For each material shader, the enabled placements that name it, and those of them that it may move.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ShaderUse([[u32; 2]; 256]);
+
+impl Default for ShaderUse {
+    fn default() -> Self {
+        Self([[0; 2]; 256])
+    }
+}
+
+impl ShaderUse {
+    /// Adds a placement or, with a `sign` of -1, takes it away.
+    pub fn count(&mut self, options: &InstanceOptions, sign: i32) {
+        let [named, moved] = &mut self.0[usize::from(options.shader.number)];
+        *named = named.wrapping_add_signed(sign);
+        *moved = moved.wrapping_add_signed(sign * i32::from(options.offset_bound() > 0.0));
+    }
+
+    pub fn is_named(&self, shader: u8) -> bool {
+        self.0[usize::from(shader)][0] > 0
+    }
+
+    pub fn may_move(&self, shader: u8) -> bool {
+        self.0[usize::from(shader)][1] > 0
     }
 }
 
@@ -63,7 +101,8 @@ pub struct MaterialOverride {
 }
 
 /// A material shader, for [`InstanceOptions::shader`]. The default is the built-in one, which shows
-/// an asset's own materials.
+/// an asset's own materials, unless the renderer has been
+/// [given another](crate::Renderer::set_default_shader).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ShaderId {
     pub(crate) renderer: RendererId,

@@ -93,7 +93,7 @@ impl InstanceRow {
             target: 0,
             data: options.data.into(),
             mask: options.mask,
-            max_offset: 0.0,
+            max_offset: options.offset_bound(),
             unused: [0; 2],
         }
     }

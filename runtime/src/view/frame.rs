@@ -11,6 +11,7 @@ use crate::gpu::wgsl::view::{camera as flag, overdraw::OVERLAP_TILE};
 use crate::gpu::{Bind, Features, Gpu, OutOfMemory, TextureShape};
 use crate::pass::crossover::{self, Crossover};
 use crate::pass::hiz::{self, Occluder};
+use crate::pass::hosted::Hosted;
 use crate::pass::lists::{COUNTER_BYTES, Demand, ListLayout};
 use crate::pass::precision::{self, Precision};
 use crate::pass::{Picture, Plan, VisibilityPasses, raster};
@@ -30,6 +31,7 @@ pub(crate) struct Frame<'a> {
     pub passes: &'a VisibilityPasses,
     pub crossover: &'a mut Crossover,
     pub precision: &'a mut Precision,
+    pub hosted: Hosted<'a>,
 }
 
 #[derive(Clone, Copy)]
@@ -103,6 +105,7 @@ impl View {
             is_empty: frame.bvh.totals.rows == 0,
             layers: choices.layers,
             has_host_shaders: frame.bvh.totals.host_shaded > 0 && frame.bvh.totals.rows > 0,
+            default_shader: frame.hosted.default_shader,
             counts_overdraw: self.counts_overdraw,
         };
         self.drawn = Some(Drawn {
@@ -164,7 +167,9 @@ impl View {
         let demand = Demand {
             instances: frame.bvh.instance_count,
             root_clusters: totals.root_clusters,
-            masked: totals.masked > 0 || settings.clip_planes.iter().any(Option::is_some),
+            masked: totals.masked > 0
+                || frame.hosted.discards()
+                || settings.clip_planes.iter().any(Option::is_some),
             blended,
             hardware: is_picture && (crossover_px.is_finite() || honours_locks),
         };
@@ -276,6 +281,7 @@ impl View {
         uniform.ideal_tau = raised(settings.tau, choices.capacity.tau_scale);
         uniform.set_tau(raised(uniform.ideal_tau, frame.assets.tau_scale()));
         uniform.layers = choices.layers;
+        uniform.set_hosted(&frame.hosted);
         // A decal may lie under the surface that it is on, by the error of both.
         let decal_px = if choices.layers > 0 { 2.0 * uniform.tau() + 1.0 } else { 0.0 };
         uniform.depth_slack = camera.depth_slack(decal_px);
@@ -311,7 +317,8 @@ impl View {
             has_few_batches: choices.demand.has_few_batches(),
             masked: choices.demand.masked,
             blended: choices.layers > 0,
-            compute: self.settings.raster != Raster::Hardware,
+            compute: self.settings.raster != Raster::Hardware || !frame.hosted.is_empty(),
+            hosted: &frame.hosted,
             hardware: canvas.zip(Some(&buffers.draws)),
             size,
             occlusion: choices.occlusion,

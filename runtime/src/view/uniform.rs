@@ -3,6 +3,7 @@
 use super::{ClipPlane, ViewSettings};
 use crate::gpu::wgsl::view::camera as flag;
 use crate::pass::hiz;
+use crate::pass::hosted::Hosted;
 use crate::pass::lists::LISTS;
 use crate::scene::{Camera, DepthOrder, split_position};
 use bytemuck::{Pod, Zeroable};
@@ -43,7 +44,9 @@ pub(super) struct ViewUniform {
     mask: u32,
     clip_plane_count: u32,
     clip_planes: [[f32; 4]; ClipPlane::MOST],
-    pub discarding_shaders: [u32; 8],
+    discarding_shaders: [u32; 8],
+    moving_shaders: [u32; 8],
+    default_shader: [u32; 4],
     hiz_levels: [[u32; 4]; hiz::LEVELS],
     pub lists: [[u32; 4]; LISTS],
 }
@@ -84,6 +87,11 @@ impl ViewUniform {
         uniform.set(flag::VIEW_FORWARD_DEPTH, camera.depth == DepthOrder::Forward);
         uniform.set(flag::VIEW_LOD_ORTHOGRAPHIC, lod.is_orthographic());
         uniform
+    }
+
+    pub fn set_hosted(&mut self, hosted: &Hosted) {
+        (self.discarding_shaders, self.moving_shaders) = (hosted.discarding, hosted.moving);
+        self.default_shader[0] = hosted.default_shader.into();
     }
 
     pub fn set_tau(&mut self, tau: f32) {
@@ -131,7 +139,8 @@ mod tests {
             eye_cell flags eye_offset pixel_words lod_eye lod_scale size lod_near tau ideal_tau
             pixel_scale crossover_px instance_count sorted_instances moved_instances fallback_share
             zero occluder_origin hardware_margin reach_per_error grid_step snap_slack layers
-            depth_slack mask clip_plane_count clip_planes discarding_shaders hiz_levels lists
+            depth_slack mask clip_plane_count clip_planes discarding_shaders moving_shaders
+            default_shader hiz_levels lists
         );
         assert_eq!(wgsl, rust);
         assert_eq!(*span as usize, size_of::<ViewUniform>());

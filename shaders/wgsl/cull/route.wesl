@@ -8,10 +8,11 @@ import package::stream::material::{BLENDED, MASKED, TWO_SIDED, load_material};
 import package::stream::pool::pool_quad;
 import package::stream::tables::{Group, Mesh};
 import package::view::camera::{
-    VIEW_BACK_FACES, VIEW_HARDWARE, VIEW_HARDWARE_ONLY, VIEW_ORTHOGRAPHIC, VIEW_SHADOW, project, view, view_has,
+    VIEW_BACK_FACES, VIEW_HARDWARE, VIEW_HARDWARE_ONLY, VIEW_ORTHOGRAPHIC, VIEW_SHADOW, page_defaults, project, view,
+    view_has,
 };
 import package::view::clip::clip_clearance;
-import package::view::instance::material_address;
+import package::view::instance::{material_address, shader_of};
 import package::view::lists::{
     BIN_BLENDED, BIN_COMPUTE, BIN_COMPUTE_MASKED, BIN_HARDWARE, BIN_HARDWARE_MASKED, BIN_HARDWARE_TWO_SIDED,
     SMALL_CLUSTER, VISIBLE_HARDWARE, VISIBLE_HOSTED, VISIBLE_MASKED, VISIBLE_TWO_SIDED,
@@ -22,14 +23,22 @@ fn is_drawn(instance: Instance) -> bool {
         && (instance_has(instance, INSTANCE_CASTS_SHADOW) || !view_has(VIEW_SHADOW));
 }
 
+fn has_bit(bits: vec4<u32>, index: u32) -> bool {
+    return ((bits[(index >> 5u) & 3u] >> (index & 31u)) & 1u) != 0u;
+}
+
 fn may_discard(instance: Instance) -> bool {
-    let word = view.discarding_shaders[instance.shader >> 7u][(instance.shader >> 5u) & 3u];
-    return ((word >> (instance.shader & 31u)) & 1u) != 0u;
+    let shader = shader_of(instance);
+    @if(SHADOW_PAGES) return has_bit(page_defaults.discarding_shaders[shader >> 7u], shader);
+    @else return has_bit(view.discarding_shaders[shader >> 7u], shader);
 }
 
 // Whether the host's shader decides what it covers, which may then differ in every frame.
 fn is_hosted(instance: Instance) -> bool {
-    return instance.max_offset > 0.0 || may_discard(instance);
+    let shader = shader_of(instance);
+    @if(SHADOW_PAGES) let moving = page_defaults.moving_shaders[shader >> 7u];
+    @else let moving = view.moving_shaders[shader >> 7u];
+    return may_discard(instance) || (instance.max_offset > 0.0 && has_bit(moving, shader));
 }
 
 fn cluster_address(page: u32, group: Group, member: u32) -> u32 {

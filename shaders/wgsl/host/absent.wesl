@@ -1,4 +1,5 @@
 // Where a host's shader takes part in raster. These stand in where there is none, and cost nothing.
+// `present.wesl` takes their place in the pipelines of a shader that moves or discards.
 
 import package::scene::instance::Instance;
 import package::view::lists::VISIBLE_HOSTED;
@@ -17,7 +18,6 @@ fn vertex_offset(instance: Instance, local: vec3<f32>, is_previous: bool) -> vec
     return vec3(0.0);
 }
 
-// `id` is the triangle's, as the visibility buffer would hold it.
-fn is_discarded(id: u32, pixel: vec2<u32>) -> bool {
+fn is_discarded(item: vec2<u32>, triangle: u32, pixel: vec2<u32>) -> bool {
     return false;
 }

@@ -7,6 +7,7 @@ import package::raster::alpha_test::{MaskedTriangle, load_masked_triangle, passe
 import package::raster::output::{count_fragment, is_hidden, write_visibility};
 import package::view::camera::view;
 import package::view::lists::{BLENDED_TILES, LIST_TILES};
+import package::view::work::work;
 
 @if(BLEND) alias Shading = BlendedTriangle;
 @elif(ALPHA_TEST) alias Shading = MaskedTriangle;
@@ -19,9 +20,15 @@ fn load_shading(item: vec2<u32>, triangle: u32) -> Shading {
     @else return 0u;
 }
 
+fn is_cut_by_host(id: u32, pixel: vec2<u32>) -> bool {
+    // Not `load_item`: the page, if there is one, has been entered.
+    let item = work.items[id >> 7u];
+    return is_discarded(vec2(item.x, item.y), id & 127u, pixel);
+}
+
 @if(BLEND)
 fn draw_fragment(pixel: vec2<i32>, depth: f32, id: u32, masked: bool, shading: Shading) {
-    if depth > 0.0 && !is_discarded(id, vec2<u32>(pixel)) {
+    if depth > 0.0 && !is_cut_by_host(id, vec2<u32>(pixel)) {
         draw_blended(vec2<u32>(pixel), depth, id, shading);
     }
 }
@@ -33,7 +40,7 @@ fn draw_fragment(pixel: vec2<i32>, depth: f32, id: u32, masked: bool, shading: S
         count_fragment(index);
         @if(ALPHA_TEST)
         if masked && (is_hidden(index, depth) || !passes_alpha_test(shading, vec2<u32>(pixel))
-            || is_discarded(id, vec2<u32>(pixel))) {
+            || is_cut_by_host(id, vec2<u32>(pixel))) {
             return;
         }
         write_visibility(index, depth, id);

@@ -1,16 +1,17 @@
 // The surface as a deferred renderer stores it.
 
-import package::scene::instance::world_position;
+import package::host::absent::may_move;
+import package::scene::instance::{Instance, world_position};
 import package::shade::material::material;
 import package::shade::output::{Outputs, begin_pixel, store};
 import package::shade::pixels::claim_pixel;
-import package::shade::resolve::{Fragment, resolve};
+import package::shade::resolve::{Fragment, corner_offsets, resolve};
 import package::shade::settings::{SHADE_OCTAHEDRAL_NORMALS, SHADE_UNSIGNED_NORMALS, settings, settings_have};
 import package::shade::surface::Surface;
 import package::view::camera::{is_in_view, project, unit_or, view};
 import package::view::instance::load_instance;
 import package::view::motion::load_previous_instance;
-import package::view::visibility::{visible_at, visible_depth};
+import package::view::visibility::{Visible, visible_at, visible_depth};
 
 fn encode_normal(world: vec3<f32>) -> vec3<f32> {
     var normal = normalize(settings.normal_axes * world);
@@ -22,16 +23,25 @@ fn encode_normal(world: vec3<f32>) -> vec3<f32> {
     return select(normal, normal * 0.5 + 0.5, settings_have(SHADE_UNSIGNED_NORMALS));
 }
 
+fn place_on(instance: Instance, visible: Visible, in: Fragment, is_previous: bool) -> vec3<f32> {
+    var place = world_position(instance, in.local_position);
+    if may_move(instance) {
+        place += corner_offsets(instance, visible, is_previous) * in.barycentrics;
+    }
+    return place;
+}
+
 // Both ends are projected in the same way, so that a still point's motion is exactly zero.
-fn screen_motion(in: Fragment) -> vec2<f32> {
-    let now = project(view.clip_from_world, world_position(load_instance(in.instance), in.local_position));
-    let was = world_position(load_previous_instance(in.instance), in.local_position);
+fn screen_motion(visible: Visible, in: Fragment) -> vec2<f32> {
+    let now = project(view.clip_from_world, place_on(load_instance(visible.instance), visible, in, false));
+    let was = place_on(load_previous_instance(visible.instance), visible, in, true);
     let before = project(view.previous_clip_from_world, was);
     let moved = (now.xy / now.w - before.xy / max(before.w, 1e-4 * now.w)) * vec2(0.5, -0.5);
     return (moved - settings.jitter_change / vec2<f32>(view.size)) * settings.motion_scale;
 }
 
-fn surface_outputs(in: Fragment) -> Outputs {
+fn surface_outputs(visible: Visible, pixel: vec2<u32>) -> Outputs {
+    let in = resolve(visible, pixel);
     var surface = material(in);
     if surface.unlit {
         // A black metal reflects no light.
@@ -42,7 +52,7 @@ fn surface_outputs(in: Fragment) -> Outputs {
         vec4(encode_normal(unit_or(surface.normal, in.normal)), 1.0),
         vec4(surface.occlusion, surface.roughness, surface.metallic, 1.0),
         vec4(surface.emissive, 1.0),
-        vec4(screen_motion(in), 0.0, 1.0),
+        vec4(screen_motion(visible, in), 0.0, 1.0),
     );
 }
 
@@ -50,6 +60,6 @@ fn surface_outputs(in: Fragment) -> Outputs {
 fn write_gbuffer(@builtin(global_invocation_id) thread: vec3<u32>) {
     let pixel = claim_pixel(thread.xy);
     if is_in_view(pixel) && begin_pixel(pixel, visible_depth(pixel)) {
-        store(pixel, surface_outputs(resolve(visible_at(pixel), pixel)), visible_depth(pixel));
+        store(pixel, surface_outputs(visible_at(pixel), pixel), visible_depth(pixel));
     }
 }

@@ -40,6 +40,12 @@ fn reflectance(surface: Surface, normal: vec3<f32>, to_eye: vec3<f32>, to_light:
     return (diffuse + fresnel * distribution * 0.5 / masking) * n_l;
 }
 
+// The light that goes to the eye, for each unit of irradiance from a direction. For a host's own lights.
+fn reflected(in: Fragment, surface: Surface, to_light: vec3<f32>) -> vec3<f32> {
+    let normal = unit_or(surface.normal, in.normal);
+    return reflectance(surface, normal, in.to_eye, unit_or(to_light, normal));
+}
+
 fn ambient_from(direction: vec3<f32>) -> vec3<f32> {
     return mix(point.ground, point.sky, direction.y * 0.5 + 0.5);
 }

@@ -1,6 +1,5 @@
 // The built-in material. A host's shader takes the place of this module.
 
-import package::shade::light::point;
 import package::shade::resolve::Fragment;
 import package::shade::surface::{Surface, asset_surface};
 
@@ -8,7 +7,5 @@ import package::shade::surface::{Surface, asset_surface};
 const SHADER = 0u;
 
 fn material(in: Fragment) -> Surface {
-    // A host's may use it, so every program must have it.
-    _ = point;
     return asset_surface(in);
 }

@@ -1,10 +1,12 @@
 // What lies under one pixel.
 
-import package::blend::key::{KEY_TRANSMITS, key_alpha};
+import package::blend::key::{KEY_TRANSMITS, key_alpha, key_depth};
 import package::blend::layers::{layer_count, layer_key, layer_visible};
 import package::shade::resolve::resolve;
 import package::shade::settings::{SHADE_PICK_NEAREST, settings, settings_have};
 import package::stream::tables::NONE;
+import package::view::camera::{pixel_center_ndc, unproject};
+import package::view::lists::VISIBLE_HOSTED;
 import package::view::visibility::{Visible, visible_at, visible_depth};
 
 struct Picked {
@@ -31,8 +33,12 @@ fn picked_layer(pixel: vec2<u32>) -> u32 {
     return select(NONE, 0u, count > 0u && visible_depth(pixel) == 0.0);
 }
 
-fn report(visible: Visible) {
-    let in = resolve(visible, settings.origin);
+fn report(visible: Visible, depth: f32) {
+    var in = resolve(visible, settings.origin);
+    // Only the depth knows where a host's shader has moved the surface.
+    if (visible.flags & VISIBLE_HOSTED) != 0u {
+        in.relative_position = unproject(pixel_center_ndc(settings.origin), depth);
+    }
     picked = Picked(in.relative_position, in.instance, in.normal, in.material);
 }
 
@@ -42,10 +48,10 @@ fn pick() {
     picked.instance = NONE;
     @if(LAYERED)
     if picked_layer(pixel) != NONE {
-        report(layer_visible(pixel, picked_layer(pixel)));
+        report(layer_visible(pixel, picked_layer(pixel)), key_depth(layer_key(pixel, picked_layer(pixel))));
         return;
     }
     if visible_depth(pixel) != 0.0 {
-        report(visible_at(pixel));
+        report(visible_at(pixel), visible_depth(pixel));
     }
 }

@@ -1,18 +1,18 @@
 // Which pixel a thread of a material's 8×8 workgroup shades. The built-in material runs over the
-// whole view, and a host's over its bin.
+// whole view, as does a host's that every instance has. Any other runs over its bin.
 
 import package::shade::bins::{BIN_GROUP_PIXELS, BIN_ROW_GROUPS, SHADERS, bin_texel};
 import package::shade::material::SHADER;
 import package::shade::settings::settings;
 import package::view::camera::{is_in_view, view};
-import package::view::instance::load_instance;
+import package::view::instance::{load_instance, shader_of};
 import package::view::visibility::{Visible, visible_at, visible_depth};
 
 var sorted_pixels: texture_2d<u32>;
 
 // 0 for the built-in shader.
 fn host_shader_of(visible: Visible) -> u32 {
-    let shader = load_instance(visible.instance).shader;
+    let shader = shader_of(load_instance(visible.instance));
     return select(0u, shader, shader <= settings.host_shaders);
 }
 

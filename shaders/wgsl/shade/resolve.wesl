@@ -1,11 +1,12 @@
 // Rebuilds the surface under a pixel from the visibility buffer.
 
-import package::scene::instance::{instance_data, instance_has, world_position};
+import package::host::absent::{may_move, vertex_offset};
+import package::scene::instance::{Instance, instance_data, instance_has, world_position};
 import package::scene::row::{INSTANCE_MIRRORED, between_cells};
 import package::stream::attributes::{
     HAS_COLOR, HAS_TANGENT, cluster_flags, frames_start, triangle_uv, vertex_color, vertex_frame,
 };
-import package::stream::cluster::{lattice_position, load_cluster, triangle_vertices};
+import package::stream::cluster::{lattice_position, load_cluster, mesh_position, triangle_vertices};
 import package::stream::pool::pool_word;
 import package::stream::tables::load_mesh;
 import package::view::camera::{VIEW_ORTHOGRAPHIC, pixel_center_ndc, project, unit_or, view, view_has};
@@ -80,6 +81,18 @@ fn tangent_of_triangle(edges: mat2x3<f32>, uv_edges: mat2x2<f32>, normal: vec3<f
     return vec4(along_u, select(1.0, -1.0, dot(cross(normal, along_u), along_v) > 0.0));
 }
 
+// How far the host's shader moves each corner of a triangle, in the world.
+fn corner_offsets(instance: Instance, visible: Visible, is_previous: bool) -> mat3x3<f32> {
+    let mesh = load_mesh(instance.mesh);
+    let cluster = load_cluster(visible.cluster);
+    let vertices = triangle_vertices(cluster, visible.triangle);
+    return mat3x3(
+        vertex_offset(instance, mesh_position(mesh, cluster, vertices.x), is_previous),
+        vertex_offset(instance, mesh_position(mesh, cluster, vertices.y), is_previous),
+        vertex_offset(instance, mesh_position(mesh, cluster, vertices.z), is_previous),
+    );
+}
+
 // The point of a triangle that lies under a pixel.
 fn resolve(visible: Visible, pixel: vec2<u32>) -> Fragment {
     let instance = load_instance(visible.instance);
@@ -99,8 +112,13 @@ fn resolve(visible: Visible, pixel: vec2<u32>) -> Fragment {
         vec3<f32>(lattice_position(cluster, vertices.z) - lattice) * mesh.step,
     );
     let axes = instance.world_from_mesh;
-    let corner = world_position(instance, local_corner);
-    let edges = axes * local_edges;
+    var corner = world_position(instance, local_corner);
+    var edges = axes * local_edges;
+    if may_move(instance) {
+        let offsets = corner_offsets(instance, visible, false);
+        corner += offsets[0];
+        edges += mat2x3(offsets[1] - offsets[0], offsets[2] - offsets[0]);
+    }
     let clip_edges = view.clip_from_world * mat2x4(vec4(edges[0], 0.0), vec4(edges[1], 0.0));
     let hit = intersect(project(view.clip_from_world, corner), clip_edges, pixel);
     let weights = vec3(1.0 - hit.weights.x - hit.weights.y, hit.weights);

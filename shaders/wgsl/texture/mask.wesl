@@ -4,8 +4,8 @@ import package::stream::material::TextureSlot;
 import package::stream::tables::NONE;
 import package::texture::requests::{STEPS_PER_MIP, is_due, request_tiles};
 import package::texture::table::{
-    Place, Quad, Texture, blur_steps, load_texture, locate, mip_size, nearest_texel, root_mip, texel_quad,
-    tile_pool, wrapped_uv,
+    Place, Quad, Texture, blur_steps, load_texture, locate, mip_size, nearest_texel, root_mip, texel_quad, tile_pool,
+    wrapped_uv,
 };
 
 struct MaskLevel {

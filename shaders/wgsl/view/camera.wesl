@@ -53,8 +53,11 @@ struct View {
     clip_plane_count: u32,
     // Each keeps the points whose product with it is not negative.
     clip_planes: array<vec4<f32>, 6>,
-    // A bit for each material shader that may discard.
+    // A bit for each material shader that discards, and for each that moves vertices.
     discarding_shaders: array<vec4<u32>, 2>,
+    moving_shaders: array<vec4<u32>, 2>,
+    // In x, the material shader of the instances that name none.
+    default_shader: vec4<u32>,
     // For each Hi-Z level: its first texel, width and height.
     hiz_levels: array<vec4<u32>, 11>,
     // For each work list: its start in the first phase and in the second, and its capacity.

@@ -12,6 +12,11 @@ fn load_instance(index: u32) -> Instance {
     return load_instance_from(index, view.eye_cell, view.eye_offset);
 }
 
+// 0 for the built-in material shader.
+fn shader_of(instance: Instance) -> u32 {
+    return select(instance.shader, view.default_shader.x, instance.shader == 0u);
+}
+
 // The address in the tables of the material that the cluster is drawn with.
 fn material_address(instance: Instance, mesh: Mesh, cluster: Cluster) -> u32 {
     let own = mesh.materials + MATERIAL_QUADS * cluster.material;

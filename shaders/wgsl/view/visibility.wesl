@@ -30,9 +30,12 @@ fn visible_id(pixel: vec2<u32>) -> u32 {
     return visibility[2u * (pixel.y * view.size.x + pixel.x)];
 }
 
+fn visible_in(item: vec2<u32>, triangle: u32) -> Visible {
+    return Visible(item.x & VISIBLE_INSTANCE, item.y, triangle, item.x & ~VISIBLE_INSTANCE);
+}
+
 fn visible_with_id(id: u32) -> Visible {
-    let item = work.items[id >> 7u];
-    return Visible(item.x & VISIBLE_INSTANCE, item.y, id & 127u, item.x & ~VISIBLE_INSTANCE);
+    return visible_in(work.items[id >> 7u], id & 127u);
 }
 
 fn visible_at(pixel: vec2<u32>) -> Visible {

@@ -4,7 +4,7 @@ use super::host::Materials;
 use super::program::Dispatch;
 use super::route::Route;
 use super::state::{Call, Scratch};
-use super::{Job, Lighting, Program, ShadeError, Target, Targets, flag};
+use super::{Job, Lighting, Program, ShadeError, Target, Targets};
 use crate::gpu::wgsl::blend::draw::{ADD_LAYERS, MULTIPLY_BY_LAYERS};
 use crate::gpu::wgsl::blend::store::STORE_MIXED;
 use crate::gpu::{
@@ -20,8 +20,7 @@ use wgpu::{BlendFactor, TextureFormat, TextureFormatFeatureFlags, TextureUsages}
 impl<'a> Job<'a> {
     /// The layers alone. With `shader`, that one shades them all.
     pub fn blended(targets: &Targets<'a>, lighting: &Lighting, shader: Option<ShaderId>) -> Self {
-        let mut job = Self::lit(&Targets { clear: None, ..*targets }, lighting);
-        job.settings.set(flag::SHADE_ONE_SHADER, shader.is_some());
+        let job = Self::lit(&Targets { clear: None, ..*targets }, lighting);
         Self { program: Program::Layers, shader, ..job }
     }
 }

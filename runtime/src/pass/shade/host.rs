@@ -4,10 +4,12 @@ use super::program::{Dispatch, Sinks};
 use super::{Program, ShadeError};
 use crate::gpu::wgsl::shade::trial::TRY_BINDINGS;
 use crate::gpu::{Compute, Deferred, Features, Gpu, Layout, catch, now};
-use crate::scene::ShaderId;
+use crate::pass::hosted::{Hosted, HostedRaster};
+use crate::scene::{ShaderId, ShaderUse};
 use std::collections::HashMap;
 use std::sync::Arc;
-use vgeo_shaders::shading::{self, HostMaterial, Sink};
+use vgeo_shaders::host::HostMaterial;
+use vgeo_shaders::shading::{self, Sink};
 
 /// Describes a material shader of the host's.
 ///
@@ -26,7 +28,15 @@ use vgeo_shaders::shading::{self, HostMaterial, Sink};
 ///
 /// A `Surface` has `base_color`, `normal`, `occlusion`, `roughness`, `metallic`, `emissive` and `unlit`.
 /// The function may also change `vgeo_point`: the `sun`, `sky` and `ground` that light the point, and a
-/// blended layer's `alpha` and `transmission`.
+/// blended layer's `alpha` and `transmission`. For a light of the host's own, add its irradiance times
+/// `vgeo_reflected(in, surface, to_light)` to `emissive`.
+///
+/// The WGSL may also define either of these, which every view then runs as it rasterizes:
+///
+/// | | |
+/// | --- | --- |
+/// | `fn vgeo_discards(in: Fragment) -> bool` | True leaves a hole. |
+/// | `fn vgeo_offset(vertex: vgeo_Vertex) -> vec3f` | Moves a vertex in the world, by at most [`InstanceOptions::max_offset`](crate::InstanceOptions::max_offset). The vertex has `position`, `local_position`, `instance`, `data` and `is_previous`, which asks for the last frame's offset. |
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ShaderDescriptor<'a> {
     /// Names it in errors.
@@ -34,7 +44,8 @@ pub struct ShaderDescriptor<'a> {
     /// Its source.
     pub wgsl: &'a str,
     /// Its `@group(1)`, visible to `COMPUTE` and without dynamic offsets. Under default limits this
-    /// may have 2 storage buffers, 10 uniform buffers, 11 textures and 15 samplers.
+    /// may have 2 storage buffers, 10 uniform buffers, 11 textures and 15 samplers; or 1 storage buffer,
+    /// if the shader moves or discards.
     pub bindings: Option<(&'a wgpu::BindGroupLayout, &'a wgpu::BindGroup)>,
 }
 
@@ -42,6 +53,7 @@ struct HostShader {
     label: Arc<str>,
     wgsl: Arc<str>,
     bindings: Option<HostBindings>,
+    raster: Option<HostedRaster>,
 }
 
 struct HostBindings {
@@ -66,12 +78,14 @@ struct Key {
 pub(crate) struct Materials {
     gpu: Gpu,
     shaders: Vec<HostShader>,
+    /// That of the instances that name none.
+    pub(super) default_shader: u8,
     pipelines: HashMap<Key, Deferred<Compute>>,
 }
 
 impl Materials {
     pub fn new(gpu: &Gpu) -> Self {
-        Self { gpu: gpu.clone(), shaders: Vec::new(), pipelines: HashMap::new() }
+        Self { gpu: gpu.clone(), shaders: Vec::new(), default_shader: 0, pipelines: HashMap::new() }
     }
 
     pub fn create(
@@ -112,6 +126,27 @@ impl Materials {
             bindings.group.clone_from(group);
         }
         Ok(())
+    }
+
+    pub fn set_default(&mut self, id: ShaderId) -> Result<(), ShadeError> {
+        self.default_shader = self.number_of(id)?;
+        Ok(())
+    }
+
+    /// The shaders that move or discard any of a scene's instances.
+    pub fn hosted(&self, used: &ShaderUse) -> Hosted<'_> {
+        let mut hosted = Hosted::new(self.default_shader);
+        for (number, shader) in (1..=u8::MAX).zip(&self.shaders) {
+            let Some(raster) = &shader.raster else { continue };
+            let is_at_work = |named| match raster.hooks.discards {
+                true => used.is_named(named),
+                false => used.may_move(named),
+            };
+            if is_at_work(number) || (number == self.default_shader && is_at_work(0)) {
+                hosted.add(number, raster, shader.bindings.as_ref().map(|it| &it.group));
+            }
+        }
+        hosted
     }
 
     /// How many of the host's shaders `program` runs on a picture.
@@ -155,6 +190,7 @@ impl Materials {
         let format = "rgba16float";
         let staged = [Sink::Staged { outputs: 1, format }, Sink::StagedDepth];
         let (program, sinks) = (Program::Lit, Sinks::from_slice(&staged));
+        let features = features | Features::HOST_MATERIAL;
         let commonest =
             Key { program, variant: program.shader().variant(features), sinks, shader: number };
         let direct = (1..5).map(|output| Sink::Direct { output, format });
@@ -171,7 +207,10 @@ impl Materials {
                 group: group.clone(),
                 trial: gpu.compiler.compute(label, TRY_BINDINGS.source(features), Some(layout)),
             });
-            let shader = HostShader { label: label.into(), wgsl: descriptor.wgsl.into(), bindings };
+            let (label, wgsl) = (label.into(), descriptor.wgsl.into());
+            let layout = descriptor.bindings.map(|(layout, _)| layout);
+            let raster = HostedRaster::new(gpu, features, &label, (number, &wgsl), layout);
+            let shader = HostShader { label, wgsl, bindings, raster };
             let pipeline = commonest.pipeline(gpu, features, Some(&shader));
             pipeline.get();
             (shader, pipeline)
@@ -239,7 +278,8 @@ fn faults_in(module: &wgpu::ShaderModule, wgsl: &str) -> String {
             wgsl.lines().position(defines).map_or(wgsl.lines().count().max(1), |line| line + 1);
         format!(
             "wgsl:{line}: it must be whole, define `material` as `fn material(in: Fragment) -> Surface`, \
-             and leave `Fragment`, `Surface`, `asset_surface` and `vgeo_` names alone ({})",
+             any hooks as `fn vgeo_offset(vertex: vgeo_Vertex) -> vec3f` and `fn vgeo_discards(in: Fragment) -> bool`, \
+             and leave `Fragment`, `Surface`, `asset_surface` and other `vgeo_` names alone ({})",
             fault.message.lines().find(|line| !line.trim().is_empty()).unwrap_or_default().trim()
         )
     };

@@ -5,7 +5,7 @@ use glam::Vec3;
 
 /// One sun without shadows, and ambient light. Colours are linear, and nothing is tone-mapped.
 ///
-/// For any other lighting, fill a [`GBuffer`](super::GBuffer).
+/// For any other lighting, start from [`Lighting::NONE`], or fill a [`GBuffer`](super::GBuffer).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Lighting {
     /// The direction towards the sun, in world space.
@@ -16,6 +16,13 @@ pub struct Lighting {
     pub sky: Vec3,
     /// The radiance of the ground.
     pub ground: Vec3,
+}
+
+impl Lighting {
+    /// No light, so that a surface shows its `emissive` alone. A
+    /// [default shader](crate::Renderer::set_default_shader) then adds the host's own lights to that.
+    pub const NONE: Self =
+        Self { to_sun: Vec3::Y, sun: Vec3::ZERO, sky: Vec3::ZERO, ground: Vec3::ZERO };
 }
 
 impl Default for Lighting {

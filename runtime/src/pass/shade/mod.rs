@@ -56,6 +56,7 @@ struct Occasion {
     features: Features,
     order: DepthOrder,
     has_host_shaders: bool,
+    default_shader: u8,
     has_layers: bool,
     is_empty: bool,
 }
@@ -64,6 +65,8 @@ struct Occasion {
 #[derive(Default)]
 struct Steps<'a> {
     host_shaders: u8,
+    /// One shader serves every layer.
+    has_one_shader: bool,
     has_bins: bool,
     dispatches: SmallVec<[Dispatch; 2]>,
     copies: SmallVec<[CopyPass; 2]>,
@@ -104,6 +107,7 @@ impl Shading {
             features: recorder.features,
             order: picture.camera.depth,
             has_host_shaders: picture.has_host_shaders,
+            default_shader: picture.default_shader,
             has_layers: picture.layers > 0,
             is_empty: picture.is_empty,
         };
@@ -111,6 +115,7 @@ impl Shading {
         let (origin, host_shaders) = (route.origin, steps.host_shaders.into());
         let mut settings = Settings { origin, host_shaders, ..job.settings };
         settings.set(flag::SHADE_CLEAR, route.clear);
+        settings.set(flag::SHADE_ONE_SHADER, steps.has_one_shader);
         let call =
             state.begin_call(gpu, picture, &settings, &route, steps.scratch(&route, picture))?;
 
@@ -143,9 +148,17 @@ impl Shading {
         order: DepthOrder,
     ) -> Result<(), ShadeError> {
         let route = Route::new(&job.destination, glam::UVec2::ONE)?;
-        for is_empty in [true, false] {
-            let (has_host_shaders, has_layers) = (!is_empty, !is_empty);
-            let occasion = Occasion { features, order, has_host_shaders, has_layers, is_empty };
+        let default_shader = self.materials.default_shader;
+        for (is_empty, has_host_shaders) in [(true, false), (false, false), (false, true)] {
+            let has_layers = !is_empty;
+            let occasion = Occasion {
+                features,
+                order,
+                has_host_shaders,
+                default_shader,
+                has_layers,
+                is_empty,
+            };
             // A target that cannot take layers is no fault until there are some.
             drop(self.steps(gpu, job, &route, occasion));
         }
@@ -161,24 +174,29 @@ impl Shading {
     ) -> Result<Steps<'a>, ShadeError> {
         let Occasion { features, order, .. } = occasion;
         let host_shaders = self.materials.host_shaders(job.program, occasion.has_host_shaders);
-        let mut steps = Steps { host_shaders, ..Steps::default() };
+        // A default shader that every instance has takes the built-in one's place, and needs no bins.
+        let is_alone = host_shaders == 0 && job.program.has_materials() && !occasion.is_empty;
+        let sole = is_alone.then_some(occasion.default_shader);
+        let one = job.shader.map(|id| self.materials.number_of(id)).transpose()?.or(sole);
+        let shaders = |only: Option<u8>| only.map_or(0..=host_shaders, |number| number..=number);
+        let mut steps = Steps { host_shaders, has_one_shader: one.is_some(), ..Steps::default() };
         if job.program != Program::Layers {
             // While assets load there is at most a clear to do, which the smallest program can.
             let program = if occasion.is_empty { Program::Depth } else { job.program };
             let most = gpu.limits.max_storage_textures_per_shader_stage;
             for sinks in program::sinks_by_dispatch(route, most) {
-                let dispatch = |shader| self.materials.dispatch(features, program, &sinks, shader);
-                steps.dispatches.extend((0..=host_shaders).map(dispatch));
+                steps.dispatches.extend(shaders(sole).map(|shader| {
+                    let binned = Features::HOST_MATERIAL.when(shader != 0 && !is_alone);
+                    self.materials.dispatch(features | binned, program, &sinks, shader)
+                }));
             }
             steps.has_bins = host_shaders > 0;
             steps.copies = self.copier.passes(gpu, route, order);
         }
-        let one = job.shader.map(|id| self.materials.number_of(id)).transpose()?;
         if occasion.has_layers && matches!(job.program, Program::Lit | Program::Layers) {
-            let shaders = one.map_or(0..=host_shaders, |number| number..=number);
             let materials = &mut self.materials;
             steps.blending =
-                Some(self.compositor.plan(gpu, materials, features, shaders, route, order)?);
+                Some(self.compositor.plan(gpu, materials, features, shaders(one), route, order)?);
         }
         Ok(steps)
     }

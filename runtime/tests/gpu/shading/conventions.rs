@@ -88,6 +88,50 @@ fn the_hosts_meshes_and_ours_hide_each_other_in_either_order_in_any_depth_format
     }
 }
 
+/// The README's frame, after a host's pass that has no resolve of its own.
+#[test]
+fn under_msaa_draw_lit_resolves_the_hosts_picture_with_ours_and_while_ours_loads() {
+    let mut stage = Stage::new();
+    let camera = facing(right::perspective(1.0, 1.3, 1.0, 9.0));
+    let [color_view, depth_view] = [Rgba8UnormSrgb, Depth32Float]
+        .map(|format| PLAIN.texture(SIZE, format, 4, TextureUsages::RENDER_ATTACHMENT));
+    let source = "@vertex fn half(@builtin(vertex_index) i: u32) -> @builtin(position) vec4f {
+            return vec4(f32(i & 1u) * 2.0 - 1.0, f32(i & 2u) - 1.0, 0.99, 1.0);
+        }
+        @fragment fn red() -> @location(0) vec4f { return vec4(1.0, 0.0, 0.0, 1.0); }";
+    for has_loaded in [false, true] {
+        if has_loaded {
+            stage.add(&BALL.bytes, DAffine3::IDENTITY);
+            stage.settle(&camera);
+        }
+        let (colors, depth, camera) = (&[&color_view], &depth_view, &camera);
+        Draw {
+            source,
+            resources: &[],
+            vertices: 3,
+            colors,
+            resolve: None,
+            depth,
+            camera,
+            clear: true,
+        }
+        .run();
+        let surface_view = attachment(SIZE, Rgba8UnormSrgb);
+        let (resolve, rig) = (Some(&surface_view), &mut *stage);
+        PLAIN.run(|encoder| {
+            let targets = Targets { resolve, ..Targets::new(&color_view, &depth_view) };
+            rig.vgeo.prepare(encoder);
+            rig.vgeo
+                .draw_lit(encoder, &mut rig.view, camera, &targets, &Lighting::default())
+                .unwrap();
+        });
+        let shown = PLAIN.read_texture::<[u8; 4]>(&surface_view);
+        let smoothed = shown.iter().filter(|color| (1..255).contains(&color[3])).count();
+        assert!(shown[shown.len() - SIZE.x as usize] == [255, 0, 0, 255] && smoothed > 20);
+        assert_eq!(shown[shown.len() / 2][1] > 100, has_loaded);
+    }
+}
+
 #[test]
 fn every_kind_of_colour_target_shows_the_same_light_inside_its_viewport_alone() {
     let mut stage = Stage::new();

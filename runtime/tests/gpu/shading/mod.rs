@@ -5,6 +5,7 @@ mod conventions;
 mod debug;
 mod examples;
 mod gbuffer;
+mod hooks;
 mod host_shaders;
 mod shadows;
 pub mod stage;
