@@ -47,6 +47,9 @@ pub enum Error {
         /// Its height.
         height: u32,
     },
+    /// Rays cannot be turned on.
+    #[error("rays cannot be traced: {0}")]
+    InvalidRays(&'static str),
     /// The device has no memory left. Nothing was recorded, and a later frame may succeed.
     #[error("the GPU has no memory left for {0}; lower a budget or the view's size")]
     OutOfMemory(&'static str),

@@ -37,6 +37,7 @@
 //! | place, move and hide instances | [`Renderer::place`], [`InstanceOptions`] |
 //! | choose the threshold and the rasterizer, or mask and clip a view | [`ViewSettings`] |
 //! | fill a G-buffer or a shadow map, use a shader of your own, or pick | [`shade`] |
+//! | trace rays on the GPU | [`rays`] |
 //! | compile pipelines behind a loading screen | [`Renderer::warm_up`] |
 //! | request a faster device | [`wanted_features`], [`wanted_limits`] |
 
@@ -51,6 +52,7 @@ mod error;
 mod gpu;
 mod io;
 mod pass;
+pub mod rays;
 mod renderer;
 mod scene;
 pub mod shade;

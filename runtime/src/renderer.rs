@@ -7,6 +7,7 @@ use crate::io::Executor;
 use crate::pass::crossover::Crossover;
 use crate::pass::hiz::Occluder;
 use crate::pass::precision::Precision;
+use crate::pass::rays::{RayScene, RaySettings};
 use crate::pass::shade::{
     DebugView, DepthTarget, GBuffer, Hit, Job, Lighting, Pick, Program, ShadeError, ShadeState,
     ShaderDescriptor, Shading, Targets, WarmUp,
@@ -16,7 +17,7 @@ use crate::pass::{Picture, VisibilityPasses};
 use crate::scene::{Bvh, Camera, DepthOrder, InstanceId, InstanceOptions, Instances, ShaderId};
 use crate::stream::StreamingDescriptor;
 use crate::view::{Frame, Purpose, Snapshot, View, ViewDescriptor};
-use glam::{DAffine3, UVec2};
+use glam::{DAffine3, DVec3, UVec2};
 use std::sync::Arc;
 use std::task::Poll;
 use wgpu::CommandEncoder;
@@ -44,6 +45,7 @@ pub struct Renderer {
     precision: Precision,
     shading: Shading,
     unshaded: Unshaded,
+    rays: Option<Box<RayScene>>,
     gpu: Gpu,
     spawn: Spawn,
     has_threads: bool,
@@ -96,6 +98,7 @@ impl Renderer {
             precision: Precision::new(&gpu),
             shading: Shading::new(&gpu),
             unshaded: Unshaded::new(&gpu),
+            rays: None,
             gpu,
             timing: descriptor.timing,
             views_created: 0,
@@ -222,6 +225,9 @@ impl Renderer {
         events.append(&mut faults.collect());
         if !self.instances.rows.updates.is_empty() {
             self.assets.note_change();
+        }
+        if let Some(rays) = &mut self.rays {
+            rays.follow(&self.instances.rows.updates);
         }
         self.bvh.update(&self.gpu, encoder, &self.assets, &mut self.instances);
         events
@@ -445,6 +451,41 @@ impl Renderer {
         group: &wgpu::BindGroup,
     ) -> Result<(), ShadeError> {
         self.shading.materials.set_bindings(id, group)
+    }
+
+    /// Turns [rays](crate::rays) on, from the next [`Self::prepare`], or off. Other settings start afresh.
+    pub fn set_rays(&mut self, settings: Option<RaySettings>) -> Result<(), Error> {
+        if settings != self.rays.as_ref().map(|rays| rays.settings()) {
+            let new = settings.map(|settings| RayScene::new(&self.gpu, &self.assets, settings));
+            self.rays = new.transpose()?.map(Box::new);
+            if self.rays.is_some() {
+                self.instances.rewrite_all_rows();
+            }
+        }
+        Ok(())
+    }
+
+    /// Brings what rays can hit up to date with the scene, and with an eye that sets the detail. Call it
+    /// once a frame, after [`Self::prepare`] and before any pass that traces. It returns the bind group
+    /// for this frame's passes, or `None` while rays are off.
+    pub fn update_rays(
+        &mut self,
+        encoder: &mut CommandEncoder,
+        eye: DVec3,
+    ) -> Result<Option<wgpu::BindGroup>, Error> {
+        let Self { rays, gpu, assets, bvh, .. } = self;
+        rays.as_mut().map(|rays| rays.update(gpu, encoder, assets, bvh, eye)).transpose()
+    }
+
+    /// The group of this frame's [`Self::update_rays`], for a layout that wgpu has derived from a shader.
+    /// That shader must trace, and call `vgeo_hit_surface`, or its layout lacks some of the bindings.
+    pub fn bind_rays(&self, layout: &wgpu::BindGroupLayout) -> Option<wgpu::BindGroup> {
+        Some(self.rays.as_ref()?.bind(&self.gpu, &self.assets, &self.bvh, layout))
+    }
+
+    /// The rays' layout and figures, while they are on.
+    pub fn rays(&self) -> Option<&RayScene> {
+        self.rays.as_deref()
     }
 
     /// Starts to copy out the frame that `view` has just drawn, if it drew one. This is for tests

@@ -13,6 +13,7 @@
 //! Linking starts every name with `vgeo_`, apart from the four that a host's material uses.
 
 pub mod host;
+pub mod rays;
 mod shader;
 pub mod shading;
 pub mod streaming;

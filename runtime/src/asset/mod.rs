@@ -329,6 +329,10 @@ impl Assets {
         self.io.worker()
     }
 
+    pub(crate) fn lane<K, T: Send + 'static>(&self) -> crate::io::Lane<K, T> {
+        self.io.lane()
+    }
+
     pub(crate) fn spawner(&self) -> Spawner {
         self.io.spawner()
     }

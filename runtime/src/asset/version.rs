@@ -9,7 +9,7 @@ use crate::stream::{Pages, Streamer, Trouble};
 use crate::stream::{TextureFault, TextureLease, Textures};
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use vgeo_format::{ContentHash, PageId, Tables};
+use vgeo_format::{ContentHash, FormatError, PageId, Reader, Tables};
 
 impl Opened {
     fn roots_do_not_fit(&self, other_root_bytes: u64, streamer: &Streamer) -> AssetError {
@@ -95,6 +95,24 @@ impl ReadyAsset {
     /// What stands for one of its meshes in shaders.
     pub(crate) fn mesh_address(&self, mesh: u32) -> u32 {
         self.head.mesh(mesh)
+    }
+
+    /// The addresses that its meshes lie between.
+    pub(crate) fn mesh_addresses(&self) -> std::ops::Range<u32> {
+        self.head.mesh(0)..self.head.material(0)
+    }
+
+    /// The mesh that one of [`Self::mesh_addresses`] stands for.
+    pub(crate) fn mesh_at(&self, address: u32) -> u32 {
+        (address - self.head.mesh(0)) / (self.head.mesh(1) - self.head.mesh(0))
+    }
+
+    /// Reads all the tables of this version, on whichever thread calls the result.
+    pub(crate) fn reader_later(
+        &self,
+    ) -> impl FnOnce() -> Result<Reader, FormatError> + Send + use<> {
+        let (source, index) = (self.opened.source.clone(), self.opened.index.clone());
+        move || Reader::resume(source.to_page_source(index.file_bytes()), (*index).clone())
     }
 
     /// What stands for one of its materials in shaders.

@@ -42,6 +42,17 @@ pub(crate) enum Resource<'a> {
     Sampler(&'a Sampler),
 }
 
+impl<'a> Resource<'a> {
+    pub fn entry(self, binding: Binding) -> wgpu::BindGroupEntry<'a> {
+        let resource = match self {
+            Self::Buffer(buffer) => buffer.as_entire_binding(),
+            Self::Texture(view) => wgpu::BindingResource::TextureView(view),
+            Self::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
+        };
+        wgpu::BindGroupEntry { binding: binding as u32, resource }
+    }
+}
+
 impl<'a> From<&'a Buffer> for Resource<'a> {
     fn from(buffer: &'a Buffer) -> Self {
         Self::Buffer(buffer)
@@ -96,9 +107,16 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    /// A vertex shader cannot write, so it is shown only what is read.
     pub fn new(device: &wgpu::Device, slots: &[Slot], stages: ShaderStages) -> Self {
-        let entries = Vec::from_iter(slots.iter().map(|slot| {
+        let entries = Self::entries(slots, stages);
+        let descriptor = wgpu::BindGroupLayoutDescriptor { label: Some("vgeo"), entries: &entries };
+        let bindings = slots.iter().map(|slot| slot.binding).collect();
+        Self { bindings, group: device.create_bind_group_layout(&descriptor) }
+    }
+
+    /// A vertex shader cannot write, so it is shown only what is read.
+    pub fn entries(slots: &[Slot], stages: ShaderStages) -> Vec<wgpu::BindGroupLayoutEntry> {
+        Vec::from_iter(slots.iter().map(|slot| {
             let writes = matches!(
                 slot.kind,
                 SlotKind::Storage { writable: true } | SlotKind::StorageTexture { .. }
@@ -109,10 +127,7 @@ impl Layout {
                 ty: binding_type(slot.kind),
                 count: None,
             }
-        }));
-        let descriptor = wgpu::BindGroupLayoutDescriptor { label: Some("vgeo"), entries: &entries };
-        let bindings = slots.iter().map(|slot| slot.binding).collect();
-        Self { bindings, group: device.create_bind_group_layout(&descriptor) }
+        }))
     }
 }
 
@@ -173,15 +188,6 @@ impl Held {
             Self::Sampler(sampler) => sampler.into(),
         }
     }
-
-    fn entry(&self, binding: Binding) -> wgpu::BindGroupEntry<'_> {
-        let resource = match self {
-            Self::Buffer(buffer) => buffer.as_entire_binding(),
-            Self::Texture(view) => wgpu::BindingResource::TextureView(view),
-            Self::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
-        };
-        wgpu::BindGroupEntry { binding: binding as u32, resource }
-    }
 }
 
 struct Cached {
@@ -225,7 +231,7 @@ impl BindGroups {
         let fits = |it: &Cached| it.resources.iter().map(Held::resource).eq(wanted.iter().copied());
         let index = groups.iter().rposition(fits).unwrap_or_else(|| {
             let resources = Vec::from_iter(wanted.iter().copied().map(Held::new));
-            let entries = resources.iter().zip(&layout.bindings).map(|(it, &at)| it.entry(at));
+            let entries = wanted.iter().zip(&layout.bindings).map(|(it, &at)| it.entry(at));
             let group = device.create_bind_group(&wgpu::BindGroupDescriptor {
                 label: Some("vgeo"),
                 layout: &layout.group,

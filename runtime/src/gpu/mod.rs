@@ -24,7 +24,7 @@ pub(crate) use recorder::Recorder;
 pub(crate) use stage::Stage;
 pub(crate) use timing::section;
 pub use timing::{FrameTimes, PassTime, Timestamps};
-pub(crate) use version::{is_srgb, texture_2d};
+pub(crate) use version::{is_srgb, texture_2d, tlas_instance};
 pub(crate) use vgeo_shaders::{Binding, Features, wgsl};
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};

@@ -120,6 +120,11 @@ impl Receipt {
         Self(done)
     }
 
+    /// Whether the encoder has been neither run nor dropped.
+    pub fn is_pending(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+
     pub fn was_dropped(&self) -> bool {
         Arc::strong_count(&self.0) == 1 && self.0.get().is_none()
     }

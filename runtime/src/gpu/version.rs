@@ -28,3 +28,22 @@ pub(crate) fn texture_2d<'a>(
 pub(crate) fn is_srgb(format: TextureFormat) -> bool {
     format.remove_srgb_suffix() != format
 }
+
+/// An instance that every ray can hit. `transform` is three rows of four.
+pub(crate) fn tlas_instance(
+    blas: &wgpu::Blas,
+    transform: [f32; 12],
+    custom_data: u32,
+) -> wgpu::TlasInstance {
+    #[cfg(feature = "wgpu-30")]
+    return wgpu::TlasInstance::new(blas, transform, custom_data, u8::MAX);
+    #[cfg(not(feature = "wgpu-30"))]
+    wgpu::TlasInstance::new(
+        blas,
+        transform,
+        custom_data,
+        u8::MAX,
+        0,
+        wgpu::AccelerationStructureInstanceFlags::empty(),
+    )
+}

@@ -37,6 +37,9 @@ impl Priority {
     /// What further detail waits for, such as finer tables or a larger pool.
     pub const GROUNDWORK: Self = Self(u32::MAX - 2);
 
+    /// What no view waits for.
+    pub const BACKGROUND: Self = Self(0);
+
     /// Detail that a view has asked for. Only such a load goes stale.
     pub fn detail(urgency: u32) -> Self {
         Self(urgency.min(Self::GROUNDWORK.0 - 1))

@@ -162,7 +162,7 @@ impl Source {
     }
 
     /// For a [`Reader`](vgeo_format::Reader) of a file of this length.
-    pub fn to_page_source(&self, size: u64) -> impl PageSource {
+    pub fn to_page_source(&self, size: u64) -> impl PageSource + use<> {
         Waiting(self.clone(), size)
     }
 }

@@ -9,6 +9,7 @@ pub(crate) mod lists;
 mod picture;
 pub(crate) mod precision;
 pub(crate) mod raster;
+pub(crate) mod rays;
 pub(crate) mod shade;
 pub(crate) mod unshaded;
 mod visibility;

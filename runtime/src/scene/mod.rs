@@ -15,4 +15,4 @@ pub(crate) use instances::Instances;
 pub use matrix::affine;
 pub(crate) use options::ShaderUse;
 pub use options::{InstanceOptions, MaterialOverride, RasterizerLock, ShaderId};
-pub(crate) use rows::split_position;
+pub(crate) use rows::{InstanceRow, split_position};

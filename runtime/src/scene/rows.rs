@@ -98,6 +98,32 @@ impl InstanceRow {
         }
     }
 
+    /// The row that an update replaces.
+    pub fn target(&self) -> u32 {
+        self.target
+    }
+
+    /// Whether an update gives its row to another instance.
+    pub fn is_new(&self) -> bool {
+        self.flags & NEW != 0
+    }
+
+    /// Its mesh's address, if it has any of a mask's bits. A row that waits to be drawn has one too.
+    pub fn mesh_under(&self, mask: u32) -> Option<u32> {
+        let is_enabled = u32::from(self.flags) & row::INSTANCE_ENABLED != 0;
+        (is_enabled && self.mask & mask != 0).then_some(self.mesh)
+    }
+
+    pub fn overrides_material(&self) -> bool {
+        self.material != NONE
+    }
+
+    pub fn world_from_mesh(&self) -> DAffine3 {
+        let [x, y, z] = self.axes.map(|axis| glam::Vec4::from(axis).as_dvec4());
+        let translation = IVec3::from(self.cell).as_dvec3() * CELL_SIZE + DVec3::new(x.w, y.w, z.w);
+        DAffine3::from_cols(x.truncate(), y.truncate(), z.truncate(), translation)
+    }
+
     /// What the row held before is not where this instance was, so it gets no motion.
     pub fn forget_past(&mut self) {
         self.flags |= NEW;

@@ -6,7 +6,7 @@
 
 mod arena;
 mod pages;
-mod ranges;
+pub(crate) mod ranges;
 mod retry;
 mod storage;
 mod tiles;

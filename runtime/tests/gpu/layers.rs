@@ -3,9 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// From the top. `shade` and `lib` only re-export.
-const LAYERS: [&str; 11] =
-    ["error", "gpu", "io", "stream", "asset", "scene", "pass", "view", "renderer", "shade", "lib"];
+/// From the top. `rays`, `shade` and `lib` only re-export.
+const LAYERS: [&str; 12] = [
+    "error", "gpu", "io", "stream", "asset", "scene", "pass", "view", "renderer", "rays", "shade",
+    "lib",
+];
 
 fn files_in(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {

@@ -4,6 +4,7 @@ mod assets;
 mod layers;
 mod mistakes;
 mod plain;
+mod rays;
 mod rig;
 mod shading;
 mod sources;

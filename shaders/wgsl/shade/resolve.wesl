@@ -6,7 +6,7 @@ import package::scene::row::{INSTANCE_MIRRORED, between_cells};
 import package::stream::attributes::{
     HAS_COLOR, HAS_TANGENT, cluster_flags, frames_start, triangle_uv, vertex_color, vertex_frame,
 };
-import package::stream::cluster::{lattice_position, load_cluster, mesh_position, triangle_vertices};
+import package::stream::cluster::{Cluster, lattice_position, load_cluster, mesh_position, triangle_vertices};
 import package::stream::pool::pool_word;
 import package::stream::tables::load_mesh;
 import package::view::camera::{VIEW_ORTHOGRAPHIC, pixel_center_ndc, project, unit_or, view, view_has};
@@ -81,61 +81,28 @@ fn tangent_of_triangle(edges: mat2x3<f32>, uv_edges: mat2x2<f32>, normal: vec3<f
     return vec4(along_u, select(1.0, -1.0, dot(cross(normal, along_u), along_v) > 0.0));
 }
 
-// How far the host's shader moves each corner of a triangle, in the world.
-fn corner_offsets(instance: Instance, visible: Visible, is_previous: bool) -> mat3x3<f32> {
-    let mesh = load_mesh(instance.mesh);
-    let cluster = load_cluster(visible.cluster);
-    let vertices = triangle_vertices(cluster, visible.triangle);
-    return mat3x3(
-        vertex_offset(instance, mesh_position(mesh, cluster, vertices.x), is_previous),
-        vertex_offset(instance, mesh_position(mesh, cluster, vertices.y), is_previous),
-        vertex_offset(instance, mesh_position(mesh, cluster, vertices.z), is_previous),
-    );
+// Counted from the first material of its asset.
+fn triangle_material(cluster: Cluster, vertices: vec3<u32>) -> u32 {
+    let flags = cluster_flags(cluster);
+    if (flags & MIXED_MATERIALS) == 0u {
+        return cluster.material;
+    }
+    return cluster.material + (pool_word(frames_start(cluster, flags) + cluster.vertex_count + vertices.x) >> 24u);
 }
 
-// The point of a triangle that lies under a pixel.
-fn resolve(visible: Visible, pixel: vec2<u32>) -> Fragment {
-    let instance = load_instance(visible.instance);
-    let mesh = load_mesh(instance.mesh);
-    var cluster = load_cluster(visible.cluster);
+// Adds the UVs, colour and frame at a point of a triangle, whose edges are in the world. `start` has `to_eye`.
+fn with_attributes(
+    start: Fragment, instance: Instance, cluster: Cluster, vertices: vec3<u32>, edges: mat2x3<f32>, hit: Barycentrics,
+    is_two_sided: bool,
+) -> Fragment {
     let flags = cluster_flags(cluster);
-    let vertices = triangle_vertices(cluster, visible.triangle);
-    let is_mixed = (flags & MIXED_MATERIALS) != 0u;
-    if is_mixed {
-        cluster.material += pool_word(frames_start(cluster, flags) + cluster.vertex_count + vertices.x) >> 24u;
-    }
-
-    let lattice = lattice_position(cluster, vertices.x);
-    let local_corner = vec3<f32>(lattice) * mesh.step;
-    let local_edges = mat2x3(
-        vec3<f32>(lattice_position(cluster, vertices.y) - lattice) * mesh.step,
-        vec3<f32>(lattice_position(cluster, vertices.z) - lattice) * mesh.step,
-    );
     let axes = instance.world_from_mesh;
-    var corner = world_position(instance, local_corner);
-    var edges = axes * local_edges;
-    if may_move(instance) {
-        let offsets = corner_offsets(instance, visible, false);
-        corner += offsets[0];
-        edges += mat2x3(offsets[1] - offsets[0], offsets[2] - offsets[0]);
-    }
-    let clip_edges = view.clip_from_world * mat2x4(vec4(edges[0], 0.0), vec4(edges[1], 0.0));
-    let hit = intersect(project(view.clip_from_world, corner), clip_edges, pixel);
     let weights = vec3(1.0 - hit.weights.x - hit.weights.y, hit.weights);
-
-    var out: Fragment;
-    out.pixel = pixel;
+    var out = start;
     out.barycentrics = weights;
     out.triangle_area_px = 0.5 / max(abs(determinant(hit.per_pixel)), 1e-20);
-    out.local_position = local_corner + local_edges * hit.weights;
-    out.relative_position = corner + edges * hit.weights;
-    out.position = between_cells(view.eye_cell, out.relative_position + view.eye_offset);
-    let to_eye = select(-out.relative_position, view.world_from_clip[2].xyz, view_has(VIEW_ORTHOGRAPHIC));
-    out.to_eye = unit_or(to_eye, vec3(0.0, 0.0, 1.0));
-    out.instance = visible.instance;
-    out.data = instance_data(visible.instance);
-    out.material = cluster.material;
-    out.material_record = material_address(instance, mesh, cluster);
+    out.instance = instance.index;
+    out.data = instance_data(instance.index);
 
     let uv = triangle_uv(cluster, flags, 0u, vertices);
     out.uv = uv.first + uv.edges * hit.weights;
@@ -152,7 +119,7 @@ fn resolve(visible: Visible, pixel: vec2<u32>) -> Fragment {
             vertex_color(cluster, flags, vertices.y),
             vertex_color(cluster, flags, vertices.z),
         ) * weights;
-        out.color.a = select(out.color.a, 1.0, is_mixed);
+        out.color.a = select(out.color.a, 1.0, (flags & MIXED_MATERIALS) != 0u);
     }
 
     let a = vertex_frame(cluster, flags, vertices.x);
@@ -170,10 +137,59 @@ fn resolve(visible: Visible, pixel: vec2<u32>) -> Fragment {
     }
     let any_across = normalize(cross(normal, select(vec3(0.0, 0.0, 1.0), vec3(0.0, 1.0, 0.0), abs(normal.z) > 0.7)));
     let across = unit_or(tangent.xyz - normal * dot(normal, tangent.xyz), any_across);
-    out.front_facing = (visible.flags & VISIBLE_TWO_SIDED) == 0u || dot(face, out.to_eye) >= 0.0;
+    out.front_facing = !is_two_sided || dot(face, out.to_eye) >= 0.0;
     let side = select(-1.0, 1.0, out.front_facing);
     out.face_normal = face * side;
     out.normal = normal * side;
     out.tangent = vec4(across, tangent.w) * side;
     return out;
+}
+
+// How far the host's shader moves each corner of a triangle, in the world.
+fn corner_offsets(instance: Instance, visible: Visible, is_previous: bool) -> mat3x3<f32> {
+    let mesh = load_mesh(instance.mesh);
+    let cluster = load_cluster(visible.cluster);
+    let vertices = triangle_vertices(cluster, visible.triangle);
+    return mat3x3(
+        vertex_offset(instance, mesh_position(mesh, cluster, vertices.x), is_previous),
+        vertex_offset(instance, mesh_position(mesh, cluster, vertices.y), is_previous),
+        vertex_offset(instance, mesh_position(mesh, cluster, vertices.z), is_previous),
+    );
+}
+
+// The point of a triangle that lies under a pixel.
+fn resolve(visible: Visible, pixel: vec2<u32>) -> Fragment {
+    let instance = load_instance(visible.instance);
+    let mesh = load_mesh(instance.mesh);
+    var cluster = load_cluster(visible.cluster);
+    let vertices = triangle_vertices(cluster, visible.triangle);
+    cluster.material = triangle_material(cluster, vertices);
+
+    let lattice = lattice_position(cluster, vertices.x);
+    let local_corner = vec3<f32>(lattice) * mesh.step;
+    let local_edges = mat2x3(
+        vec3<f32>(lattice_position(cluster, vertices.y) - lattice) * mesh.step,
+        vec3<f32>(lattice_position(cluster, vertices.z) - lattice) * mesh.step,
+    );
+    let axes = instance.world_from_mesh;
+    var corner = world_position(instance, local_corner);
+    var edges = axes * local_edges;
+    if may_move(instance) {
+        let offsets = corner_offsets(instance, visible, false);
+        corner += offsets[0];
+        edges += mat2x3(offsets[1] - offsets[0], offsets[2] - offsets[0]);
+    }
+    let clip_edges = view.clip_from_world * mat2x4(vec4(edges[0], 0.0), vec4(edges[1], 0.0));
+    let hit = intersect(project(view.clip_from_world, corner), clip_edges, pixel);
+
+    var out: Fragment;
+    out.pixel = pixel;
+    out.local_position = local_corner + local_edges * hit.weights;
+    out.relative_position = corner + edges * hit.weights;
+    out.position = between_cells(view.eye_cell, out.relative_position + view.eye_offset);
+    let to_eye = select(-out.relative_position, view.world_from_clip[2].xyz, view_has(VIEW_ORTHOGRAPHIC));
+    out.to_eye = unit_or(to_eye, vec3(0.0, 0.0, 1.0));
+    out.material = cluster.material;
+    out.material_record = material_address(instance, mesh, cluster);
+    return with_attributes(out, instance, cluster, vertices, edges, hit, (visible.flags & VISIBLE_TWO_SIDED) != 0u);
 }

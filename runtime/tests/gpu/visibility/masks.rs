@@ -6,7 +6,7 @@ use vgeo::{InstanceOptions, MaterialOverride, ViewDescriptor, ViewKind};
 use vgeo_testdata::{Material, Model};
 
 /// A square from -1 to 1 that keeps the left quarter of each of `stripes` upright bands.
-fn striped(cells: u32, stripes: u32, two_sided: bool) -> Cooked {
+pub fn striped(cells: u32, stripes: u32, two_sided: bool) -> Cooked {
     let band = 256 / stripes;
     let texel = |x: u32, _| image::Rgba([255, 255, 255, if x % band < band / 4 { 255 } else { 0 }]);
     let material = Material {

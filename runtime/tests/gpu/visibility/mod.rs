@@ -3,7 +3,7 @@
 mod culling;
 mod cut;
 mod instances;
-mod masks;
+pub mod masks;
 mod overflow;
 mod raster;
 mod selection;
