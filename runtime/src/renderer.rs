@@ -9,8 +9,8 @@ use crate::pass::hiz::Occluder;
 use crate::pass::precision::Precision;
 use crate::pass::rays::{RayScene, RaySettings};
 use crate::pass::shade::{
-    DebugView, DepthTarget, GBuffer, Hit, Job, Lighting, Pick, Program, ShadeError, ShadeState,
-    ShaderDescriptor, Shading, Targets, WarmUp,
+    DebugView, DepthTarget, GBuffer, Hit, IdTarget, Job, Lighting, Pick, Program, ShadeError,
+    ShadeState, ShaderDescriptor, Shading, Targets, WarmUp,
 };
 use crate::pass::unshaded::{Requester, Unshaded};
 use crate::pass::{Picture, VisibilityPasses};
@@ -377,6 +377,21 @@ impl Renderer {
         self.shade(encoder, view, Program::Depth, |light, _| Job::shadow(target, light, seen))
     }
 
+    /// Writes which instance and node each pixel shows, of what a view has rasterized in this frame.
+    pub fn write_ids(
+        &mut self,
+        encoder: &mut CommandEncoder,
+        view: &mut View,
+        target: &IdTarget,
+    ) -> Result<(), ShadeError> {
+        self.shade(encoder, view, Program::Ids, |_, _| Job::ids(target))
+    }
+
+    /// The instance that has an [`InstanceId::number`] now.
+    pub fn instance_numbered(&self, number: u32) -> Option<InstanceId> {
+        self.instances.numbered(number)
+    }
+
     /// Shows what a view has rasterized in this frame as a debug view. Its colours match the legend
     /// in an sRGB target, or with [`Targets::encode_srgb`].
     pub fn shade_debug(
@@ -592,7 +607,7 @@ impl Renderer {
                 let job = job(picture, state);
                 shading.shade(recorder, state, picture, job)
             });
-        if program != Program::Depth {
+        if !matches!(program, Program::Depth | Program::Ids) {
             view.requester = Requester::Shading;
         }
         shaded.map(drop)

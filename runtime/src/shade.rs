@@ -9,6 +9,7 @@
 //! | Its own forward lighting | [`Renderer::set_default_shader`], with [`Lighting::NONE`] |
 //! | Depth, or a shadow map | [`Renderer::write_depth`], [`Renderer::write_shadow`] |
 //! | What is under the cursor | [`Renderer::pick`] |
+//! | The instance and node at every pixel | [`Renderer::write_ids`] |
 //! | To see what is wrong | [`Renderer::shade_debug`] |
 //!
 //! All but `draw_lit` follow a [`Renderer::rasterize`] of the same view in the same frame, and any
@@ -18,7 +19,7 @@
 #[cfg(doc)]
 use crate::Renderer;
 pub use crate::pass::shade::{
-    DebugView, DepthTarget, GBuffer, Hit, LegendEntry, Lighting, NormalEncoding, Pick, ShadeError,
-    ShaderDescriptor, Target, Targets, UnknownDebugView, WarmUp,
+    DebugView, DepthTarget, GBuffer, Hit, IdTarget, LegendEntry, Lighting, NormalEncoding, Pick,
+    ShadeError, ShaderDescriptor, Target, Targets, UnknownDebugView, WarmUp,
 };
 pub use crate::scene::ShaderId;

@@ -77,6 +77,10 @@ pub fn program(
     source
 }
 
+fn texel_type(is_integer: bool) -> &'static str {
+    if is_integer { "vec4u" } else { "vec4f" }
+}
+
 /// Writes `shade/sinks.wesl`.
 fn declare_sinks(source: &mut Source, sinks: &[Sink]) {
     let (mut stores, mut skips, mut stored) = (String::new(), String::new(), "absent".to_owned());
@@ -85,7 +89,10 @@ fn declare_sinks(source: &mut Source, sinks: &[Sink]) {
         let mut store =
             |arguments: &str| stores += &format!("textureStore({name}, {arguments});\n");
         match sink {
-            Sink::Direct { output, .. } => store(&format!("texel, outputs[{output}]")),
+            Sink::Direct { output, format } => {
+                let ty = texel_type(format.ends_with("uint"));
+                store(&format!("texel, {ty}(outputs[{output}])"));
+            }
             Sink::Staged { outputs, .. } => (0..5)
                 .filter(|output| outputs >> output & 1 != 0)
                 .enumerate()
@@ -129,7 +136,7 @@ pub fn mix_layers(format: &'static str, mixed_format: &'static str) -> Source {
 }
 
 /// The full-screen pass that gives staged layers to attachments. This writes `shade/attachments.wesl`.
-pub fn copy(layers: Range<u32>, writes_depth: bool) -> Source {
+pub fn copy(layers: Range<u32>, writes_depth: bool, is_integer: bool) -> Source {
     let mut source =
         wgsl::shade::copy::COPY.source_without(Features::NONE, &["shade::attachments"]);
     if !layers.is_empty() {
@@ -138,9 +145,10 @@ pub fn copy(layers: Range<u32>, writes_depth: bool) -> Source {
         source.declare("var vgeo_staged_colors: texture_2d_array<f32>;", Some(slot));
     }
     let (mut fields, mut values) = (String::new(), String::new());
+    let ty = texel_type(is_integer);
     for (location, layer) in layers.enumerate() {
-        fields += &format!("@location({location}) color_{location}: vec4f, ");
-        values += &format!("textureLoad(vgeo_staged_colors, pixel, {layer}, 0), ");
+        fields += &format!("@location({location}) color_{location}: {ty}, ");
+        values += &format!("{ty}(textureLoad(vgeo_staged_colors, pixel, {layer}, 0)), ");
     }
     if writes_depth {
         fields += "@builtin(frag_depth) depth: f32";

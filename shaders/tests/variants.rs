@@ -33,9 +33,9 @@ fn sources() -> Vec<Source> {
         .chain(programs)
         .chain(rasterizers.map(|(shader, features)| hooked.joined_to(shader, features)))
         .chain([
-            copy(0..4, false),
-            copy(0..0, true),
-            copy(4..5, true),
+            copy(0..4, false, false),
+            copy(0..0, true, false),
+            copy(4..5, true, true),
             mix_layers("rgba8unorm", "rgba16float"),
         ])
         .collect()

@@ -20,6 +20,14 @@ pub struct InstanceId {
     renderer: RendererId,
 }
 
+impl InstanceId {
+    /// What [`Renderer::write_ids`](crate::Renderer::write_ids) writes for it: a small number that is
+    /// never 0. A later instance may get it once this one is removed.
+    pub fn number(self) -> u32 {
+        self.index + 1
+    }
+}
+
 /// The meshes that an asset, or one named part of it, shows. Empty until the asset is ready.
 struct Model {
     asset: AssetId,
@@ -33,6 +41,7 @@ struct Piece {
     /// It neither turns nor scales, as most do not.
     only_shifts: bool,
     mesh_address: u32,
+    node: u32,
 }
 
 /// What drawing one placement takes.
@@ -196,6 +205,11 @@ impl Instances {
         Ok(())
     }
 
+    pub fn numbered(&self, number: u32) -> Option<InstanceId> {
+        let index = number.checked_sub(1)?;
+        self.slots.get(index).map(|_| self.id(index))
+    }
+
     /// The placement that has had a row since `rows.added` was `added`.
     pub fn owner_of_row(&self, row: u32, added: u64) -> Option<InstanceId> {
         Some(self.id(self.rows.owner(row, added)?))
@@ -316,7 +330,8 @@ impl Placement {
                 self.world_from_model * piece.model_from_mesh
             };
             let content =
-                InstanceRow::new(world_from_mesh, piece.mesh_address, &self.options, material);
+                InstanceRow::new(world_from_mesh, piece.mesh_address, &self.options, material)
+                    .named(owner, Some(piece.node));
             match self.rows.get(index) {
                 Some(&row) => rows.write(row, content),
                 None => self.rows.push(rows.add(owner, content)),
@@ -373,6 +388,7 @@ fn pieces(asset: &ReadyAsset, part: Option<&str>) -> (Vec<Piece>, Needs) {
         Piece {
             model_from_mesh: model_from_asset * instance.world_from_mesh,
             only_shifts: instance.world_from_mesh.matrix3 == glam::DMat3::IDENTITY,
+            node: instance.node,
             mesh_address: asset.mesh_address(instance.mesh),
         }
     });

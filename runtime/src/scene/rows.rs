@@ -50,7 +50,8 @@ pub(crate) struct InstanceRow {
     data: [f32; 4],
     mask: u32,
     max_offset: f32,
-    unused: [u32; 2],
+    /// Its placement's slot, in 24 bits, and its node; each plus 1.
+    ids: [u32; 2],
 }
 
 impl InstanceRow {
@@ -94,8 +95,13 @@ impl InstanceRow {
             data: options.data.into(),
             mask: options.mask,
             max_offset: options.offset_bound(),
-            unused: [0; 2],
+            ids: [0; 2],
         }
+    }
+
+    /// With what the id target shows for it.
+    pub fn named(self, placement: u32, node: Option<u32>) -> Self {
+        Self { ids: [placement + 1, node.map_or(0, |node| node + 1)], ..self }
     }
 
     /// The row that an update replaces.

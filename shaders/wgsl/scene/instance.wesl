@@ -51,6 +51,11 @@ fn instance_data(index: u32) -> vec4<f32> {
     return bitcast<vec4<f32>>(instances[index * INSTANCE_QUADS + 5u]);
 }
 
+// The number of its placement, and its node's index plus 1.
+fn instance_ids(index: u32) -> vec2<u32> {
+    return instances[index * INSTANCE_QUADS + 6u].zw & vec2(0xffffffu, 0xffffffffu);
+}
+
 fn instance_has(instance: Instance, flag: u32) -> bool {
     return (instance.flags & flag) != 0u;
 }

@@ -1,7 +1,7 @@
 //! The full-screen pass into sRGB, depth, multisampled and other targets that compute cannot write.
 
 use super::Target;
-use super::route::Route;
+use super::route::{Route, holds_ids};
 use super::state::Call;
 use crate::gpu::{Deferred, Gpu, Recorder, Render, RenderState};
 use crate::scene::DepthOrder;
@@ -41,9 +41,12 @@ impl Copier {
             };
             let pipeline = self.0.entry((layers.clone(), state)).or_insert_with_key(|key| {
                 let (layers, state) = key.clone();
+                let is_integer = targets.iter().any(|(_, target)| holds_ids(target.format));
                 gpu.compiler.defer(move |compiler| {
-                    compiler
-                        .render(vgeo_shaders::shading::copy(layers, state.depth.is_some()), &state)
+                    compiler.render(
+                        vgeo_shaders::shading::copy(layers, state.depth.is_some(), is_integer),
+                        &state,
+                    )
                 })
             });
             CopyPass { pipeline: pipeline.clone(), layers }

@@ -29,7 +29,14 @@ impl<'a> DepthTarget<'a> {
 
     fn destination(&self) -> Destination<'a> {
         let Self { target, origin, clear } = *self;
-        Destination { colors: [None; 5], depth: Some(target), resolve: None, origin, clear }
+        Destination {
+            colors: [None; 5],
+            depth: Some(target),
+            resolve: None,
+            origin,
+            clear,
+            is_integer: false,
+        }
     }
 }
 

@@ -81,7 +81,7 @@ impl<'a> GBuffer<'a> {
             ("motion", motion),
         ];
         let colors = colors.map(|(name, target)| Some((name, target?)));
-        Destination { colors, depth, resolve: None, origin, clear }
+        Destination { colors, depth, resolve: None, origin, clear, is_integer: false }
     }
 }
 

@@ -4,7 +4,7 @@ use super::bins::Sorter;
 use super::route::Route;
 use super::state::Call;
 use crate::gpu::wgsl::blend::shade::SHADE_LAYERS;
-use crate::gpu::wgsl::shade::{counters, debug, depth, gbuffer, lit};
+use crate::gpu::wgsl::shade::{counters, debug, depth, gbuffer, ids, lit};
 use crate::gpu::{Compute, Deferred, Recorder, storage_format_name};
 use glam::UVec2;
 use smallvec::SmallVec;
@@ -17,6 +17,8 @@ pub(crate) enum Program {
     /// Albedo, normal, occlusion-roughness-metalness, emissive and motion, as outputs 0 to 4.
     GBuffer,
     Depth,
+    /// The numbers of the placement and the node.
+    Ids,
     Debug,
     /// A debug view that shows the rasterizers' counters.
     Counters,
@@ -30,6 +32,7 @@ impl Program {
             Self::Lit => &lit::SHADE_LIT,
             Self::GBuffer => &gbuffer::WRITE_GBUFFER,
             Self::Depth => &depth::WRITE_DEPTH,
+            Self::Ids => &ids::WRITE_IDS,
             Self::Debug => &debug::SHADE_DEBUG,
             Self::Counters => &counters::SHADE_COUNTERS,
             Self::Layers => &SHADE_LAYERS,

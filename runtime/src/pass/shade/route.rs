@@ -14,6 +14,8 @@ pub struct Destination<'a> {
     pub resolve: Option<&'a wgpu::TextureView>,
     pub origin: UVec2,
     pub clear: bool,
+    /// The outputs are whole numbers.
+    pub is_integer: bool,
 }
 
 /// How they get there. Colour targets come with their output's number.
@@ -59,10 +61,12 @@ impl<'a> Route<'a> {
             let Some((name, target)) = color else { continue };
             check_viewport(name, target, end)?;
             route.targets.push((name, target));
-            if !matches!(
-                target.format.sample_type(None, None),
-                Some(TextureSampleType::Float { .. })
-            ) {
+            let holds = target.format.sample_type(None, None);
+            if destination.is_integer && !holds_ids(target.format) {
+                return refuse(name, target, "needs to be R32Uint or Rg32Uint");
+            } else if !destination.is_integer
+                && !matches!(holds, Some(TextureSampleType::Float { .. }))
+            {
                 return refuse(name, target, "needs a float, normalized or sRGB colour format");
             }
             match storage_name(target).filter(|_| !needs_pass) {
@@ -119,10 +123,15 @@ impl<'a> Route<'a> {
         use TextureFormat::*;
         let is_precise = |format| {
             matches!(format, R32Float | Rg32Float | Rgba32Float)
+                || holds_ids(format)
                 || format.required_features().contains(wgpu::Features::TEXTURE_FORMAT_16BIT_NORM)
         };
         if formats.into_iter().any(is_precise) { Rgba32Float } else { Rgba16Float }
     }
+}
+
+pub fn holds_ids(format: TextureFormat) -> bool {
+    matches!(format, TextureFormat::R32Uint | TextureFormat::Rg32Uint)
 }
 
 fn storage_name(target: Target) -> Option<&'static str> {

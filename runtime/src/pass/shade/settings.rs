@@ -69,7 +69,8 @@ mod tests {
     #[test]
     fn rust_and_wgsl_agree_on_the_layout_of_the_settings() {
         let module =
-            naga::front::wgsl::parse_str(&vgeo_shaders::shading::copy(0..1, true).wgsl).unwrap();
+            naga::front::wgsl::parse_str(&vgeo_shaders::shading::copy(0..1, true, false).wgsl)
+                .unwrap();
         let mut types = module.types.iter().map(|(_, ty)| ty);
         let settings = types.find(|ty| ty.name.as_deref() == Some("vgeo_ShadeSettings")).unwrap();
         let naga::TypeInner::Struct { members, span } = &settings.inner else {

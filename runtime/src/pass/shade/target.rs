@@ -93,6 +93,7 @@ impl<'a> Targets<'a> {
             resolve: self.resolve,
             origin: self.origin,
             clear: self.clear.is_some(),
+            is_integer: false,
         }
     }
 

@@ -1,10 +1,10 @@
 //! A default shader that does the lighting, and shaders that discard pixels and move vertices.
 
-use super::stage::{BALL, SIZE, at, project, storage, unproject};
+use super::stage::{BALL, SIZE, at, hit_of, project, storage, unproject};
 use crate::assets::{cook, cook_scene, scene};
 use crate::rig::{PLAIN, Rig, camera, covered};
 use glam::{DAffine3, DVec3, Vec2, Vec3, Vec4};
-use std::task::Poll;
+use vgeo::asset::AssetId;
 use vgeo::format::MaterialRecord;
 use vgeo::shade::{GBuffer, Lighting, ShadeError, ShaderDescriptor, ShaderId, Targets};
 use vgeo::{Camera, InstanceOptions, ViewDescriptor, ViewKind};
@@ -35,6 +35,15 @@ fn shader(rig: &mut Rig, wgsl: &str, values: &[Vec4]) -> Result<ShaderId, ShadeE
     })
 }
 
+/// A green square that covers half of each pixel.
+fn open_pane(rig: &mut Rig) -> AssetId {
+    let mut pane = scene(&vgeo_testdata::plane(1).into());
+    let (flags, base_color) = (MaterialRecord::BLENDED, [0.2, 0.9, 0.2, 0.5]);
+    let record = MaterialRecord { flags, base_color, ..Default::default() };
+    pane.materials = vec![vgeo_cook::Material { name: "pane".into(), record }];
+    rig.vgeo.assets_mut().open_source("pane", cook_scene(pane))
+}
+
 fn lit(rig: &mut Rig, camera: &Camera, lighting: &Lighting) -> Vec<Vec4> {
     rig.settle(camera);
     let color = storage(camera.size, Rgba32Float);
@@ -61,11 +70,7 @@ fn material(in: Fragment) -> Surface {
 #[test]
 fn a_default_shader_with_a_far_lamp_lights_opaque_and_blended_surfaces_as_the_sun_does() {
     let mut rig = Rig::new(&PLAIN);
-    let mut pane = scene(&vgeo_testdata::plane(1).into());
-    let (flags, base_color) = (MaterialRecord::BLENDED, [0.2, 0.9, 0.2, 0.5]);
-    let record = MaterialRecord { flags, base_color, ..Default::default() };
-    pane.materials = vec![vgeo_cook::Material { name: "pane".into(), record }];
-    let pane = rig.vgeo.assets_mut().open_source("pane", cook_scene(pane));
+    let pane = open_pane(&mut rig);
     rig.vgeo.place(pane, at(0.0, 1.0, 1.2)).unwrap();
     let ball = rig.open(&BALL);
     let balls = [-1.0, 1.0].map(|x| rig.vgeo.place(ball, at(x, 0.0, 0.0)).unwrap());
@@ -158,14 +163,23 @@ fn culling_shadows_picks_and_motion_follow_a_shader_that_moves_and_discards() {
         let motion = Vec2::new(motions[pixel].x, motions[pixel].y).as_dvec2();
         assert!(motion.abs_diff_eq(moved.truncate(), 1e-4), "{motion} for {moved}");
     }
-    let hit = PLAIN.wait_for(|| match rig.vgeo.picked(&pick) {
-        Poll::Ready(hit) => hit,
-        Poll::Pending => None,
-    });
+    let hit = hit_of(&rig, &pick);
     assert!(hit.instance == ball && hit.position.abs_diff_eq(DVec3::Z, 1e-2), "{hit:?}");
 
     rig.vgeo.set_options(ball, InstanceOptions { max_offset: 0.0, ..options }).unwrap();
     assert!(rig.settle(&camera).depth == behind);
+
+    let pane = open_pane(&mut rig);
+    let pane = rig.vgeo.place(pane, DAffine3::from_translation(-shift)).unwrap();
+    rig.vgeo.set_options(pane, options).unwrap();
+    rig.settle(&camera);
+    let picks = rig.frame(&camera, |vgeo, encoder, view| {
+        [top - 0.1, top + 0.1].map(|y| {
+            let pixel = project(&camera, DVec3::Y * y).truncate() * SIZE.as_dvec2();
+            vgeo.pick_nearest(encoder, view, pixel.as_uvec2()).unwrap()
+        })
+    });
+    assert_eq!(picks.map(|pick| hit_of(&rig, &pick).instance == pane), [true, false]);
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod examples;
 mod gbuffer;
 mod hooks;
 mod host_shaders;
+mod ids;
 mod shadows;
 pub mod stage;
 mod textured;

@@ -5,7 +5,9 @@ use crate::rig::{PLAIN, Rig};
 use glam::{DAffine3, DVec3, UVec2};
 use std::ops::{Deref, DerefMut};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::task::Poll;
 use vgeo::asset::AssetId;
+use vgeo::shade::{Hit, Pick};
 use vgeo::{Camera, InstanceId, ViewSettings};
 use wgpu::{TextureFormat, TextureUsages, TextureView};
 
@@ -73,6 +75,14 @@ pub fn storage(size: UVec2, format: TextureFormat) -> TextureView {
 
 pub fn at(x: f64, y: f64, z: f64) -> DAffine3 {
     DAffine3::from_translation(DVec3::new(x, y, z))
+}
+
+/// Waits for a pick that must find something.
+pub fn hit_of(rig: &Rig, pick: &Pick) -> Hit {
+    rig.gpu.wait_for(|| match rig.vgeo.picked(pick) {
+        Poll::Ready(hit) => Some(hit.unwrap()),
+        Poll::Pending => None,
+    })
 }
 
 pub fn difference(a: [u8; 4], b: [u8; 4]) -> u8 {

@@ -3,9 +3,8 @@
 use super::*;
 use crate::assets::BOX;
 use crate::rig::{camera, covered};
-use crate::shading::stage::{BALL, Stage, unproject};
+use crate::shading::stage::{BALL, Stage, hit_of, unproject};
 use glam::UVec2;
-use std::task::Poll;
 use vgeo::{Camera, ClipPlane, Error, InstanceOptions, ViewDescriptor, ViewKind};
 
 #[test]
@@ -67,11 +66,7 @@ fn clipping_planes_cut_at_the_pixel_in_both_rasterizers_and_picks_see_the_inside
     stage.settle(&camera);
     let pick =
         stage.frame(&camera, |vgeo, encoder, view| vgeo.pick(encoder, view, camera.size / 2));
-    let (pick, gpu) = (pick.unwrap(), stage.gpu);
-    let hit = gpu.wait_for(|| match stage.vgeo.picked(&pick) {
-        Poll::Ready(hit) => Some(hit.unwrap()),
-        Poll::Pending => None,
-    });
+    let hit = hit_of(&stage, &pick.unwrap());
     assert!(hit.position.z - center.z < -0.9 && hit.normal.z > 0.9, "{hit:?}");
 
     stage.view.settings.clip_planes[0] = Some(ClipPlane { point: center, normal: DVec3::NEG_X });
@@ -81,7 +76,7 @@ fn clipping_planes_cut_at_the_pixel_in_both_rasterizers_and_picks_see_the_inside
 
     stage.view.settings.clip_planes[0] = Some(ClipPlane { point: center, normal: DVec3::ZERO });
     let rig = &mut *stage;
-    let refused = gpu.run(|encoder| {
+    let refused = rig.gpu.run(|encoder| {
         rig.vgeo.prepare(encoder);
         rig.vgeo.rasterize(encoder, &mut rig.view, &camera)
     });
