@@ -35,6 +35,12 @@ bounded!(NonNegative, 0.0..=1e15, "a number of at least 0");
 bounded!(Positive, 1e-15..=1e15, "a number above 0");
 bounded!(Fraction, 0.0..=1.0, "a number from 0 to 1");
 bounded!(RenderScale, 0.25..=2.0, "a scale from 0.25 to 2");
+bounded!(Anisotropy, -0.95..=0.95, "a number from -0.95 to 0.95");
+bounded!(ProbeCount, 64.0..=500_000.0, "from 64 to 500000 probes");
+bounded!(PathCount, 16.0..=65_536.0, "from 16 to 65536 paths");
+bounded!(Bounces, 1.0..=16.0, "from 1 to 16 bounces");
+bounded!(RainRate, 0.0..=1000.0, "from 0 to 1000 drops a second");
+bounded!(Seconds, 0.0..=10_000.0, "a time from 0 to 10000 seconds");
 bounded!(
     /// A field of view or a spot light's cone.
     Opening,

@@ -13,7 +13,7 @@ use vgeo_cook::UpAxis;
 use crate::bounded::{Finite, Fraction, NonNegative, Opening, Positive, RenderScale, Triple};
 use crate::camera::Pose;
 use crate::render::{Renderer, Settings};
-use crate::scene::{Stage, Sun, grid};
+use crate::scene::{Passes, Stage, Sun, grid};
 
 const PICTURE: &str = "Picture";
 const CAPTURE: &str = "Capture (needs no display)";
@@ -37,6 +37,10 @@ pub struct Arguments {
     /// The axis that points up in the assets.
     #[arg(long, default_value = "y")]
     pub up: UpAxis,
+    /// Plots times, counters and the pool on a page for this machine [default: a free port].
+    #[arg(long, value_name = "PORT", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "0")]
+    pub dashboard: Option<u16>,
 
     /// Width and height in pixels [default: 1920x1080, or 1280x720 for the window].
     #[arg(long, value_name = "WxH", value_parser = parse_size, help_heading = PICTURE)]
@@ -75,6 +79,13 @@ pub struct Arguments {
     /// Draws the bounds of the first 10,000 instances.
     #[arg(long, help_heading = PICTURE)]
     pub bounds: bool,
+    /// Turns optional passes on, with the scene's settings or their defaults.
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', help_heading = PICTURE)]
+    #[arg(value_parser = Passes::default().switches().map(|(name, _)| name))]
+    pub passes: Vec<String>,
+    /// The editor mode, which shows an icon for each light.
+    #[arg(long, help_heading = PICTURE)]
+    pub editor: bool,
 
     /// Writes a picture, once streaming has settled.
     #[arg(long, value_name = "OUT", requires = "content", help_heading = CAPTURE)]
@@ -174,6 +185,16 @@ impl Arguments {
             return Err(Self::command().error(ErrorKind::ValueValidation, message));
         }
         Ok(())
+    }
+
+    /// Adds the command line's passes to the scene file's.
+    pub fn turn_on_passes(&self, stage: &mut Stage) {
+        stage.is_editing |= self.editor;
+        for (name, is_on) in stage.passes.switches() {
+            if self.passes.iter().any(|named| named == name) {
+                *is_on = Some(true);
+            }
+        }
     }
 
     /// The command line first, then the scene file, then the defaults.

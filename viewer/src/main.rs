@@ -2,10 +2,12 @@
 //!
 //! It is a complete renderer built on the public API of the `vgeo` crate.
 
+mod bake;
 mod bounded;
 mod camera;
 mod capture;
 mod cli;
+mod dashboard;
 mod gpu;
 mod render;
 mod scene;

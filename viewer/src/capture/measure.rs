@@ -24,6 +24,8 @@ const LEAST_FRAMES_TO_SETTLE: u32 = 3;
 const WARM_UP: Duration = Duration::from_secs(1);
 /// Settling has failed when both of these pass with no gain in resident bytes.
 const PATIENCE: (Duration, u32) = (Duration::from_secs(60), 200);
+/// How far the water moves in each frame of `--move-camera`.
+const MOVING_FRAME_SECONDS: f64 = 1.0 / 60.0;
 
 /// Draws until nothing more is loading, and returns how many frames that took.
 pub fn settle(viewer: &mut Viewer, settings: &Settings) -> Result<u32> {
@@ -118,6 +120,7 @@ pub fn capture(
         let start = Instant::now();
         if arguments.move_camera {
             current.pose = swung(&settings.pose, frame);
+            viewer.stage.time += MOVING_FRAME_SECONDS;
         }
         viewer.stage.bob(&moving, frame)?;
         let submission = viewer.draw(&current, Effort::Picture)?;

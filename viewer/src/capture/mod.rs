@@ -20,6 +20,7 @@ use vgeo_cook::batch::{Console, Observer};
 
 use self::shots::ShotList;
 use crate::cli::Arguments;
+use crate::dashboard::Dashboard;
 use crate::gpu::Gpu;
 use crate::render::Viewer;
 use crate::scene::{Content, Stage};
@@ -35,6 +36,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
     let gpu = Gpu::new(&instance, None, arguments.device)?;
     let mut stage = Stage::new(&gpu, content, arguments.pool_mib, arguments.up, arguments.grid)?;
+    arguments.turn_on_passes(&mut stage);
 
     let mut settings = arguments.settings(&stage, arguments.size.unwrap_or(DEFAULT_SIZE));
     // A measured crossover differs between runs, and with it a few pixels.
@@ -45,6 +47,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         stage.add_wall(fraction.0, &settings.pose, settings.size)?;
     }
     let viewer = &mut Viewer::new(&gpu, stage);
+    viewer.dashboard = arguments.dashboard.map(Dashboard::start).transpose()?;
 
     if let Some(shots) = shots {
         report(arguments, &shots.capture(viewer, &settings, arguments)?)?;

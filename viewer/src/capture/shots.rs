@@ -10,11 +10,11 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use vgeo::shade::DebugView;
 
 use super::{measure, save_png};
-use crate::bounded::{NonNegative, Opening, Positive, Triple};
+use crate::bounded::{NonNegative, Opening, Positive, Seconds, Triple};
 use crate::camera::Pose;
 use crate::cli::{Arguments, parse_size};
 use crate::render::{Settings, Viewer};
-use crate::scene::{CameraEntry, Sun, read_json};
+use crate::scene::{CameraEntry, Lens, LensChange, Passes, Sun, Switch, read_json};
 
 /// Frame numbers have five digits.
 const MAX_FRAMES: f64 = 99_999.0;
@@ -41,6 +41,11 @@ struct Shot {
     sun: Option<Sun>,
     #[serde(default, deserialize_with = "size")]
     size: Option<UVec2>,
+    #[serde(default)]
+    passes: Passes,
+    editor: Option<bool>,
+    /// Of the water, in the first picture.
+    time: Option<Seconds>,
 }
 
 fn file_name<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
@@ -66,6 +71,7 @@ struct Keyframe {
     eye: Triple,
     target: Triple,
     fov: Option<Opening>,
+    lens: Option<LensChange>,
 }
 
 #[derive(Deserialize)]
@@ -88,13 +94,25 @@ impl CameraPath {
         ((self.0[self.0.len() - 1].time.0 - self.0[0].time.0) * fps + 1e-6).floor() + 1.0
     }
 
-    /// A Catmull-Rom spline through the eyes and targets; the field of view changes linearly.
-    fn pose(&self, elapsed: f64, usual_fov: f64) -> Pose {
+    /// The next keyframe, and how much of the time since the one before it has passed.
+    fn between(&self, elapsed: f64) -> (usize, f64) {
         let (keys, time) = (&self.0, self.0[0].time.0 + elapsed);
         let next = keys.partition_point(|key| key.time.0 <= time).clamp(1, keys.len() - 1);
+        (next, (time - keys[next - 1].time.0) / (keys[next].time.0 - keys[next - 1].time.0))
+    }
+
+    /// Its settings change linearly. `None` if no keyframe has any.
+    fn lens(&self, elapsed: f64, usual: &Lens, pose: &Pose) -> Option<Lens> {
+        let (next, t) = self.between(elapsed);
+        let at = |key: usize| usual.at(pose).with(&self.0[key].lens.unwrap_or_default());
+        self.0.iter().any(|key| key.lens.is_some()).then(|| at(next - 1).lerp(at(next), t).into())
+    }
+
+    /// A Catmull-Rom spline through the eyes and targets; the field of view changes linearly.
+    fn pose(&self, elapsed: f64, usual_fov: f64) -> Pose {
+        let (keys, (next, t)) = (&self.0, self.between(elapsed));
         let (from, to) = (&keys[next - 1], &keys[next]);
         let span = to.time.0 - from.time.0;
-        let t = (time - from.time.0) / span;
         let spline = |point: fn(&Keyframe) -> DVec3| {
             let handle = |key: usize| {
                 let (before, after) =
@@ -179,13 +197,26 @@ impl ShotList {
     ) -> Result<Written> {
         let folder = arguments.output.clone().unwrap_or(PathBuf::from("shots"));
         let mut pictures = Vec::new();
+        let (passes, is_editing, time) =
+            (viewer.stage.passes.clone(), viewer.stage.is_editing, viewer.stage.time);
         for shot in &self.shots {
             let mut settings = *usual;
             settings.size = shot.size.unwrap_or(usual.size);
             settings.debug = shot.view.or(usual.debug);
             settings.sun = shot.sun.unwrap_or(usual.sun);
             settings.view.tau = shot.tau.map_or(usual.view.tau, |tau| tau.0 as f32);
-            for (name, pose) in self.frames(shot, &usual.pose) {
+            let passes = passes.with(&shot.passes);
+            viewer.stage.passes = passes.clone();
+            viewer.stage.is_editing = shot.editor.unwrap_or(is_editing);
+            for (index, (name, pose)) in (0..).zip(self.frames(shot, &usual.pose)) {
+                let elapsed = f64::from(index) / self.fps();
+                viewer.stage.time = shot.time.map_or(time, |time| time.0) + elapsed;
+                let keyed = shot.path.as_ref().filter(|_| shot.passes.lens.is_on != Some(false));
+                if let Some(lens) =
+                    keyed.and_then(|it| it.lens(elapsed, &passes.lens.settings, &pose))
+                {
+                    viewer.stage.passes.lens = Switch::new(lens);
+                }
                 let (picture, statistics) =
                     measure::capture(viewer, &Settings { pose, ..settings }, arguments)?;
                 let [png, json] = ["png", "json"].map(|kind| folder.join(format!("{name}.{kind}")));

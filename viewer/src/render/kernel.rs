@@ -21,14 +21,14 @@ pub fn shader(device: &wgpu::Device, label: &str, sources: &[&str]) -> wgpu::Sha
 /// Bind group 0 of a pipeline: the named resources, numbered from 0.
 pub struct Bindings {
     layout: wgpu::BindGroupLayout,
-    names: &'static [&'static str],
+    names: Vec<&'static str>,
     /// The latest two, so that swapping a history texture makes no new group.
     recent: Vec<(Vec<Resource>, wgpu::BindGroup)>,
 }
 
 impl Bindings {
-    pub fn new(layout: wgpu::BindGroupLayout, names: &'static [&'static str]) -> Self {
-        Self { layout, names, recent: Vec::new() }
+    pub fn new(layout: wgpu::BindGroupLayout, names: &[&'static str]) -> Self {
+        Self { layout, names: names.into(), recent: Vec::new() }
     }
 
     pub fn group(&mut self, device: &wgpu::Device, resources: &Resources) -> wgpu::BindGroup {
@@ -52,6 +52,22 @@ impl Bindings {
         self.recent.insert(0, (wanted().cloned().collect(), group.clone()));
         group
     }
+
+    /// Begins a render pass that draws over `output` with these.
+    pub fn draw_over_output<'a>(
+        &mut self,
+        frame: &super::Frame,
+        encoder: &'a mut wgpu::CommandEncoder,
+        pipeline: &wgpu::RenderPipeline,
+    ) -> wgpu::RenderPass<'a> {
+        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &[keep(frame.resources.texture("output"))],
+            ..Default::default()
+        });
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(0, &self.group(&frame.gpu.device, frame.resources), &[]);
+        pass
+    }
 }
 
 /// A compute shader with one entry point and workgroups of `TILE` × `TILE` threads.
@@ -61,13 +77,13 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    const TILE: u32 = 16;
+    pub const TILE: u32 = 16;
 
     pub fn new(
         device: &wgpu::Device,
         label: &str,
         sources: &[&str],
-        names: &'static [&'static str],
+        names: &[&'static str],
     ) -> Self {
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(label),
@@ -78,6 +94,12 @@ impl Kernel {
             cache: None,
         });
         Self { bindings: Bindings::new(pipeline.get_bind_group_layout(0), names), pipeline }
+    }
+
+    /// The same shader, for other resources.
+    pub fn rebound(&self, names: &[&'static str]) -> Self {
+        let bindings = Bindings::new(self.bindings.layout.clone(), names);
+        Self { pipeline: self.pipeline.clone(), bindings }
     }
 
     /// Runs at least `threads` threads.

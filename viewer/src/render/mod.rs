@@ -2,6 +2,7 @@
 
 mod graph;
 pub mod kernel;
+mod optional;
 mod pass;
 mod resources;
 mod timestamps;
@@ -14,13 +15,14 @@ use vgeo::shade::DebugView;
 use vgeo::wgpu::{self, BufferUsages, TextureFormat};
 
 use self::graph::{Frame, Graph, Pass};
-pub use self::pass::{MAX_LIGHTS, MAX_MESHES, VISIBILITY};
+pub use self::pass::{Light, MAX_LIGHTS, MAX_MESHES, VISIBILITY, shape_triangles};
 use self::resources::Resources;
 pub use self::timestamps::PassTimes;
 use self::timestamps::Timestamps;
 use self::uniform::History;
 pub use self::uniform::halton;
 use crate::camera::Pose;
+use crate::dashboard::Dashboard;
 use crate::gpu::Gpu;
 use crate::scene::{Stage, Sun};
 
@@ -89,6 +91,8 @@ pub struct Viewer {
     history: History,
     /// Frames so far, as the runtime counts them.
     pub frames: u64,
+    /// It is told the figures whenever the times are taken.
+    pub dashboard: Option<Dashboard>,
 }
 
 impl Viewer {
@@ -104,6 +108,7 @@ impl Viewer {
             timestamps: Timestamps::new(gpu),
             history: History::default(),
             frames: 0,
+            dashboard: None,
         }
     }
 
@@ -118,6 +123,7 @@ impl Viewer {
         let largest = settings.size.max(settings.render_size()).max_element();
         ensure!(largest <= limit, "this device draws at most {limit} pixels a side, not {largest}");
 
+        stage.float_boxes();
         let (camera, uniform) = self.history.advance(settings, stage);
         resources.upload("frame", &[uniform], BufferUsages::UNIFORM);
         resources.declare_texture("output", settings.size, OUTPUT_FORMAT);
@@ -162,7 +168,9 @@ impl Viewer {
 
     /// The graph's GPU times for each frame that has finished since the last call.
     pub fn take_times(&mut self) -> Vec<PassTimes> {
-        self.timestamps.as_mut().map(Timestamps::take).unwrap_or_default()
+        let times = self.timestamps.as_mut().map(Timestamps::take).unwrap_or_default();
+        self.dashboard.iter().for_each(|dashboard| dashboard.record(self, &times));
+        times
     }
 
     pub fn output(&self) -> &wgpu::TextureView {

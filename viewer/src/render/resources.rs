@@ -73,6 +73,16 @@ impl Resources {
         self.gpu.queue.write_buffer(self.buffer(name), 0, bytemuck::cast_slice(values));
     }
 
+    /// Names a texture that was made elsewhere.
+    pub fn insert(&mut self, name: &'static str, view: wgpu::TextureView) {
+        self.by_name.insert(name, Resource::Texture(view));
+    }
+
+    /// Frees all whose names start like this.
+    pub fn release(&mut self, prefix: &str) {
+        self.by_name.retain(|name, _| !name.starts_with(prefix));
+    }
+
     /// Exchanges two resources, so that a pass reads what it wrote a frame ago.
     pub fn swap(&mut self, first: &'static str, second: &'static str) {
         if let [Some(first), Some(second)] = self.by_name.get_disjoint_mut([first, second]) {

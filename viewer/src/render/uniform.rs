@@ -5,7 +5,7 @@ use glam::{DVec2, Mat4, UVec2, Vec2, Vec3, Vec4};
 
 use super::Settings;
 use crate::camera::clip_from_relative;
-use crate::scene::Stage;
+use crate::scene::{Passes, Stage};
 
 pub const JITTER_PHASES: u32 = 64;
 
@@ -31,8 +31,9 @@ pub struct FrameUniform {
 /// The default is an empty history, after which the same frames give the same picture.
 #[derive(Default)]
 pub struct History {
-    /// The last frame's settings, and its stage's revision and page loads.
-    last: Option<(Settings, [u64; 2])>,
+    /// The last frame's settings, and its stage's revision, page loads and time.
+    last: Option<(Settings, [u64; 3])>,
+    passes: Passes,
     age: u32,
     /// Frames for which nothing has changed.
     pub rest: u32,
@@ -42,14 +43,16 @@ impl History {
     /// The next frame's camera and uniform.
     pub fn advance(&mut self, settings: &Settings, stage: &Stage) -> (vgeo::Camera, FrameUniform) {
         let assets = stage.vgeo.assets();
-        let now = (*settings, [stage.revision, assets.stats().loads]);
+        let now = (*settings, [stage.revision, assets.stats().loads, stage.time.to_bits()]);
         let before = self.last.replace(now).filter(|(before, _)| {
             before.is_deferred() == settings.is_deferred()
                 && before.size == settings.size
                 && before.render_size() == settings.render_size()
         });
         self.age = if before.is_some() { self.age.saturating_add(1) } else { 0 };
-        self.rest = if before == Some(now) && assets.is_settled() {
+        let has_same_passes =
+            std::mem::replace(&mut self.passes, stage.passes.clone()) == stage.passes;
+        self.rest = if before == Some(now) && has_same_passes && assets.is_settled() {
             self.rest.saturating_add(1)
         } else {
             0

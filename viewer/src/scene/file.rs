@@ -7,8 +7,9 @@ use glam::{DAffine3, DQuat, DVec3, EulerRot, Vec3};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::bounded::{Finite, Fraction, NonNegative, Opening, Positive, Triple};
-use crate::camera::Pose;
+use super::Passes;
+use crate::bounded::{Finite, Fraction, NonNegative, Opening, Positive, Seconds, Triple};
+use crate::camera::{Bounds, Pose};
 
 /// Reads a JSON file, and reports a mistake as `file:line:column: cause`.
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
@@ -31,6 +32,9 @@ pub struct SceneFile {
     pub exposure: Option<Positive>,
     /// The fraction of light that the air replaces in each unit of distance.
     pub haze: Option<NonNegative>,
+    pub passes: Passes,
+    pub editor: bool,
+    pub time: Option<Seconds>,
 }
 
 #[derive(Deserialize)]
@@ -64,7 +68,11 @@ pub enum Shape {
     Plane,
 }
 
-#[derive(Deserialize)]
+impl Shape {
+    pub const ALL: [Self; 4] = [Self::Box, Self::Sphere, Self::Cylinder, Self::Plane];
+}
+
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct MeshEntry {
     pub shape: Shape,
@@ -87,13 +95,18 @@ impl MeshEntry {
         transform(self.position, self.rotation, Scale(self.scale.0.abs()))
     }
 
+    pub fn bounds(&self) -> Bounds {
+        let half = DVec3::new(0.5, if self.shape == Shape::Plane { 0.0 } else { 0.5 }, 0.5);
+        Bounds { min: -half, max: half }.transformed(self.transform())
+    }
+
     pub fn casts_shadow(&self) -> bool {
         self.casts_shadow.unwrap_or(true)
     }
 }
 
 /// A point light, or with a target a spot light.
-#[derive(Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct LightEntry {
     pub position: Triple,
@@ -142,19 +155,25 @@ impl Sun {
 }
 
 /// Linear red, green and blue.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 pub struct Color([NonNegative; 3]);
+
+impl From<Color> for Vec3 {
+    fn from(color: Color) -> Self {
+        color.0.map(|channel| channel.0 as f32).into()
+    }
+}
 
 impl Color {
     pub fn or_grey(color: Option<Self>, grey: f32) -> Vec3 {
-        color.map_or(Vec3::splat(grey), |color| color.0.map(|channel| channel.0 as f32).into())
+        color.map_or(Vec3::splat(grey), Vec3::from)
     }
 }
 
 /// One factor, or one for each axis; none is zero.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "serde_json::Value")]
-pub struct Scale(DVec3);
+pub struct Scale(pub DVec3);
 
 impl Default for Scale {
     fn default() -> Self {

@@ -34,8 +34,7 @@ impl Cooked {
             return Ok(Self::Folder { folder: input.into(), sources, build: None });
         }
 
-        let cache = (cache.map(Path::to_owned).or_else(|| Some(dirs::cache_dir()?.join("vgeo"))))
-            .context("this user has no cache folder; name one with --cache")?;
+        let cache = cache.context("this user has no cache folder; name one with --cache")?;
         let folder =
             cache.join(&blake3::hash(absolute.as_os_str().as_encoded_bytes()).to_hex()[..16]);
         let inputs = vec![input.into()];

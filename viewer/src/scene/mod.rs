@@ -3,8 +3,12 @@
 mod file;
 pub mod grid;
 mod inputs;
+mod lens;
+mod passes;
+mod probes;
 mod stage;
 mod wall;
+mod water;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -15,7 +19,10 @@ use vgeo_cook::batch::Observer;
 use self::file::{AssetEntry, SceneFile};
 pub use self::file::{CameraEntry, Color, LightEntry, MeshEntry, Shape, Sun, read_json};
 pub use self::inputs::Cooked;
+pub use self::lens::{Lens, LensChange};
+pub use self::passes::{Passes, Probes, Switch};
 pub use self::stage::Stage;
+pub use self::water::{Water, WaterBox, WaterDrop};
 use crate::render::{MAX_LIGHTS, MAX_MESHES};
 
 /// A scene whose assets have all been cooked. Making one needs no GPU.
@@ -26,6 +33,8 @@ pub struct Content {
     pub cooked: BTreeMap<PathBuf, Cooked>,
     /// The place of each entry of the scene file, for messages.
     places: Vec<String>,
+    /// The folder that holds what is cooked and baked.
+    cache: Option<PathBuf>,
 }
 
 impl Content {
@@ -38,9 +47,10 @@ impl Content {
     ) -> Result<Self> {
         let mut content = scene_file.map(Self::read).transpose()?.unwrap_or_default();
         content.scene.assets.extend(inputs.iter().cloned().map(AssetEntry::at_origin));
+        content.cache = cache.map(Path::to_owned).or_else(|| Some(dirs::cache_dir()?.join("vgeo")));
         for (index, entry) in content.scene.assets.iter().enumerate() {
             if !content.cooked.contains_key(&entry.path) {
-                let cooked = Cooked::from_input(&entry.path, cache, observer);
+                let cooked = Cooked::from_input(&entry.path, content.cache.as_deref(), observer);
                 content.cooked.insert(entry.path.clone(), content.locate(index, cooked)?);
             }
         }
@@ -56,7 +66,7 @@ impl Content {
             entry.path = path.parent().unwrap_or(path).join(&entry.path);
         }
         let places = (0..scene.assets.len()).map(|at| format!("{name}: assets[{at}]")).collect();
-        Ok(Self { scene, cooked: BTreeMap::new(), places })
+        Ok(Self { scene, places, ..Default::default() })
     }
 
     /// Adds an entry's place in the scene file to its error.

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 use std::f64::consts::FRAC_PI_2;
+use std::path::PathBuf;
+use std::time::Instant;
 
 use anyhow::Result;
 use glam::{DAffine3, DVec3};
@@ -11,7 +13,8 @@ use vgeo::{InstanceId, RendererDescriptor};
 use vgeo_cook::UpAxis;
 
 use super::file::transform;
-use super::{Content, LightEntry, MeshEntry, Sun, grid};
+use super::{Content, LightEntry, MeshEntry, Passes, Sun, grid};
+use crate::bake::{self, Request, StaticScene};
 use crate::bounded::Positive;
 use crate::camera::{Bounds, Pose};
 use crate::gpu::Gpu;
@@ -32,13 +35,22 @@ struct Placement {
 
 pub struct Stage {
     pub vgeo: vgeo::Renderer,
-    /// Those that cast shadows come first.
+    /// Those that cast shadows come first, and the water's boxes last.
     pub meshes: Vec<MeshEntry>,
     pub lights: Vec<LightEntry>,
     pub camera: Option<Pose>,
     pub sun: Option<Sun>,
     pub exposure: Option<Positive>,
     pub haze: f32,
+    pub passes: Passes,
+    /// Whether the editor mode is on.
+    pub is_editing: bool,
+    /// The seconds for which the water has been moving.
+    pub time: f64,
+    /// The probes that are ready to use.
+    pub probes: Option<Request>,
+    /// What is being traced and how much of it is done, or why it could not be.
+    pub tracing: Option<(String, f32)>,
     /// What has happened to assets, until it is taken.
     pub events: Vec<AssetEvent>,
     /// Counts changes to what is placed.
@@ -47,6 +59,13 @@ pub struct Stage {
     placements: Vec<Placement>,
     upright: DAffine3,
     bounds: Bounds,
+    /// Counts changes to what never moves.
+    pub(super) layout: u64,
+    /// How many of `meshes` never move.
+    static_meshes: usize,
+    cache: Option<PathBuf>,
+    /// In a window, when the last frame was drawn.
+    last_tick: Option<Instant>,
 }
 
 impl Stage {
@@ -69,12 +88,21 @@ impl Stage {
             sun: content.scene.sun,
             exposure: content.scene.exposure,
             haze: content.scene.haze.map_or(0.0, |haze| haze.0 as f32),
+            passes: content.scene.passes.clone(),
+            is_editing: content.scene.editor,
+            time: content.scene.time.map_or(0.0, |time| time.0),
+            probes: None,
+            tracing: None,
             events: Vec::new(),
             revision: 0,
             models: Vec::new(),
             placements: Vec::new(),
             upright: upright(up),
             bounds: Bounds::EMPTY,
+            layout: 0,
+            static_meshes: content.scene.meshes.len(),
+            cache: content.cache.clone(),
+            last_tick: None,
         };
         stage.place_assets(&content, grid)?;
         (stage.meshes, stage.lights) = (content.scene.meshes, content.scene.lights);
@@ -146,10 +174,12 @@ impl Stage {
     /// Takes the bounds again, after assets or the up axis have changed.
     pub fn measure(&mut self) {
         let placed = self.boxes().map(|(bounds, transform)| bounds.transformed(transform));
-        let meshes = self.meshes.iter().map(|mesh| Bounds::UNIT.transformed(mesh.transform()));
+        let meshes =
+            self.static_meshes().iter().map(|mesh| Bounds::UNIT.transformed(mesh.transform()));
         let bounds = placed.reduce(Bounds::union).or_else(|| meshes.reduce(Bounds::union));
         self.bounds = bounds.map_or(Bounds::UNIT, Bounds::or_unit);
         self.revision += 1;
+        self.layout += 1;
     }
 
     /// Each instance's box, as the corners that [`Bounds::corners`] gives.
@@ -179,6 +209,51 @@ impl Stage {
 
     pub fn shadow_casting_meshes(&self) -> &[MeshEntry] {
         &self.meshes[..self.meshes.partition_point(MeshEntry::casts_shadow)]
+    }
+
+    pub(super) fn has_assets(&self) -> bool {
+        !self.placements.is_empty()
+    }
+
+    pub(super) fn static_meshes(&self) -> &[MeshEntry] {
+        &self.meshes[..self.static_meshes]
+    }
+
+    pub fn static_scene(&mut self) -> Result<StaticScene> {
+        let mut models = Vec::new();
+        for Model { asset, part, .. } in &self.models {
+            let file = self.vgeo.assets_mut().ray_caster(*asset)?;
+            models.push(bake::Model { file, part: part.clone(), placements: Vec::new() });
+        }
+        for placed in &self.placements {
+            models[placed.model].placements.push(placed.transform * self.upright);
+        }
+        let (meshes, lights) = (self.static_meshes().into(), self.lights.clone());
+        Ok(StaticScene { models, meshes, lights, cache: self.cache.clone() })
+    }
+
+    /// Puts the water's boxes among the meshes, where they are at this time.
+    pub fn float_boxes(&mut self) {
+        self.meshes.truncate(self.static_meshes);
+        let boxes = self.passes.water.on().into_iter().flat_map(|water| &water.boxes);
+        self.meshes.extend(boxes.map(|body| body.mesh_at(self.time)));
+    }
+
+    /// Lets the time since the last call pass, if anything moves with it.
+    #[cfg(feature = "window")]
+    pub fn tick(&mut self) {
+        /// Seconds. Catching up with a slow frame would make the next one slower.
+        const LONGEST_TICK: f64 = 0.1;
+        if let Some(last) = self.last_tick.replace(Instant::now())
+            && self.passes.water.on().is_some()
+        {
+            self.time += last.elapsed().as_secs_f64().min(LONGEST_TICK);
+        }
+    }
+
+    /// Whether somebody is watching, so that a frame must not wait.
+    pub fn is_live(&self) -> bool {
+        self.last_tick.is_some()
     }
 
     /// So many instances from all over the scene, each with its place.

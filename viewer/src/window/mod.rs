@@ -4,6 +4,7 @@ mod background;
 mod controls;
 mod overlay;
 mod painter;
+mod passes;
 mod session;
 
 use std::path::PathBuf;
@@ -23,6 +24,7 @@ use winit::window::{Window, WindowId};
 use self::painter::Painter;
 use self::session::Session;
 use crate::cli::Arguments;
+use crate::dashboard::Dashboard;
 use crate::gpu::Gpu;
 use crate::scene::Content;
 
@@ -135,8 +137,10 @@ impl OpenWindow {
             .zip(surface.get_default_config(&gpu.adapter, size.x, size.y))
             .context("this adapter cannot draw to the window; use --png OUT.png")?;
         let present_mode = wgpu::PresentMode::AutoVsync;
+        let mut session = Session::new(&gpu, content, arguments, size)?;
+        session.viewer.dashboard = arguments.dashboard.map(Dashboard::start).transpose()?;
         Ok(Self {
-            session: Session::new(&gpu, content, arguments, size)?,
+            session,
             painter: Painter::new(&gpu, format),
             input: egui_winit::State::new(
                 overlay::context(),
@@ -193,7 +197,10 @@ impl OpenWindow {
             // The command line's camera was meant for the first scene.
             let arguments = Arguments { eye: None, target: None, grid: None, ..arguments.clone() };
             match Session::new(&self.session.viewer.gpu, content, &arguments, size) {
-                Ok(session) => self.session = session,
+                Ok(mut session) => {
+                    session.viewer.dashboard = self.session.viewer.dashboard.take();
+                    self.session = session;
+                }
                 Err(error) => self.session.message = format!("{error:#}"),
             }
         }

@@ -48,6 +48,7 @@ pub fn show(context: &egui::Context, session: &mut Session) {
         section("Pool", true, pool);
         section("GPU time", true, times);
         section("Picture", false, picture);
+        section("Passes", false, super::passes::section);
         section("Keys", false, |ui, _| table(ui, KEYS));
     });
 }

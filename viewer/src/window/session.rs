@@ -44,7 +44,8 @@ impl Session {
         let background = Background::watch(&content);
         let is_empty = content.cooked.is_empty();
         let &Arguments { pool_mib, up, grid, .. } = arguments;
-        let stage = Stage::new(gpu, content, pool_mib, up, grid)?;
+        let mut stage = Stage::new(gpu, content, pool_mib, up, grid)?;
+        arguments.turn_on_passes(&mut stage);
         Ok(Self {
             settings: arguments.settings(&stage, size),
             viewer: Viewer::new(gpu, stage),
@@ -163,6 +164,7 @@ impl Session {
 
     /// Draws a frame, and does what waited for one.
     pub fn draw(&mut self) -> Result<()> {
+        self.viewer.stage.tick();
         self.viewer.draw(&self.settings, Effort::Picture)?;
         if let Some(times) = self.viewer.take_times().pop() {
             self.times = times;

@@ -1,9 +1,12 @@
 //! Runs `vgeo-view` as its users do.
 
 mod capture;
+#[cfg(target_os = "linux")]
+mod dashboard;
 mod deferred;
 mod fidelity;
 mod mistakes;
+mod passes;
 mod version1;
 #[cfg(all(target_os = "linux", feature = "window"))]
 mod window;
@@ -16,6 +19,17 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 const BALL_TRIANGLES: u64 = 4800;
+
+/// Ends its process even when the test fails.
+#[cfg(target_os = "linux")]
+struct Running(std::process::Child);
+
+#[cfg(target_os = "linux")]
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.0.kill().and_then(|()| self.0.wait()).ok();
+    }
+}
 
 /// A working directory with `ball.ply`, a sphere of radius 1, and a cache of its own.
 struct Folder(TempDir);

@@ -20,6 +20,7 @@ fn a_mistake_in_a_scene_is_reported_with_its_place() {
             "{\"meshes\": [\n{\"shape\": \"box\", \"roughness\": 2}]}",
             "scene.json:2:32: expected a number from 0 to 1",
         ),
+        ("{\"passes\": {\"fog\":\n{\"densty\": 1}}}", "scene.json:2:9: unknown field `densty`"),
         (
             "{\"assets\": [{\"path\": \"ball.ply\", \"scale\": [1, 0, 1]}]}",
             "a scale is a number or a list",

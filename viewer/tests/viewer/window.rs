@@ -1,19 +1,10 @@
 //! The real window, on an X server of the test's own.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::Folder;
-
-/// Ends its process even when the test fails.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        self.0.kill().and_then(|()| self.0.wait()).ok();
-    }
-}
+use crate::{Folder, Running};
 
 #[test]
 fn the_window_follows_the_mouse_the_keys_and_a_changed_source() {

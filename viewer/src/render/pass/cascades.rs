@@ -20,6 +20,19 @@ const SIZE_STEP: f64 = 1.0 / 16.0;
 /// The share of a map's side that is drawn around what the view sees, for filtering and blending.
 const MARGIN: f64 = 1.0 / 32.0;
 
+/// What [`SUNLIGHT`] reads, from a binding on: `cascades`, `shadows` and `mesh shadows`.
+pub fn declarations(first: u32) -> String {
+    let globals = [
+        "<uniform> cascades: Cascades",
+        " shadows: texture_2d<f32>",
+        " mesh_shadows: texture_depth_2d",
+    ];
+    (first..)
+        .zip(globals)
+        .map(|(at, global)| format!("@group(0) @binding({at}) var{global};\n"))
+        .collect()
+}
+
 /// The most texels along the side of a map: 2,048 at 1080p.
 pub fn side(picture: UVec2) -> u32 {
     (picture.y * 3 / 2).next_power_of_two().clamp(256, 2048)

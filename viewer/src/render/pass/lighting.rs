@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use vgeo::wgpu::{self, BufferUsages, TextureFormat};
 
 use super::cascades;
@@ -14,6 +14,8 @@ use crate::scene::{Color, LightEntry};
 pub const MAX_LIGHTS: usize = 16_384;
 /// The `Light` of the buffer `lights`.
 pub const LAMP: &str = include_str!("lamp.wgsl");
+/// `Surface` and `reflected`.
+pub const SURFACE: &str = include_str!("surface.wgsl");
 /// `surface_at` and `surroundings`, with all that they call.
 pub const SURROUNDINGS: &str = concat!(
     include_str!("sky.wgsl"),
@@ -24,13 +26,39 @@ pub const SURROUNDINGS: &str = concat!(
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct Light {
-    position: Vec3,
+pub struct Light {
+    pub position: Vec3,
     range: f32,
     intensity: Vec3,
     cosine: f32,
     direction: Vec3,
     padding: f32,
+}
+
+impl Light {
+    /// Relative to `origin`.
+    pub fn new(entry: &LightEntry, origin: DVec3) -> Self {
+        let aim = entry.target.map(|target| (target.0 - entry.position.0).as_vec3());
+        let cone = entry.angle.map_or(45.0, |angle| angle.0 as f32).to_radians();
+        Self {
+            position: (entry.position.0 - origin).as_vec3(),
+            range: entry.range.0 as f32,
+            intensity: Color::or_grey(entry.color, 1.0) * entry.intensity.0 as f32,
+            cosine: aim.map_or(-2.0, |_| (cone / 2.0).cos().min(0.999_999)),
+            direction: aim.unwrap_or_default().normalize_or_zero(),
+            padding: 0.0,
+        }
+    }
+
+    /// The twin of `lamp_irradiance` in `lamp.wgsl`, for baking.
+    pub fn irradiance(&self, position: Vec3) -> Vec3 {
+        let (offset, reach) = (position - self.position, self.range * self.range);
+        let squared = offset.length_squared().max(1e-6 * reach);
+        let window = (1.0 - (squared / reach).powi(2)).max(0.0);
+        let inside = offset.dot(self.direction) / squared.sqrt() - self.cosine;
+        let cone = (inside / (0.3 * (1.0 - self.cosine))).clamp(0.0, 1.0);
+        self.intensity * (window * cone).powi(2) / squared
+    }
 }
 
 pub struct Lighting(Kernel);
@@ -57,18 +85,7 @@ impl Pass for Lighting {
     }
 
     fn prepare(&mut self, frame: &mut Frame) -> bool {
-        let light = |entry: &LightEntry| {
-            let aim = entry.target.map(|target| (target.0 - entry.position.0).as_vec3());
-            let cone = entry.angle.map_or(45.0, |angle| angle.0 as f32).to_radians();
-            Light {
-                position: (entry.position.0 - frame.settings.pose.eye).as_vec3(),
-                range: entry.range.0 as f32,
-                intensity: Color::or_grey(entry.color, 1.0) * entry.intensity.0 as f32,
-                cosine: aim.map_or(-2.0, |_| (cone / 2.0).cos().min(0.999_999)),
-                direction: aim.unwrap_or_default().normalize_or_zero(),
-                padding: 0.0,
-            }
-        };
+        let light = |entry| Light::new(entry, frame.settings.pose.eye);
         let lights: Vec<Light> = frame.stage.lights.iter().map(light).collect();
         frame.resources.upload("lights", &lights, BufferUsages::STORAGE);
         frame.resources.declare_texture("lit", frame.size(), TextureFormat::Rgba16Float);

@@ -6,7 +6,7 @@ use glam::{DVec3, Vec3};
 use vgeo::wgpu::{self, BufferUsages};
 
 use crate::camera::{Bounds, Pose};
-use crate::render::kernel::{Bindings, Drawing, keep, shader};
+use crate::render::kernel::{Bindings, Drawing, shader};
 use crate::render::{Frame, OUTPUT_FORMAT, Pass};
 
 /// More boxes than this hide the picture.
@@ -75,12 +75,7 @@ impl Pass for Lines {
     }
 
     fn execute(&mut self, frame: &mut Frame, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
-        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[keep(frame.resources.texture("output"))],
-            ..Default::default()
-        });
-        pass.set_pipeline(&self.pipeline);
-        pass.set_bind_group(0, &self.bindings.group(&frame.gpu.device, frame.resources), &[]);
+        let mut pass = self.bindings.draw_over_output(frame, encoder, &self.pipeline);
         pass.set_vertex_buffer(0, frame.resources.buffer("lines").slice(..));
         pass.draw(0..self.vertices, 0..1);
         Ok(())

@@ -94,7 +94,7 @@ struct Geometry {
 impl Geometry {
     fn new(device: &wgpu::Device) -> Self {
         let mut vertices = Vec::new();
-        let ranges = [Shape::Box, Shape::Sphere, Shape::Cylinder, Shape::Plane].map(|shape| {
+        let ranges = Shape::ALL.map(|shape| {
             let first = vertices.len() as u32;
             vertices.extend(shapes::triangles(shape));
             first..vertices.len() as u32

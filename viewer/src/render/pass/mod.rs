@@ -1,25 +1,33 @@
 //! The passes, and the two graphs that they make.
 
+mod billboards;
 mod blended;
 mod cascades;
 mod direct;
+mod fog;
 mod geometry;
+mod lens;
 mod lighting;
 mod lines;
 mod meshes;
 mod occlusion;
+mod probes;
+mod reflections;
 mod shadows;
 mod shapes;
 mod sky;
 mod temporal;
 mod tone_map;
+mod water;
 
 use vgeo::wgpu::Device;
 
 pub use self::geometry::VISIBILITY;
-pub use self::lighting::MAX_LIGHTS;
+pub use self::lighting::{Light, MAX_LIGHTS};
 pub use self::meshes::MAX_MESHES;
+pub use self::shapes::triangles as shape_triangles;
 use super::graph::Graph;
+use super::optional::when;
 
 /// The complete renderer.
 pub fn deferred(device: &Device) -> Graph {
@@ -33,11 +41,19 @@ pub fn deferred(device: &Device) -> Graph {
         Box::new(shadows::Shadows),
         mesh_shadows,
         Box::new(sky::Sky::new(device)),
+        Box::new(probes::Tracing::default()),
         Box::new(occlusion::Occlusion::new(device)),
+        when(probes::GlobalIllumination::is_on, probes::GlobalIllumination::new),
+        when(probes::Baked::is_on, probes::Baked::new),
         Box::new(lighting::Lighting::new(device)),
+        when(reflections::Reflections::is_on, reflections::Reflections::new),
+        when(water::Water::is_on, water::Water::new),
         Box::new(blended::Blended::new(device)),
+        when(fog::Fog::is_on, fog::Fog::new),
+        when(lens::Lens::is_on, lens::Lens::new),
         Box::new(temporal::Temporal::new(device)),
         Box::new(tone_map::ToneMap::new(device)),
+        when(billboards::Billboards::is_on, billboards::Billboards::new),
         Box::new(lines::Lines::new(device)),
     ])
 }

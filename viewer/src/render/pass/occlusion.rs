@@ -3,6 +3,7 @@
 use anyhow::Result;
 use vgeo::wgpu::{self, TextureFormat};
 
+use super::probes::{Baked, LATTICE};
 use crate::render::kernel::Kernel;
 use crate::render::{Frame, Pass};
 
@@ -10,8 +11,13 @@ pub struct Occlusion(Kernel);
 
 impl Occlusion {
     pub fn new(device: &wgpu::Device) -> Self {
-        let bindings = &["frame", "depth", "normal", "lit", "occlusion"];
-        Self(Kernel::new(device, "ambient_occlusion", &[include_str!("occlusion.wgsl")], bindings))
+        let bindings = &["frame", "depth", "normal", "lit", "occlusion", "lattice"];
+        Self(Kernel::new(
+            device,
+            "ambient_occlusion",
+            &[LATTICE, include_str!("occlusion.wgsl")],
+            bindings,
+        ))
     }
 }
 
@@ -22,10 +28,7 @@ impl Pass for Occlusion {
 
     fn prepare(&mut self, frame: &mut Frame) -> bool {
         frame.resources.declare_texture("occlusion", frame.size(), TextureFormat::Rgba16Float);
-        for name in ["probed diffuse", "probed mirrored"] {
-            frame.resources.declare_texture(name, glam::UVec2::ONE, TextureFormat::Rgba16Float);
-        }
-        true
+        !Baked::is_on(frame)
     }
 
     fn execute(&mut self, frame: &mut Frame, encoder: &mut wgpu::CommandEncoder) -> Result<()> {

@@ -6,11 +6,14 @@
 @group(0) @binding(3) var previous_light: texture_2d<f32>;
 // The bounced radiance, and in alpha the fraction of the sky that is visible.
 @group(0) @binding(4) var occlusion: texture_storage_2d<rgba16float, write>;
+@group(0) @binding(5) var<uniform> lattice: Lattice;
 
 const SLICES = 2u;
 const STEPS = 5u;
 // Of the picture's height, so that assets of any size look alike.
 const RADIUS = 0.22;
+// In cells. Probes already know what lies further off.
+const RADIUS_AMONG_PROBES = 1.0;
 // The side of an occluder that the camera sees is mostly brighter than the side that a crease sees.
 const BOUNCE = 0.55;
 
@@ -39,10 +42,15 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     let normal = textureLoad(normals, pixel, 0).xyz;
     let surface = pixel_position(pixel, own_depth);
     // Lifted by a pixel, within which the mesh may differ from its normals.
-    let position = surface + normal * length(surface) * length(frame.rays[1]) / f32(frame.size.y);
+    let position = surface + normal * pixel_width(surface);
     let to_eye = -normalize(position);
     let turn = dither(pixel);
     let stride = dither(pixel.yx + vec2(17, 3));
+    var radius = RADIUS * f32(frame.size.y);
+    if lattice.count.x > 0 {
+        let among_probes = min(radius, RADIUS_AMONG_PROBES * lattice.cell / pixel_width(surface));
+        radius = mix(radius, among_probes, nearest_in(lattice, surface).w);
+    }
 
     var sum = vec4(0.0);
     for (var slice = 0u; slice < SLICES; slice++) {
@@ -55,7 +63,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
             var hidden = 0u;
             for (var step = 0u; step < STEPS; step++) {
                 let t = (f32(step) + stride) / f32(STEPS);
-                let reach = 1.5 + t * t * t * RADIUS * f32(frame.size.y);
+                let reach = 1.5 + t * t * t * radius;
                 let other = clamp_pixel(pixel + vec2<i32>(round(across * side * reach)));
                 let other_depth = textureLoad(depth, other, 0).r;
                 let front = pixel_position(other, other_depth) - position;

@@ -9,6 +9,8 @@ use crate::render::{Frame, Pass};
 use crate::scene::Sun;
 
 pub const WGSL: &str = include_str!("sky.wgsl");
+/// `sky`, `ambient` and `background`.
+pub const LOOKUP: &str = concat!(include_str!("sky.wgsl"), include_str!("skylight.wgsl"));
 const ATMOSPHERE: &str = include_str!("atmosphere.wgsl");
 const TABLE_SIZE: UVec2 = UVec2::new(96, 128);
 const SKY_LIGHT_BYTES: usize = 7 * 16;
