@@ -244,6 +244,9 @@ impl Assets {
 
     /// Casts rays at the asset on the CPU, at any error and whatever is in view. It belongs to the
     /// caller, can go to any thread, and keeps to this version of the file: ask again after a reload.
+    ///
+    /// In a browser, this fails with [`AssetError::CannotWait`], and a cast with `WouldBlock`, while
+    /// the bytes that it needs are on their way. Call it again in a later frame.
     pub fn ray_caster(&mut self, id: AssetId) -> Result<RayCaster, AssetError> {
         self.with_reader(id, |reader| Ok(RayCaster::new(reader)))
     }
@@ -256,7 +259,12 @@ impl Assets {
     ) -> Result<T, AssetError> {
         let Opened { name, source, index } = self.wait_for_file(id)?;
         let reader = Reader::resume(source.to_page_source(index.file_bytes()), (**index).clone());
-        reader.and_then(read).map_err(|cause| AssetError::file(name, cause))
+        reader.and_then(read).map_err(|cause| match cause {
+            vgeo_format::FormatError::Io(it) if it.kind() == std::io::ErrorKind::WouldBlock => {
+                AssetError::CannotWait
+            }
+            cause => AssetError::file(name, cause),
+        })
     }
 
     /// How far the asset has come. Only [`Renderer::prepare`](crate::Renderer::prepare) changes it.

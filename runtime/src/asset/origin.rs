@@ -25,8 +25,17 @@ pub(super) struct Located {
 impl Origin {
     pub fn locate(&self, manifests: &Manifests) -> Result<Located, AssetError> {
         let path = match self {
-            Self::Host(located) => return Ok(located.clone()),
+            Self::Host(located) => {
+                located.source.forget_reads();
+                return Ok(located.clone());
+            }
             Self::File(path) => path.clone(),
+            // There are no folders, and this keeps the manifest's parser out of the download.
+            Self::Cooked { folder, .. }
+                if cfg!(all(target_family = "wasm", target_os = "unknown")) =>
+            {
+                folder.clone()
+            }
             Self::Cooked { folder, source } => {
                 let manifest = manifests.of(folder)?;
                 let entry = manifest.find(source).ok_or_else(|| AssetError::NotCooked {

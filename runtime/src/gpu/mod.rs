@@ -109,12 +109,15 @@ impl Gpu {
 }
 
 /// Runs `work`, and returns the gravest error that it caused, which the host's handler then does
-/// not see. Only a native device answers in time; a browser's errors are lost.
+/// not see. Only a native device answers in time, so a browser's errors are left to that handler.
 pub(crate) fn catch<T>(
     device: &wgpu::Device,
     work: impl FnOnce() -> T,
 ) -> (T, Option<wgpu::Error>) {
     use wgpu::ErrorFilter::*;
+    if cfg!(target_family = "wasm") {
+        return (work(), None);
+    }
     let scopes = [Validation, Internal, OutOfMemory].map(|filter| device.push_error_scope(filter));
     let value = work();
     let errors = scopes.into_iter().rev().map(|scope| now(scope.pop()).flatten());

@@ -8,6 +8,7 @@ mod executor;
 #[cfg(feature = "http")]
 mod http;
 mod lane;
+mod polled;
 mod queue;
 mod source;
 #[cfg(test)]

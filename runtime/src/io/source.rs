@@ -1,5 +1,6 @@
 //! Where bytes come from: a source that blocks, or one that answers later.
 
+use super::polled::PolledReads;
 use std::borrow::Cow;
 use std::io;
 use std::ops::Range;
@@ -76,6 +77,7 @@ struct Shared {
     kind: Kind,
     size: OnceLock<u64>,
     is_stalled: AtomicBool,
+    polled: PolledReads,
 }
 
 enum Kind {
@@ -96,8 +98,9 @@ impl Source {
 
     fn new(kind: Kind) -> Self {
         static SERIALS: AtomicU64 = AtomicU64::new(0);
-        let (size, is_stalled) = Default::default();
-        Self(Arc::new(Shared { serial: SERIALS.fetch_add(1, Relaxed), kind, size, is_stalled }))
+        let (size, is_stalled, polled) = Default::default();
+        let serial = SERIALS.fetch_add(1, Relaxed);
+        Self(Arc::new(Shared { serial, kind, size, is_stalled, polled }))
     }
 
     /// The file's length, once a read has shown it.
@@ -109,6 +112,11 @@ impl Source {
     /// budget that other files could use.
     pub fn is_stalled(&self) -> bool {
         self.0.is_stalled.load(Relaxed)
+    }
+
+    /// Drops what reads past the queue have kept, which may be of an earlier file.
+    pub fn forget_reads(&self) {
+        self.0.polled.clear();
     }
 
     pub(super) fn set_stalled(&self, is_stalled: bool) {
@@ -151,13 +159,14 @@ impl Source {
         Ok(bytes.into_owned())
     }
 
-    /// Reads on this thread, past the queue.
+    /// Reads on this thread, past the queue. A browser cannot wait, so there the read fails with
+    /// `WouldBlock` until the bytes have come.
     pub fn read_blocking(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
+        if cfg!(target_family = "wasm") && self.requests_at_once().is_some() {
+            return self.0.polled.read(range.clone(), |reply| self.request(range, reply));
+        }
         let (sender, answer) = mpsc::channel();
         self.request(range, Reply::new(move |bytes| drop(sender.send(bytes))));
-        if cfg!(target_family = "wasm") {
-            return answer.try_recv().map_err(|_| cannot_wait())?;
-        }
         answer.recv().map_err(io::Error::other)?
     }
 

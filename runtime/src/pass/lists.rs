@@ -96,7 +96,7 @@ impl ListLayout {
         let used = demand.regions() * (demand.root_clusters + u64::from(capacity))
             + QUEUES * u64::from(capacity);
         let room = demand.items_left(binding_bytes).saturating_sub(used) / 2;
-        let has_many_roots = demand.root_clusters > demand.instances.into();
+        let has_many_roots = demand.root_clusters > u64::from(demand.instances);
         let root_candidates =
             if has_many_roots { demand.root_clusters.min(room) as u32 } else { 0 };
         let mut extents = [[0; 4]; LISTS];
