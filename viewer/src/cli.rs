@@ -9,6 +9,7 @@ use clap::{ArgGroup, CommandFactory, Parser, ValueEnum, value_parser};
 use glam::UVec2;
 use vgeo::shade::DebugView;
 use vgeo_cook::UpAxis;
+use vgeo_tools::{Link, Look, Setup, is_textured_scan};
 
 use crate::bounded::{Finite, Fraction, NonNegative, Opening, Positive, RenderScale, Triple};
 use crate::camera::Pose;
@@ -60,9 +61,18 @@ pub struct Arguments {
     /// A debug view in place of the shaded picture.
     #[arg(long, value_name = "NAME", value_parser = view_parser(), help_heading = PICTURE)]
     pub view: Option<DebugView>,
-    /// [default: deferred, or direct with --grid]
+    /// [default: deferred; studio for a textured scan or with its options; direct with --grid]
     #[arg(long, help_heading = PICTURE)]
     pub renderer: Option<Renderer>,
+    /// What surfaces show in the studio [default: lit, or unlit for a textured scan].
+    #[arg(long, value_parser = look_parser(), help_heading = PICTURE)]
+    pub look: Option<Look>,
+    /// Drops the perspective, in the studio.
+    #[arg(long, help_heading = PICTURE)]
+    pub orthographic: bool,
+    /// A saved view: its file, or a link from the browser.
+    #[arg(long, value_name = "FILE|LINK", value_parser = read_view, help_heading = PICTURE)]
+    pub restore: Option<Link>,
     /// The sun's azimuth, from +Z towards +X, and its elevation, in degrees.
     #[arg(long, value_name = "AZ,EL", value_parser = parse_sun, allow_hyphen_values = true)]
     #[arg(help_heading = PICTURE)]
@@ -197,14 +207,42 @@ impl Arguments {
         }
     }
 
+    /// The renderer that suits the other options and the inputs, and what the studio starts with.
+    fn renderer_and_setup(&self, stage: &Stage) -> (Renderer, Setup) {
+        let assets = stage.vgeo.assets();
+        let is_scan = (self.scene.is_none() && !self.inputs.is_empty())
+            && assets.ids().all(|id| assets.tables(id).is_some_and(is_textured_scan));
+        let usual = if is_scan { Setup::as_photographed() } else { Setup::default() };
+        let mut setup = self.restore.map_or(usual, |link| link.setup);
+        setup.look = self.look.unwrap_or(setup.look);
+        setup.orthographic |= self.orthographic;
+
+        let needs_deferred =
+            (self.scene.is_some() || self.sun.is_some() || self.exposure.is_some())
+                || (self.bounds
+                    || self.editor
+                    || !self.passes.is_empty()
+                    || self.render_scale.0 != 1.0);
+        let renderer = if setup != usual || self.look.is_some() {
+            Renderer::Studio
+        } else if self.grid.is_some() {
+            Renderer::Direct
+        } else if (is_scan || self.restore.is_some()) && !needs_deferred {
+            Renderer::Studio
+        } else {
+            Renderer::Deferred
+        };
+        (self.renderer.unwrap_or(renderer), setup)
+    }
+
     /// The command line first, then the scene file, then the defaults.
     pub fn settings(&self, stage: &Stage, size: UVec2) -> Settings {
-        let given = self.grid.map(grid::pose).or(stage.camera);
+        let restored = self.restore.map(|link| link.pose);
+        let given = restored.or(self.grid.map(grid::pose)).or(stage.camera);
         let fov = self.fov.map(|fov| fov.0).or(given.map(|pose| pose.fov));
         let fov = fov.unwrap_or(Pose::DEFAULT_FOV);
         let pose = given.unwrap_or_else(|| Pose::framing(stage.bounds(), fov, size));
-        let usual_renderer =
-            if self.grid.is_some() { Renderer::Direct } else { Renderer::Deferred };
+        let (renderer, setup) = self.renderer_and_setup(stage);
         Settings {
             size,
             pose: Pose {
@@ -215,7 +253,8 @@ impl Arguments {
             near: self.grid.map(|_| grid::NEAR),
             shift: glam::Vec2::ZERO,
             frozen: None,
-            renderer: self.renderer.unwrap_or(usual_renderer),
+            renderer,
+            setup,
             debug: self.view,
             view: vgeo::ViewSettings {
                 tau: self.tau.0 as f32,
@@ -243,6 +282,20 @@ pub fn parse_size(text: &str) -> Result<UVec2, String> {
     (text.split_once(['x', 'X']))
         .and_then(|(width, height)| Some(UVec2::new(side(width)?, side(height)?)))
         .ok_or_else(|| "expected WIDTHxHEIGHT, each from 1 to 16384".into())
+}
+
+/// Takes a link itself, or the name of a file that holds one.
+pub fn read_view(text: &str) -> Result<Link, String> {
+    let saved = match text.contains("eye=") {
+        true => text.into(),
+        false => std::fs::read_to_string(text).map_err(|error| error.to_string())?,
+    };
+    saved.parse().map_err(|error: vgeo_tools::LinkError| error.to_string())
+}
+
+fn look_parser() -> impl TypedValueParser<Value = Look> {
+    let named = |name: String| Look::ALL.into_iter().find(|look| look.name() == name);
+    PossibleValuesParser::new(Look::ALL.map(Look::name)).try_map(move |name| named(name).ok_or(""))
 }
 
 fn parse_sun(text: &str) -> Result<Sun, String> {

@@ -1,4 +1,4 @@
-//! The viewer's renderer: it runs one of two graphs of passes over a [`Stage`].
+//! The viewer's renderer: it runs one of three graphs of passes over a [`Stage`].
 
 mod graph;
 pub mod kernel;
@@ -13,6 +13,7 @@ use glam::{UVec2, Vec2};
 use image::RgbImage;
 use vgeo::shade::DebugView;
 use vgeo::wgpu::{self, BufferUsages, TextureFormat};
+use vgeo_tools::{Setup, Shot};
 
 use self::graph::{Frame, Graph, Pass};
 pub use self::pass::{Light, MAX_LIGHTS, MAX_MESHES, VISIBILITY, shape_triangles};
@@ -35,6 +36,8 @@ pub enum Renderer {
     Deferred,
     /// The runtime's one-call lighting of the virtual geometry, and nothing else.
     Direct,
+    /// The virtual geometry on a neutral ground, with looks, sections and a raking light.
+    Studio,
 }
 
 /// Everything besides the stage that decides a picture.
@@ -49,6 +52,8 @@ pub struct Settings {
     /// The pose that selects and culls, if not `pose`.
     pub frozen: Option<Pose>,
     pub renderer: Renderer,
+    /// Only the studio heeds it.
+    pub setup: Setup,
     pub debug: Option<DebugView>,
     pub view: vgeo::ViewSettings,
     pub sun: Sun,
@@ -61,7 +66,21 @@ pub struct Settings {
 impl Settings {
     /// A debug view replaces the deferred renderer, so that it has no jitter or filtering.
     pub fn is_deferred(&self) -> bool {
-        self.renderer == Renderer::Deferred && self.debug.is_none()
+        self.drawn_by() == Renderer::Deferred
+    }
+
+    pub fn is_studio(&self) -> bool {
+        self.drawn_by() == Renderer::Studio
+    }
+
+    fn drawn_by(&self) -> Renderer {
+        if self.debug.is_some() { Renderer::Direct } else { self.renderer }
+    }
+
+    /// What is drawn, as the tools see it.
+    pub fn shot(&self, stage: &Stage) -> Shot {
+        let setup = if self.is_studio() { self.setup } else { Setup::default() };
+        Shot { pose: self.pose, setup, bounds: stage.bounds(), size: self.size }
     }
 
     /// The size at which geometry is drawn.
@@ -85,8 +104,8 @@ pub struct Viewer {
     pub view: vgeo::View,
     shadow_views: Vec<vgeo::View>,
     resources: Resources,
-    /// The direct graph and the deferred one, each built at its first use.
-    graphs: [Option<Graph>; 2],
+    /// One for each renderer, built at its first use.
+    graphs: [Option<Graph>; 3],
     timestamps: Option<Timestamps>,
     history: History,
     /// Frames so far, as the runtime counts them.
@@ -104,7 +123,7 @@ impl Viewer {
             stage,
             shadow_views: Vec::new(),
             resources: Resources::new(gpu),
-            graphs: [None, None],
+            graphs: Default::default(),
             timestamps: Timestamps::new(gpu),
             history: History::default(),
             frames: 0,
@@ -132,9 +151,12 @@ impl Viewer {
             vgeo::ViewSettings { cull_camera: settings.frozen.map(frozen), ..settings.view };
         view.set_debug(settings.debug);
 
-        let build = if settings.is_deferred() { pass::deferred } else { pass::direct };
-        let graph = self.graphs[usize::from(settings.is_deferred())]
-            .get_or_insert_with(|| build(&gpu.device));
+        let renderer = settings.drawn_by();
+        let graph = self.graphs[renderer as usize].get_or_insert_with(|| match renderer {
+            Renderer::Deferred => pass::deferred(&gpu.device),
+            Renderer::Direct => pass::direct(&gpu.device),
+            Renderer::Studio => pass::studio(),
+        });
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let jitter = uniform.jitter;
         let mut frame =

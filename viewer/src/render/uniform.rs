@@ -59,10 +59,7 @@ impl History {
         };
 
         let (pose, size) = (settings.pose, settings.render_size());
-        // Reversed float depth loses nothing to a close near plane.
-        let near = settings.near.unwrap_or(
-            (pose.distance().clamp(1e-9, stage.bounds().radius().max(1e-9)) * 1e-3) as f32,
-        );
+        let near = settings.near.unwrap_or(pose.near(stage.bounds()));
         let jitter = settings.shift
             + if settings.is_deferred() { halton(self.age % JITTER_PHASES) } else { Vec2::ZERO };
         let camera = pose.camera(size, near, jitter);

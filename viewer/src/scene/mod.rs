@@ -29,6 +29,9 @@ use crate::render::{MAX_LIGHTS, MAX_MESHES};
 #[derive(Default)]
 pub struct Content {
     scene: SceneFile,
+    /// The file that the scene was read from.
+    #[cfg_attr(not(feature = "window"), expect(dead_code))]
+    pub file: Option<PathBuf>,
     /// By the path in the scene's entries.
     pub cooked: BTreeMap<PathBuf, Cooked>,
     /// The place of each entry of the scene file, for messages.
@@ -66,7 +69,7 @@ impl Content {
             entry.path = path.parent().unwrap_or(path).join(&entry.path);
         }
         let places = (0..scene.assets.len()).map(|at| format!("{name}: assets[{at}]")).collect();
-        Ok(Self { scene, places, ..Default::default() })
+        Ok(Self { scene, file: Some(path.into()), places, ..Default::default() })
     }
 
     /// Adds an entry's place in the scene file to its error.

@@ -284,6 +284,17 @@ impl Stage {
         Ok(())
     }
 
+    /// The runtime, and a way to ask for the asset of an instance that shows all of one.
+    #[cfg(feature = "window")]
+    pub fn with_assets(&mut self) -> (&mut vgeo::Renderer, impl Fn(InstanceId) -> Option<AssetId>) {
+        let Self { vgeo, placements, models, .. } = self;
+        (vgeo, |instance| {
+            let model =
+                &models[placements.iter().find(|placed| placed.instance == instance)?.model];
+            model.part.is_none().then_some(model.asset)
+        })
+    }
+
     /// Names a picked instance and its material.
     #[cfg(feature = "window")]
     pub fn describe(&self, instance: InstanceId, material: u32) -> Option<String> {

@@ -1,11 +1,11 @@
 //! The window: its event loop, its surface and its frames.
 
 mod background;
-mod controls;
 mod overlay;
 mod painter;
 mod passes;
 mod session;
+mod tools;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -121,7 +121,8 @@ impl OpenWindow {
             Some(size) => PhysicalSize::new(size.x, size.y).into(),
             None => LogicalSize::new(1280, 720).into(),
         };
-        let attributes = Window::default_attributes().with_title("vgeo-view").with_inner_size(size);
+        let attributes =
+            Window::default_attributes().with_title(title(&content)).with_inner_size(size);
         let window = Arc::new(event_loop.create_window(attributes)?);
         let display = Box::new(event_loop.owned_display_handle());
         let instance = wgpu::Instance::new(
@@ -164,12 +165,11 @@ impl OpenWindow {
         let Some(target) = self.acquire(size)? else { return Ok(()) };
 
         let (context, session) = (self.input.egui_ctx().clone(), &mut self.session);
-        session.settings.size = size;
         let mut output = context.run_ui(self.input.take_egui_input(&self.window), |ui| {
-            session.handle_input(ui);
             if session.shows_overlay {
-                overlay::show(ui.ctx(), session);
+                overlay::show(ui, session);
             }
+            session.show_picture(ui);
         });
         self.painter.update_textures(&mut output.textures_delta);
         self.input.handle_platform_output(&self.window, output.platform_output);
@@ -188,6 +188,9 @@ impl OpenWindow {
 
     /// Starts to cook what was dropped, and shows it once it is cooked.
     fn exchange_scene(&mut self, arguments: &Arguments, size: UVec2) {
+        for view in self.dropped.extract_if(.., |path| path.extension() == Some("txt".as_ref())) {
+            self.session.restore_view(&view);
+        }
         if !self.dropped.is_empty() {
             self.session
                 .background
@@ -195,7 +198,12 @@ impl OpenWindow {
         }
         if let Some(content) = self.session.poll_background() {
             // The command line's camera was meant for the first scene.
-            let arguments = Arguments { eye: None, target: None, grid: None, ..arguments.clone() };
+            let (eye, target, grid, restore) = Default::default();
+            let inputs = content.cooked.keys().cloned().collect();
+            let scene = content.file.clone();
+            let arguments =
+                Arguments { inputs, scene, eye, target, grid, restore, ..arguments.clone() };
+            self.window.set_title(&title(&content));
             match Session::new(&self.session.viewer.gpu, content, &arguments, size) {
                 Ok(mut session) => {
                     session.viewer.dashboard = self.session.viewer.dashboard.take();
@@ -235,6 +243,17 @@ impl OpenWindow {
             }
         })
     }
+}
+
+/// Names the scene file, or else the inputs.
+fn title(content: &Content) -> String {
+    let name = |path: &PathBuf| path.file_name().unwrap_or(path.as_ref()).display().to_string();
+    let mut parts = match &content.file {
+        Some(file) => vec![name(file)],
+        None => content.cooked.keys().map(name).collect(),
+    };
+    parts.push("vgeo-view".into());
+    parts.join(" - ")
 }
 
 fn inner_size(window: &Window) -> UVec2 {

@@ -5,17 +5,22 @@ use std::sync::Arc;
 use egui::{CollapsingHeader, Color32, FontData, FontDefinitions, FontFamily, Grid, Slider, Ui};
 use vgeo::shade::DebugView;
 use vgeo_cook::UpAxis;
+use vgeo_tools::Mode;
 
-use super::controls::Mode;
 use super::session::Session;
 use crate::render::Renderer;
 
-const KEYS: [(&str, &str); 11] = [
+const KEYS: [(&str, &str); 16] = [
     ("drag, right drag", "turn, pan"),
     ("wheel", "zoom, or flying speed"),
     ("W A S D Q E", "move; Shift is faster"),
     ("click, double click", "pick, look at"),
     ("F", "frame the scene"),
+    ("1 to 6, O", "sides, orthographic"),
+    ("K", "next look"),
+    ("L and drag", "move the light"),
+    ("R", "clicks measure"),
+    ("T", "save this view"),
     ("M", "orbit or fly"),
     ("V", "next debug view"),
     ("C, B", "freeze culling, bounds"),
@@ -36,31 +41,38 @@ pub fn context() -> egui::Context {
     context
 }
 
-pub fn show(context: &egui::Context, session: &mut Session) {
-    let panel = egui::Window::new("vgeo").default_pos([8.0, 8.0]).default_size([310.0, 660.0]);
-    panel.vscroll(true).show(context, |ui| {
-        status(ui, session);
-        let mut section = |title: &str, open: bool, content: fn(&mut Ui, &mut Session)| {
-            CollapsingHeader::new(title).default_open(open).show(ui, |ui| content(ui, session));
-        };
-        section("Geometry", true, geometry);
-        section("Counters", true, counters);
-        section("Pool", true, pool);
-        section("GPU time", true, times);
-        section("Picture", false, picture);
-        section("Passes", false, super::passes::section);
-        section("Keys", false, |ui, _| table(ui, KEYS));
+/// It takes its room from the picture, and so hides none of it.
+pub fn show(ui: &mut Ui, session: &mut Session) {
+    let width = f32::min(320.0, ui.max_rect().width() / 2.0);
+    egui::Panel::left("panel").resizable(false).exact_size(width).show(ui, |ui| {
+        egui::ScrollArea::both().auto_shrink(false).show(ui, |ui| sections(ui, session));
     });
 }
 
+fn sections(ui: &mut Ui, session: &mut Session) {
+    status(ui, session);
+    let mut section = |title: &str, open: bool, content: fn(&mut Ui, &mut Session)| {
+        CollapsingHeader::new(title).default_open(open).show(ui, |ui| content(ui, session));
+    };
+    section("Tools", true, super::tools::section);
+    section("Geometry", true, geometry);
+    section("Counters", false, counters);
+    section("Pool", false, pool);
+    section("GPU time", false, times);
+    section("Picture", false, picture);
+    section("Passes", false, super::passes::section);
+    section("Keys", false, |ui, _| table(ui, KEYS));
+}
+
 fn status(ui: &mut Ui, session: &Session) {
+    super::tools::figures(ui, session);
     if let Some((source, fraction)) = &session.progress {
         ui.add(egui::ProgressBar::new(*fraction).text(format!("Cooking {source}")));
     }
     if !session.message.is_empty() {
         ui.colored_label(Color32::YELLOW, &session.message);
     }
-    if let Some(hit) = &session.picked {
+    if let Some(hit) = &session.tools.picked {
         let what = session.viewer.stage.describe(hit.instance, hit.material).unwrap_or_default();
         ui.colored_label(Color32::LIGHT_GREEN, format!("{what}\nat {:.4}", hit.position));
     }
@@ -103,8 +115,8 @@ fn geometry(ui: &mut Ui, session: &mut Session) {
         ui.checkbox(&mut session.settings.bounds, "bounds");
     });
     ui.horizontal(|ui| {
-        ui.selectable_value(&mut session.mode, Mode::Orbit, "orbit");
-        ui.selectable_value(&mut session.mode, Mode::Fly, "fly");
+        ui.selectable_value(&mut session.tools.mode, Mode::Orbit, "orbit");
+        ui.selectable_value(&mut session.tools.mode, Mode::Fly, "fly");
         ui.label(" up:");
         for (axis, name) in [(UpAxis::X, "X"), (UpAxis::Y, "Y"), (UpAxis::Z, "Z")] {
             if ui.selectable_label(session.up == axis, name).clicked() {
@@ -119,6 +131,7 @@ fn picture(ui: &mut Ui, session: &mut Session) {
     ui.horizontal(|ui| {
         ui.selectable_value(&mut settings.renderer, Renderer::Deferred, "deferred");
         ui.selectable_value(&mut settings.renderer, Renderer::Direct, "direct");
+        ui.selectable_value(&mut settings.renderer, Renderer::Studio, "studio");
     });
     ui.add(Slider::new(&mut settings.sun.azimuth.0, -180.0..=180.0).text("sun azimuth"));
     ui.add(Slider::new(&mut settings.sun.elevation.0, -10.0..=90.0).text("sun elevation"));

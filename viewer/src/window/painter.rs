@@ -5,15 +5,17 @@ use std::collections::HashMap;
 use egui::epaint::{ImageData, ImageDelta, Primitive, Vertex};
 use egui::{ClippedPrimitive, TextureId, TexturesDelta};
 use glam::{UVec2, Vec2};
-use vgeo::wgpu::util::{BufferInitDescriptor, DeviceExt, TextureBlitter};
+use vgeo::wgpu::util::{BufferInitDescriptor, DeviceExt};
 use vgeo::wgpu::{self, BufferUsages, TextureFormat, TextureUsages};
 
 use crate::gpu::Gpu;
 use crate::render::kernel::{Drawing, keep};
 
+/// How egui's meshes name the picture.
+pub const PICTURE: TextureId = TextureId::User(0);
+
 pub struct Painter {
     gpu: Gpu,
-    blitter: TextureBlitter,
     pipeline: wgpu::RenderPipeline,
     sampler: wgpu::Sampler,
     textures: HashMap<TextureId, (wgpu::TextureView, wgpu::BindGroup)>,
@@ -32,7 +34,6 @@ impl Painter {
         let module = gpu.device.create_shader_module(wgpu::include_wgsl!("painter.wgsl"));
         Self {
             gpu: gpu.clone(),
-            blitter: TextureBlitter::new(&gpu.device, format),
             pipeline: Drawing {
                 vertex: "vertex",
                 buffers: &[Some(layout)],
@@ -65,20 +66,7 @@ impl Painter {
                 TextureFormat::Rgba8Unorm,
                 usage,
             );
-            let group = self.gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
-                label: Some("egui"),
-                layout: &self.pipeline.get_bind_group_layout(0),
-                entries: &[
-                    wgpu::BindGroupEntry {
-                        binding: 0,
-                        resource: wgpu::BindingResource::TextureView(&view),
-                    },
-                    wgpu::BindGroupEntry {
-                        binding: 1,
-                        resource: wgpu::BindingResource::Sampler(&self.sampler),
-                    },
-                ],
-            });
+            let group = self.group(&view);
             self.textures.insert(id, (view, group));
         }
         let Some((view, _)) = self.textures.get(&id) else { return };
@@ -92,6 +80,23 @@ impl Painter {
             wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * width), ..Default::default() },
             wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
         );
+    }
+
+    fn group(&self, view: &wgpu::TextureView) -> wgpu::BindGroup {
+        self.gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: Some("egui"),
+            layout: &self.pipeline.get_bind_group_layout(0),
+            entries: &[
+                wgpu::BindGroupEntry {
+                    binding: 0,
+                    resource: wgpu::BindingResource::TextureView(view),
+                },
+                wgpu::BindGroupEntry {
+                    binding: 1,
+                    resource: wgpu::BindingResource::Sampler(&self.sampler),
+                },
+            ],
+        })
     }
 
     pub fn paint(
@@ -111,7 +116,7 @@ impl Painter {
             })
         };
         let mut encoder = device.create_command_encoder(&Default::default());
-        self.blitter.copy(device, &mut encoder, picture, target);
+        let picture = self.group(picture);
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[keep(target)],
             ..Default::default()
@@ -119,7 +124,11 @@ impl Painter {
         pass.set_pipeline(&self.pipeline);
         for ClippedPrimitive { clip_rect, primitive } in overlay {
             let Primitive::Mesh(mut mesh) = primitive else { continue };
-            let Some((_, group)) = self.textures.get(&mesh.texture_id) else { continue };
+            let group = match self.textures.get(&mesh.texture_id) {
+                Some((_, group)) => group,
+                None if mesh.texture_id == PICTURE => &picture,
+                None => continue,
+            };
             let pixel = |point: egui::Pos2| Vec2::new(point.x, point.y) * pixels_per_point;
             for vertex in &mut mesh.vertices {
                 let clip = pixel(vertex.pos) / size.as_vec2() * 2.0 - 1.0;

@@ -1,41 +1,45 @@
 //! One scene in the window: what the user has set, and what their input does to it.
 
-use std::path::PathBuf;
-use std::task::Poll;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use egui::emath::GuiRounding;
 use egui::{Key, PointerButton};
-use glam::{DVec2, DVec3, UVec2, Vec2};
+use glam::{DVec2, DVec3, UVec2};
 use vgeo::asset::AssetEvent;
-use vgeo::shade::{DebugView, Hit, Pick};
+use vgeo::shade::DebugView;
 use vgeo_cook::UpAxis;
+use vgeo_tools::{Command, Gesture, Look, Mode, Shot, Side, Tools};
 
 use super::background::{Background, News};
-use super::controls::{Gesture, Mode, steer};
-use crate::camera::Pose;
+use super::painter::PICTURE;
 use crate::capture::save_png;
-use crate::cli::Arguments;
+use crate::cli::{Arguments, read_view};
 use crate::gpu::Gpu;
-use crate::render::{Effort, PassTimes, Settings, Viewer};
+use crate::render::{Effort, PassTimes, Renderer, Settings, Viewer};
 use crate::scene::{Content, Stage};
+
+/// What a click on the picture does.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Click {
+    Picks,
+    Measures,
+}
 
 pub struct Session {
     pub viewer: Viewer,
+    /// Its pose, setup and size follow those of `tools`.
     pub settings: Settings,
-    pub mode: Mode,
+    pub tools: Tools,
+    pub click: Click,
     pub up: UpAxis,
     pub pool_mib: u32,
     pub shows_overlay: bool,
     pub times: PassTimes,
-    pub picked: Option<Hit>,
     /// A source that is being cooked, and how far it is.
     pub progress: Option<(String, f32)>,
     pub message: String,
     pub background: Background,
-    /// A pick on its way back, and whether the camera will turn to it.
-    picking: Option<(Pick, bool)>,
-    /// A pixel to pick once the frame is drawn, likewise.
-    clicked: Option<(UVec2, bool)>,
     wants_screenshot: bool,
 }
 
@@ -46,20 +50,19 @@ impl Session {
         let &Arguments { pool_mib, up, grid, .. } = arguments;
         let mut stage = Stage::new(gpu, content, pool_mib, up, grid)?;
         arguments.turn_on_passes(&mut stage);
+        let settings = arguments.settings(&stage, size);
         Ok(Self {
-            settings: arguments.settings(&stage, size),
+            settings,
+            tools: Tools::new(Shot { setup: settings.setup, ..settings.shot(&stage) }),
             viewer: Viewer::new(gpu, stage),
-            mode: Mode::Orbit,
+            click: Click::Picks,
             up,
             pool_mib,
             shows_overlay: true,
             times: PassTimes::new(),
-            picked: None,
             progress: None,
             message: if is_empty { "Drop a model here." } else { "" }.into(),
             background,
-            picking: None,
-            clicked: None,
             wants_screenshot: false,
         })
     }
@@ -79,17 +82,28 @@ impl Session {
         None
     }
 
-    /// The pointer over the picture, and the keys.
-    pub fn handle_input(&mut self, ui: &mut egui::Ui) {
-        let picture = ui.allocate_rect(ui.max_rect(), egui::Sense::click_and_drag());
-        if let Some(point) = picture.interact_pointer_pos().filter(|_| picture.clicked()) {
-            let fraction =
-                Vec2::new(point.x / picture.rect.width(), point.y / picture.rect.height());
-            let pixel = (fraction * self.settings.render_size().as_vec2()).as_uvec2();
-            self.clicked = Some((pixel, picture.double_clicked()));
+    /// Gives the picture the room that is left, and follows the pointer over it, and the keys.
+    pub fn show_picture(&mut self, ui: &mut egui::Ui) {
+        let rect = ui.available_rect_before_wrap().round_to_pixels(ui.pixels_per_point());
+        let pixels = (rect.size() * ui.pixels_per_point()).round();
+        self.tools.resize(UVec2::new(pixels.x as u32, pixels.y as u32).max(UVec2::ONE));
+        let whole = egui::Rect::from_min_size(egui::Pos2::ZERO, egui::Vec2::ONE);
+        ui.painter().image(PICTURE, rect, whole, egui::Color32::WHITE);
+
+        let picture = ui.allocate_rect(rect, egui::Sense::click_and_drag());
+        let pointer =
+            picture.interact_pointer_pos().or(picture.hover_pos()).unwrap_or(rect.center());
+        let pair = |vector: egui::Vec2| DVec2::new(vector.x.into(), vector.y.into());
+        let point = pair((pointer - rect.min) / rect.size()).into();
+        let moves_light = picture.dragged() && ui.input(|input| input.key_down(Key::L));
+        match self.click {
+            _ if moves_light => return self.command(Command::LightFrom(point)),
+            _ if !picture.clicked() => {}
+            Click::Measures => self.command(Command::Measure(point)),
+            Click::Picks if picture.double_clicked() => self.command(Command::Focus(point)),
+            Click::Picks => self.command(Command::Pick(point)),
         }
-        let drag = picture.drag_delta() / picture.rect.height();
-        let drag = DVec2::new(drag.x.into(), drag.y.into());
+        let drag = pair(picture.drag_delta() / rect.height());
         let is_turning = picture.dragged_by(PointerButton::Primary);
         let (is_hovered, is_typing) = (picture.hovered(), ui.ctx().text_edit_focused());
         let (gesture, pressed) = ui.input(|input| {
@@ -102,6 +116,7 @@ impl Session {
                 turn: if is_turning { drag } else { DVec2::ZERO },
                 pan: if is_turning { DVec2::ZERO } else { drag },
                 zoom: if is_hovered { f64::from(input.smooth_scroll_delta.y) * 0.004 } else { 0.0 },
+                anchor: pair((pointer - rect.center()) / rect.height()),
                 travel: travel * speed * f64::from(input.stable_dt.min(0.1)),
             };
             let pressed = input.events.iter().filter_map(|event| match event {
@@ -112,14 +127,27 @@ impl Session {
             });
             (gesture, pressed.collect::<Vec<_>>())
         });
-        steer(&mut self.settings.pose, self.mode, &gesture);
+        self.tools.steer(&gesture);
         pressed.into_iter().for_each(|key| self.press(key));
     }
 
     fn press(&mut self, key: Key) {
+        let setup = self.tools.shot.setup;
+        let digits = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6];
+        if let Some(side) = digits.iter().position(|digit| *digit == key) {
+            self.command(Command::Face(Side::ALL[side]));
+        }
         match key {
-            Key::F => self.frame_scene(),
-            Key::M => self.mode = if self.mode == Mode::Fly { Mode::Orbit } else { Mode::Fly },
+            Key::F => self.command(Command::Frame),
+            Key::O => self.command(Command::Orthographic(!setup.orthographic)),
+            Key::K => {
+                self.command(Command::Look(Look::ALL[(setup.look as usize + 1) % Look::ALL.len()]))
+            }
+            Key::R if self.click == Click::Picks => self.click = Click::Measures,
+            Key::R => self.click = Click::Picks,
+            Key::T => self.save_view(),
+            Key::M if self.tools.mode == Mode::Orbit => self.tools.mode = Mode::Fly,
+            Key::M => self.tools.mode = Mode::Orbit,
             Key::C => self.toggle_freeze(),
             Key::B => self.settings.bounds ^= true,
             Key::H => self.shows_overlay ^= true,
@@ -138,9 +166,33 @@ impl Session {
         }
     }
 
-    fn frame_scene(&mut self) {
-        let Settings { pose, size, .. } = self.settings;
-        self.settings.pose = Pose::framing(self.viewer.stage.bounds(), pose.fov, size);
+    /// One that needs the studio turns to it.
+    pub fn command(&mut self, command: Command) {
+        use Command::*;
+        if !matches!(command, Frame | Face(_) | Pick(_) | Focus(_) | ClearRuler) {
+            self.enter_studio();
+        }
+        self.tools.shot.bounds = self.viewer.stage.bounds();
+        self.tools.apply(command);
+    }
+
+    fn enter_studio(&mut self) {
+        (self.settings.renderer, self.settings.debug) = (Renderer::Studio, None);
+    }
+
+    pub fn save_view(&mut self) {
+        let link = format!("{}\n", self.tools.link());
+        self.message = save("txt", |path| Ok(std::fs::write(path, link)?));
+    }
+
+    pub fn restore_view(&mut self, file: &Path) {
+        match read_view(&file.to_string_lossy()) {
+            Ok(link) => {
+                self.tools.restore(link);
+                self.enter_studio();
+            }
+            Err(error) => self.message = format!("{}: {error}", file.display()),
+        }
     }
 
     pub fn toggle_freeze(&mut self) {
@@ -152,7 +204,7 @@ impl Session {
         if let Err(error) = self.viewer.stage.set_up(up) {
             self.message = error.to_string();
         }
-        self.frame_scene();
+        self.command(Command::Frame);
     }
 
     pub fn set_pool(&mut self, mib: u32) {
@@ -165,6 +217,9 @@ impl Session {
     /// Draws a frame, and does what waited for one.
     pub fn draw(&mut self) -> Result<()> {
         self.viewer.stage.tick();
+        self.tools.shot.bounds = self.viewer.stage.bounds();
+        let Shot { pose, setup, size, .. } = self.tools.shot;
+        self.settings = Settings { pose, setup, size, ..self.settings };
         self.viewer.draw(&self.settings, Effort::Picture)?;
         if let Some(times) = self.viewer.take_times().pop() {
             self.times = times;
@@ -178,43 +233,39 @@ impl Session {
                 _ => {}
             }
         }
-        self.pick()?;
+        self.follow_picks();
         if std::mem::take(&mut self.wants_screenshot) {
-            self.message = match self.screenshot() {
-                Ok(path) => format!("Saved {}", path.display()),
-                Err(error) => format!("{error:#}"),
-            };
+            self.message = save("png", |path| save_png(&self.viewer.picture()?, path));
         }
         Ok(())
     }
 
-    fn pick(&mut self) -> Result<()> {
+    fn follow_picks(&mut self) {
+        if !self.tools.is_busy() {
+            return;
+        }
         let Viewer { gpu, stage, view, .. } = &mut self.viewer;
-        if let Some((pick, turns_to_it)) = &self.picking
-            && let Poll::Ready(hit) = stage.vgeo.picked(pick)
-        {
-            if let Some(hit) = hit.as_ref().filter(|_| *turns_to_it) {
-                self.settings.pose.target = hit.position;
-            }
-            (self.picked, self.picking) = (hit, None);
+        let drawn = Shot { size: self.settings.render_size(), ..self.settings.shot(stage) };
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let (vgeo, asset_of) = stage.with_assets();
+        if let Err(error) = self.tools.follow_picks(vgeo, &mut encoder, (view, drawn), asset_of) {
+            self.message = error.to_string();
         }
-        if let Some((pixel, turns_to_it)) = self.clicked.take() {
-            let mut encoder = gpu.device.create_command_encoder(&Default::default());
-            self.picking = Some((stage.vgeo.pick(&mut encoder, view, pixel)?, turns_to_it));
-            gpu.queue.submit([encoder.finish()]);
-        }
-        Ok(())
-    }
-
-    fn screenshot(&self) -> Result<PathBuf> {
-        let mut names = (1..=u32::MAX).map(|number| PathBuf::from(format!("vgeo-{number:03}.png")));
-        let path = names.find(|path| !path.exists()).context("every screenshot name is taken")?;
-        save_png(&self.viewer.picture()?, &path)?;
-        Ok(path)
+        gpu.queue.submit([encoder.finish()]);
     }
 
     /// Whether another frame would show the same.
     pub fn is_at_rest(&self) -> bool {
-        self.viewer.has_converged() && self.picking.is_none() && self.progress.is_none()
+        self.viewer.has_converged() && !self.tools.is_busy() && self.progress.is_none()
+    }
+}
+
+/// Writes the first of `vgeo-001.EXTENSION` onwards that is free, and says what came of it.
+fn save(extension: &str, write: impl FnOnce(&Path) -> Result<()>) -> String {
+    let mut names = (1..=u32::MAX).map(|at| PathBuf::from(format!("vgeo-{at:03}.{extension}")));
+    let path = names.find(|path| !path.exists()).context("every name is taken");
+    match path.and_then(|path| write(&path).map(|()| path)) {
+        Ok(path) => format!("Saved {}", path.display()),
+        Err(error) => format!("{error:#}"),
     }
 }

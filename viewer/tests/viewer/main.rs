@@ -7,6 +7,7 @@ mod deferred;
 mod fidelity;
 mod mistakes;
 mod passes;
+mod studio;
 mod version1;
 #[cfg(all(target_os = "linux", feature = "window"))]
 mod window;

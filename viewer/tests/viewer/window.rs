@@ -24,7 +24,7 @@ fn the_window_follows_the_mouse_the_keys_and_a_changed_source() {
     let folder = Folder::new();
     let mut viewer = folder.command("ball.ply --size 160x120 --view mask");
     let mut viewer = Running(viewer.env("DISPLAY", &display).spawn().unwrap());
-    send("search --sync --onlyvisible --name vgeo-view windowfocus --sync key h");
+    send("search --sync --onlyvisible --name ^ball.ply...vgeo-view$ windowfocus --sync key h");
 
     // Takes screenshots until the covered pixels' count and mean column are as expected.
     let mut taken = 0;

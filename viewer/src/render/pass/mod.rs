@@ -1,4 +1,4 @@
-//! The passes, and the two graphs that they make.
+//! The passes, and the graphs that they make.
 
 mod billboards;
 mod blended;
@@ -16,6 +16,7 @@ mod reflections;
 mod shadows;
 mod shapes;
 mod sky;
+mod studio;
 mod temporal;
 mod tone_map;
 mod water;
@@ -56,6 +57,11 @@ pub fn deferred(device: &Device) -> Graph {
         when(billboards::Billboards::is_on, billboards::Billboards::new),
         Box::new(lines::Lines::new(device)),
     ])
+}
+
+/// One model on a neutral ground, with the tools.
+pub fn studio() -> Graph {
+    Graph(vec![Box::new(geometry::Streaming), Box::new(studio::Studio::default())])
 }
 
 /// Only the runtime's own shading or one of its debug views.
