@@ -129,12 +129,15 @@ impl Camera {
         let jitter = 4.0 / self.size.min_element().max(1) as f32;
         let [mine, theirs] = [self, other].map(|camera| {
             let mut projection = camera.clip_from_view;
-            let shifted = if camera.is_orthographic() {
-                &mut projection.w_axis
-            } else {
-                &mut projection.z_axis
+            let take = |column: &mut glam::Vec4| {
+                glam::vec2(std::mem::take(&mut column.x), std::mem::take(&mut column.y))
             };
-            let shift = glam::vec2(std::mem::take(&mut shifted.x), std::mem::take(&mut shifted.y));
+            let mut shift = take(&mut projection.z_axis);
+            if camera.is_orthographic() {
+                // Bevy jitters such a view by shearing it, which counts as the angle that it makes.
+                shift = take(&mut projection.w_axis)
+                    + shift / glam::vec2(projection.row(0).length(), projection.row(1).length());
+            }
             ((camera.world_from_view, camera.size, projection), shift)
         });
         mine.0 == theirs.0 && mine.1.abs_diff_eq(theirs.1, jitter)
