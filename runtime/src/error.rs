@@ -36,6 +36,9 @@ pub enum Error {
     /// The host's depth texture cannot serve as an occluder.
     #[error("the occluder is invalid: {0}")]
     InvalidOccluder(&'static str),
+    /// A view's shadow settings, lights or casters cannot be used.
+    #[error("the shadows are invalid: {0}")]
+    InvalidShadows(&'static str),
     /// A view holds one picture a frame.
     #[error("view {0:?} was drawn with no `prepare` since its last frame; give each camera a view")]
     NotPrepared(String),

@@ -37,6 +37,7 @@
 //! | place, move and hide instances | [`Renderer::place`], [`InstanceOptions`] |
 //! | choose the threshold and the rasterizer, or mask and clip a view | [`ViewSettings`] |
 //! | fill a G-buffer or a shadow map, use a shader of your own, or pick | [`shade`] |
+//! | have shadows, in `draw_lit` or in your own lighting | [`shadow`] |
 //! | trace rays on the GPU | [`rays`] |
 //! | compile pipelines behind a loading screen | [`Renderer::warm_up`] |
 //! | request a faster device | [`wanted_features`], [`wanted_limits`] |
@@ -56,6 +57,7 @@ pub mod rays;
 mod renderer;
 mod scene;
 pub mod shade;
+pub mod shadow;
 pub mod stream;
 mod view;
 

@@ -12,12 +12,13 @@ use crate::pass::shade::{
     DebugView, DepthTarget, GBuffer, Hit, IdTarget, Job, Lighting, Pick, Program, ShadeError,
     ShadeState, ShaderDescriptor, Shading, Targets, WarmUp,
 };
+use crate::pass::shadow::Shadows;
 use crate::pass::unshaded::{Requester, Unshaded};
 use crate::pass::{Picture, VisibilityPasses};
 use crate::scene::{Bvh, Camera, DepthOrder, InstanceId, InstanceOptions, Instances, ShaderId};
 use crate::stream::StreamingDescriptor;
-use crate::view::{Frame, Purpose, Snapshot, View, ViewDescriptor};
-use glam::{DAffine3, DVec3, UVec2};
+use crate::view::{Frame, Purpose, ShadowMaps, Snapshot, View, ViewDescriptor};
+use glam::{DAffine3, DVec3, UVec2, Vec3};
 use std::sync::Arc;
 use std::task::Poll;
 use wgpu::CommandEncoder;
@@ -121,9 +122,13 @@ impl Renderer {
     /// # Ok(()) }
     /// ```
     pub fn warm_up(&mut self, calls: &WarmUp) -> Result<Warming, ShadeError> {
+        if calls.shadows {
+            self.passes.shadows(&self.gpu, self.assets.features());
+        }
+        let features = self.assets.features() | Features::SHADOWED.when(calls.shadows);
         for job in calls.jobs() {
             for order in [DepthOrder::Forward, DepthOrder::Reversed] {
-                self.shading.expect(&self.gpu, &job, self.assets.features(), order)?;
+                self.shading.expect(&self.gpu, &job, features, order)?;
             }
         }
         Ok(self.gpu.compiler.backlog.warm_up(self.usual_features(), &self.spawn, self.has_threads))
@@ -309,6 +314,8 @@ impl Renderer {
 
     /// Lights what a view has rasterized in this frame, with glTF's metallic-roughness model, and
     /// lays its blended surfaces over that.
+    ///
+    /// With [`View::shadows`] the sun casts shadows. It draws them, unless [`Self::draw_shadows`] has.
     pub fn shade_lit(
         &mut self,
         encoder: &mut CommandEncoder,
@@ -316,7 +323,23 @@ impl Renderer {
         targets: &Targets,
         lighting: &Lighting,
     ) -> Result<(), ShadeError> {
+        if view.shadows.is_some() && ShadowMaps::drawn_in(&view.shadow_maps, &self.gpu).is_none() {
+            let to_sun = lighting.to_sun.try_normalize().filter(|_| lighting.sun != Vec3::ZERO);
+            self.draw_shadows(encoder, view, &Shadows { to_sun, ..Default::default() })?;
+        }
         self.shade(encoder, view, Program::Lit, |_, _| Job::lit(targets, lighting))
+    }
+
+    /// Brings the [shadow maps](crate::shadow) of a view up to date, for what it has rasterized in
+    /// this frame. The view needs [`View::shadows`]. Call it at most once a frame, before any lighting.
+    pub fn draw_shadows(
+        &mut self,
+        encoder: &mut CommandEncoder,
+        view: &mut View,
+        shadows: &Shadows,
+    ) -> Result<(), ShadeError> {
+        let picture = view.picture_for(&self.gpu, Program::Lit)?;
+        Ok(view.record_shadows(self.frame(), encoder, picture, shadows)?)
     }
 
     /// Lays the blended surfaces that a view has rasterized in this frame over the host's lit colour.
@@ -324,7 +347,8 @@ impl Renderer {
     ///
     /// Depth is tested and not written, and `targets.clear` is ignored. With `shader`, that material
     /// shader serves every blended surface in place of its instance's: one that sets `vgeo_point.sun`
-    /// from the host's shadow map, say. In a scene with no blended material it records nothing.
+    /// from the host's shadow map, say. That comes shadowed already if [`Self::draw_shadows`] has
+    /// been called. In a scene with no blended material it records nothing.
     pub fn shade_blended(
         &mut self,
         encoder: &mut CommandEncoder,
@@ -627,7 +651,8 @@ impl Renderer {
         ) -> Result<T, ShadeError>,
     ) -> Result<Option<T>, ShadeError> {
         let Some(picture) = view.picture_for(&self.gpu, program)? else { return Ok(None) };
-        let owners: [&dyn Bind; 3] = [&view.buffers, &self.bvh, &self.assets];
+        let shadows = ShadowMaps::drawn_in(&view.shadow_maps, &self.gpu);
+        let owners: [&dyn Bind; 4] = [&view.buffers, &self.bvh, &self.assets, &shadows];
         let mut recorder = self.gpu.record(encoder, &owners);
         recorder.view = Some(&view.label);
         record(&mut self.shading, &mut recorder, &mut view.shading, &picture).map(Some)

@@ -16,6 +16,7 @@ pub mod host;
 pub mod rays;
 mod shader;
 pub mod shading;
+pub mod shadows;
 pub mod streaming;
 
 use shader::Piece;

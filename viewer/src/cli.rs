@@ -142,6 +142,9 @@ pub struct Arguments {
     /// Swings the camera about its target during the timed frames.
     #[arg(long, help_heading = BENCHMARK)]
     pub move_camera: bool,
+    /// Turns the sun a little in each timed frame.
+    #[arg(long, help_heading = BENCHMARK)]
+    pub move_sun: bool,
     /// Moves N instances in each timed frame.
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = BENCHMARK)]
     pub move_instances: usize,

@@ -70,7 +70,10 @@ impl Entry {
     fn rank(&self, kinds: &[Features]) -> Option<u32> {
         let Some(Variant { enabled, known }) = self.variant else { return Some(0) };
         // The other features come and go with the scene and the calls.
-        let fixed = Features::POOL_TEXTURE | Features::ATOMIC64 | Features::OVERDRAW;
+        let fixed = Features::POOL_TEXTURE
+            | Features::ATOMIC64
+            | Features::OVERDRAW
+            | Features::SHADOW_PAGES;
         let kind = kinds.iter().position(|&kind| enabled & fixed == kind & known)?;
         Some(1 + 2 * kind as u32 + u32::from(enabled & fixed != enabled))
     }

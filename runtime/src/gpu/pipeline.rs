@@ -171,6 +171,11 @@ impl Gpu {
         })
     }
 
+    /// Has a variant that no usual view needs compiled ahead all the same.
+    pub fn expect(&self, kernel: &Kernel, features: Features) {
+        self.compiler.backlog.add_again(None, kernel.variant(features));
+    }
+
     pub fn render_pipeline(&self, shader: &'static Shader, state: RenderState) -> Variants<Render> {
         self.variants(shader, move |compiler, source| compiler.render(source, &state))
     }

@@ -3,7 +3,7 @@
 use super::Plan;
 use super::lists::{LIST_BATCHES, LIST_CLUSTERS, LIST_DEFERRED, LIST_NODES};
 use crate::gpu::wgsl::cull::{append::CULL_LANES, clear, clusters, fallback, instances, nodes};
-use crate::gpu::{Gpu, Kernel, Recorder, Stage};
+use crate::gpu::{Features, Gpu, Kernel, Recorder, Stage};
 
 pub(super) struct Cull {
     clear: Kernel,
@@ -26,6 +26,12 @@ impl Cull {
         }
     }
 
+    pub fn expect_pages(&self, gpu: &Gpu, features: Features) {
+        for kernel in [&self.instances, &self.nodes, &self.clusters, &self.fallback] {
+            gpu.expect(kernel, features);
+        }
+    }
+
     pub fn clear(&self, recorder: &mut Recorder, plan: &Plan) {
         const QUADS_A_WORKGROUP: u64 = 4 * 256;
         let groups = (plan.visibility_bytes / 16).div_ceil(QUADS_A_WORKGROUP).clamp(1, 65_535);
@@ -42,7 +48,7 @@ impl Cull {
 
         recorder.stage = stage;
         let batches = plan.lists.capacity(LIST_BATCHES);
-        if !plan.has_few_batches {
+        if !plan.skips_batches {
             recorder.dispatch(&self.batches, batches.div_ceil(CULL_LANES));
         }
         let expected = last[LIST_BATCHES] + last[LIST_DEFERRED] / CULL_LANES;
@@ -61,8 +67,11 @@ impl Cull {
         let capabilities = recorder.gpu.capabilities;
         let to_clear = plan.visibility_bytes.div_ceil(BYTES_A_WORKGROUP_CLEARS) as u32;
         let groups = plan.lists.capacity(LIST_BATCHES).max(to_clear);
-        // One instance a lane keeps a software driver within its loop limit.
-        let expected = if capabilities.is_cpu { groups } else { 0 };
+        // One instance a lane keeps a software driver within its loop limit. Pages list far fewer
+        // batches than they could, and none at rest.
+        let is_paged = recorder.features & Features::SHADOW_PAGES != Features::NONE;
+        let batches = if is_paged { plan.last_counters.0[0][LIST_BATCHES] } else { groups };
+        let expected = if capabilities.is_cpu { batches } else { 0 };
         recorder.stage = Stage::SECOND;
         recorder.dispatch(&self.fallback, capabilities.workgroups(expected, groups));
     }

@@ -62,6 +62,15 @@ pub(crate) fn levels(size: UVec2) -> ([[u32; 4]; LEVELS], u32) {
     (levels, texels)
 }
 
+/// Whether `reader` can bind the recorder's occluder. A view does not say what it shows of its texture.
+pub(super) fn check_occluder(recorder: &Recorder, reader: &Kernel) -> Result<(), Error> {
+    let bind = |rehearsal: &mut Recorder| {
+        rehearsal.bind(reader.variant(rehearsal.features).get(), &());
+    };
+    let cause = "its view must show the depth aspect of one mip and one layer";
+    recorder.rehearse(bind).map_err(|_| Error::InvalidOccluder(cause))
+}
+
 pub(crate) struct HiZ {
     reduce: Kernel,
 }
@@ -71,13 +80,8 @@ impl HiZ {
         Self { reduce: gpu.lean_kernel(&REDUCE_DEPTH) }
     }
 
-    /// Whether the recorder's occluder can be bound. A view does not say what it shows of its texture.
     pub fn check_occluder(&self, recorder: &Recorder) -> Result<(), Error> {
-        let bind = |rehearsal: &mut Recorder| {
-            rehearsal.bind(self.reduce.variant(rehearsal.features).get(), &());
-        };
-        let cause = "its view must show the depth aspect of one mip and one layer";
-        recorder.rehearse(bind).map_err(|_| Error::InvalidOccluder(cause))
+        check_occluder(recorder, &self.reduce)
     }
 
     pub fn build(&self, recorder: &mut Recorder, size: UVec2) {

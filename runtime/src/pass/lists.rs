@@ -17,7 +17,6 @@ indices! {
 const _: () = assert!(LIST_CLUSTERS - LIST_NODES == vgeo_format::MAX_TREE_DEPTH as usize);
 
 pub(crate) const COUNTER_BYTES: u64 = size_of::<RawCounters>() as u64;
-const ITEM_BYTES: u64 = 8;
 /// A visibility id has 25 bits for the slot.
 const MOST_SLOTS: u64 = 1 << 25;
 /// About this many clusters are tested for each that is drawn.
@@ -36,9 +35,15 @@ pub(crate) struct Demand {
     pub masked: bool,
     pub blended: bool,
     pub hardware: bool,
+    /// For the lists of shadow pages, how many there can be; else 0. Such lists have no second phase.
+    pub pages: u32,
 }
 
 impl Demand {
+    fn item_bytes(&self) -> u64 {
+        if self.pages > 0 { 12 } else { 8 }
+    }
+
     fn has_bin(&self, bin: usize) -> bool {
         let is_masked = matches!(bin & !1, BIN_COMPUTE_MASKED | BIN_HARDWARE_MASKED);
         (self.masked || !is_masked)
@@ -56,12 +61,14 @@ impl Demand {
 
     /// Opening them all takes less time than a dispatch that would cull some.
     pub fn has_few_batches(&self) -> bool {
-        self.batches() <= 32
+        self.batches() <= 32 && self.pages == 0
     }
 
     fn items_left(&self, binding_bytes: u64) -> u64 {
         let fixed = u64::from(self.instances) + 2 * u64::from(self.batches());
-        ((binding_bytes - COUNTER_BYTES) / ITEM_BYTES).min(u32::MAX.into()).saturating_sub(fixed)
+        ((binding_bytes - COUNTER_BYTES) / self.item_bytes())
+            .min(u32::MAX.into())
+            .saturating_sub(fixed)
     }
 
     /// The most root clusters that leave any capacity.
@@ -85,7 +92,7 @@ pub(crate) struct ListLayout {
     pub extents: [[u32; 4]; LISTS],
     /// The candidates that there is room for besides those that the capacity gives.
     root_candidates: u32,
-    items: u32,
+    item_bytes: u64,
 }
 
 impl ListLayout {
@@ -110,30 +117,38 @@ impl ListLayout {
             let start = take(bin_capacity);
             extents[bin..bin + 2].fill([start, start, bin_capacity, 0]);
         }
-        let batches = take(demand.batches());
-        extents[LIST_BATCHES] = [batches, batches, demand.batches(), 0];
-        extents[LIST_DEFERRED] =
-            [take(demand.batches()), take(demand.instances), demand.instances, 0];
+        // Each page lists its own batches, in the room that a second phase would have for nodes.
+        let batches = demand.batches();
+        let listed = batches.saturating_mul(demand.pages.max(1)).min(batches + capacity);
+        let start = take(listed);
+        extents[LIST_BATCHES] = [start, start, listed, 0];
+        let if_retested = |length: u32| if demand.pages == 0 { length } else { 0 };
+        let deferred = if_retested(demand.instances);
+        extents[LIST_DEFERRED] = [take(batches), take(deferred), deferred, 0];
         // Rounds take turns on two queues; a third keeps the nodes that wait for the second phase.
         let turns = [take(capacity), take(capacity)];
         for (round, extent) in extents[LIST_NODES..LIST_CLUSTERS].iter_mut().enumerate() {
             *extent = [turns[round % 2], turns[round % 2], capacity, 0];
         }
-        extents[LIST_NODES][1] = take(capacity);
+        extents[LIST_NODES][1] = take(if_retested(capacity));
         let candidates = CANDIDATES * capacity + root_candidates;
-        extents[LIST_CLUSTERS] = [take(candidates), take(candidates), candidates, 0];
+        extents[LIST_CLUSTERS] = [take(candidates), take(if_retested(candidates)), candidates, 0];
         let tiles = take(TILES * capacity);
         extents[LIST_TILES] = [tiles, tiles, TILES * capacity, 0];
-        Self { extents, root_candidates, items }
+        Self { extents, root_candidates, item_bytes: u64::from(items) * demand.item_bytes() }
     }
 
     pub fn bytes(&self) -> u64 {
-        COUNTER_BYTES + u64::from(self.items) * ITEM_BYTES
+        COUNTER_BYTES + self.item_bytes
     }
 
-    /// What the bins and the candidates hold besides the capacity.
+    /// What the lists hold besides the capacity.
     pub fn reserved(&self, demand: &Demand) -> Reserved {
-        Reserved { bins: demand.root_clusters, candidates: self.root_candidates }
+        Reserved {
+            bins: demand.root_clusters,
+            candidates: self.root_candidates,
+            batches: demand.batches(),
+        }
     }
 
     pub fn capacity(&self, list: usize) -> u32 {
@@ -155,6 +170,7 @@ impl ListLayout {
 pub(crate) struct Reserved {
     bins: u64,
     candidates: u32,
+    batches: u32,
 }
 
 /// The counters of the first phase, the second and the fallback; then flags, and boxes.
@@ -183,7 +199,8 @@ impl RawCounters {
         let queues = self.0[..2].iter().flat_map(|set| {
             let candidates =
                 set[LIST_CLUSTERS].saturating_sub(reserved.candidates).div_ceil(CANDIDATES);
-            set[LIST_NODES..LIST_CLUSTERS].iter().copied().chain([candidates])
+            let batches = set[LIST_BATCHES].saturating_sub(reserved.batches);
+            set[LIST_NODES..LIST_CLUSTERS].iter().copied().chain([candidates, batches])
         });
         let bins = pairs.map(|clusters| clusters.saturating_sub(reserved.bins));
         bins.chain(queues.map(u64::from)).fold(0, u64::max)

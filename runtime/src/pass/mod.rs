@@ -11,6 +11,7 @@ pub(crate) mod precision;
 pub(crate) mod raster;
 pub(crate) mod rays;
 pub(crate) mod shade;
+pub(crate) mod shadow;
 pub(crate) mod unshaded;
 mod visibility;
 

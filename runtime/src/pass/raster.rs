@@ -68,6 +68,13 @@ impl Rasterizers {
         }
     }
 
+    pub fn expect_pages(&self, gpu: &Gpu, features: Features) {
+        for kind in [Features::NONE, Features::ALPHA_TEST] {
+            gpu.expect(&self.clusters, features | kind);
+            gpu.expect(&self.tiles, features | kind);
+        }
+    }
+
     pub fn draw(&self, recorder: &mut Recorder, plan: &Plan, stage: Stage) {
         recorder.stage = stage;
         if plan.compute {

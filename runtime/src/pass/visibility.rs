@@ -5,8 +5,10 @@ use super::hiz::HiZ;
 use super::hosted::Hosted;
 use super::lists::{ListLayout, RawCounters};
 use super::raster::Rasterizers;
-use crate::gpu::{Gpu, Recorder, Stage, section};
+use super::shadow::{PageJob, ShadowPasses};
+use crate::gpu::{Features, Gpu, Recorder, Stage, section};
 use glam::UVec2;
+use std::sync::OnceLock;
 
 /// What the passes need to know of a frame.
 pub(crate) struct Plan<'a> {
@@ -15,7 +17,8 @@ pub(crate) struct Plan<'a> {
     pub tree_depth: u32,
     pub visibility_bytes: u64,
     pub is_empty: bool,
-    pub has_few_batches: bool,
+    /// The batches of instances are not to be culled: they are few, or have been listed already.
+    pub skips_batches: bool,
     pub masked: bool,
     pub blended: bool,
     pub compute: bool,
@@ -32,16 +35,36 @@ pub(crate) struct VisibilityPasses {
     cull: Cull,
     raster: Rasterizers,
     pub hiz: HiZ,
+    shadows: OnceLock<ShadowPasses>,
 }
 
 impl VisibilityPasses {
     pub fn new(gpu: &Gpu) -> Self {
-        Self { cull: Cull::new(gpu), raster: Rasterizers::new(gpu), hiz: HiZ::new(gpu) }
+        Self {
+            cull: Cull::new(gpu),
+            raster: Rasterizers::new(gpu),
+            hiz: HiZ::new(gpu),
+            shadows: OnceLock::new(),
+        }
+    }
+
+    /// Their pipelines join the backlog at the first call, so a host without shadows compiles none.
+    pub fn shadows(&self, gpu: &Gpu, features: Features) -> &ShadowPasses {
+        self.shadows.get_or_init(|| {
+            self.cull.expect_pages(gpu, features | Features::SHADOW_PAGES);
+            self.raster.expect_pages(gpu, features | Features::SHADOW_PAGES);
+            ShadowPasses::new(gpu)
+        })
+    }
+
+    pub fn draw_pages(&self, recorder: &mut Recorder, plan: &Plan, job: PageJob) {
+        let shadows = self.shadows(recorder.gpu, recorder.features);
+        shadows.draw(recorder, (&self.cull, &self.raster), plan, job);
     }
 
     /// The frame, in the order in which it runs.
     pub fn draw(&self, recorder: &mut Recorder, plan: &Plan) {
-        let Self { cull, raster, hiz } = self;
+        let Self { cull, raster, hiz, .. } = self;
         recorder.section(section::CULL);
         cull.clear(recorder, plan);
         if plan.is_empty {

@@ -47,6 +47,8 @@ pub(crate) struct Bvh {
     pub sorted_instances: u32,
     /// The rows that changed in this frame.
     pub moved_instances: u32,
+    /// Counts the frames in which some did.
+    pub revision: u64,
     /// `Rows::added` of the rows on the GPU.
     pub rows_added: u64,
     frames_since_sort: u32,
@@ -122,6 +124,7 @@ impl Bvh {
             instance_count: 0,
             sorted_instances: 0,
             moved_instances: 0,
+            revision: 0,
             rows_added: 0,
             frames_since_sort: 0,
             last_upload: None,
@@ -163,6 +166,7 @@ impl Bvh {
         }
         self.instance_count = rows.len();
         self.moved_instances = rows.updates.len() as u32;
+        self.revision += u64::from(self.moved_instances > 0);
         self.rows_added = rows.added;
         let sort = has_grown || untidy;
         self.last_upload = Some(Receipt::of(encoder));

@@ -75,6 +75,8 @@ pub(crate) struct Totals {
     pub host_shaded: u64,
     pub shaders: super::ShaderUse,
     pub locked_to_hardware: u64,
+    /// With an `error_scale` under 1.
+    pub coarsened: u64,
     by_tree_depth: [u64; MAX_TREE_DEPTH as usize + 1],
 }
 
@@ -100,6 +102,7 @@ impl Totals {
             (&mut self.blended, (flags & MaterialRecord::BLENDED != 0).into()),
             (&mut self.host_shaded, (placement.options.shader.number != 0).into()),
             (&mut self.locked_to_hardware, locked.into()),
+            (&mut self.coarsened, (placement.options.error_scale < 1.0).into()),
             (&mut self.by_tree_depth[needs.tree_depth as usize], 1),
         ] {
             *total = total.wrapping_add(amount.wrapping_mul(sign as u64));

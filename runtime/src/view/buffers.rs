@@ -88,7 +88,7 @@ impl ViewBuffers {
 impl Bind for ViewBuffers {
     fn resource(&self, binding: Binding) -> Option<Resource<'_>> {
         Some(Resource::Buffer(match binding {
-            Binding::View => &self.uniform,
+            Binding::View | Binding::PageDefaults => &self.uniform,
             Binding::Visibility => &self.visibility,
             Binding::Work => &self.work,
             Binding::Draws => &self.draws,

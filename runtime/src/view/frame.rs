@@ -14,6 +14,7 @@ use crate::pass::hiz::{self, Occluder};
 use crate::pass::hosted::Hosted;
 use crate::pass::lists::{COUNTER_BYTES, Demand, ListLayout};
 use crate::pass::precision::{self, Precision};
+use crate::pass::shadow::PageJob;
 use crate::pass::{Picture, Plan, VisibilityPasses, raster};
 use crate::scene::{Bvh, Camera};
 use glam::UVec2;
@@ -39,12 +40,15 @@ pub(crate) enum Purpose<'a> {
     Picture(Option<&'a Occluder<'a>>),
     /// Culls only, for the pages that it asks for.
     Prefetch,
+    /// Its lists serve shadow pages, which have views of their own.
+    Pages(PageJob<'a>),
 }
 
 /// What a view has decided for a frame.
 struct Choices<'a> {
     is_picture: bool,
     occluder: Option<&'a Occluder<'a>>,
+    pages: Option<PageJob<'a>>,
     occlusion: bool,
     crossover_px: f32,
     /// The blended layers that each pixel keeps in order.
@@ -66,11 +70,13 @@ impl View {
     ) -> Result<(), Error> {
         self.check_renderer(frame.gpu)?;
         self.collect_counters();
+        self.shadow_maps.take_if(|_| self.shadows.is_none());
         let last = self.drawn.take();
         if camera.size.min_element() == 0 {
             self.is_settled = true;
             return Ok(());
         }
+        self.keeps_ids = self.kind == ViewKind::Color || frame.bvh.totals.coarsened > 0;
         self.check(&frame, camera)?;
         let choices = self.choose(&mut frame, camera.size, purpose)?;
         if let Err(OutOfMemory) = self.buffers.fit(frame.gpu, self.sizes(&choices, camera.size)) {
@@ -148,9 +154,10 @@ impl View {
         purpose: Purpose<'a>,
     ) -> Result<Choices<'a>, Error> {
         let settings = self.settings;
-        let (is_picture, occluder) = match purpose {
-            Purpose::Picture(occluder) => (true, occluder),
-            Purpose::Prefetch => (false, None),
+        let (is_picture, occluder, pages) = match purpose {
+            Purpose::Picture(occluder) => (true, occluder, None),
+            Purpose::Prefetch => (false, None, None),
+            Purpose::Pages(job) => (false, None, Some(job)),
         };
         occluder.map_or(Ok(()), |occluder| occluder.check(size))?;
         let occlusion = is_picture
@@ -172,13 +179,16 @@ impl View {
                 || settings.clip_planes.iter().any(Option::is_some),
             blended,
             hardware: is_picture && (crossover_px.is_finite() || honours_locks),
+            pages: pages.map_or(0, |job| job.pool.pages),
         };
-        let (capacity, most_capacity) = self.choose_capacity(frame.gpu, &demand, size)?;
+        let served = pages.map_or(size, |job| job.seen_size);
+        let (capacity, most_capacity) = self.choose_capacity(frame.gpu, &demand, served)?;
         let lists =
             ListLayout::new(&demand, capacity.clusters, frame.gpu.capabilities.binding_bytes);
         Ok(Choices {
             is_picture,
             occluder,
+            pages,
             occlusion,
             crossover_px,
             layers,
@@ -189,8 +199,8 @@ impl View {
         })
     }
 
-    fn pixel_words(&self) -> u32 {
-        if self.kind == ViewKind::Color { 2 } else { 1 }
+    pub(super) fn pixel_words(&self) -> u32 {
+        if self.keeps_ids { 2 } else { 1 }
     }
 
     /// The longest edge that compute draws in this frame.
@@ -224,8 +234,8 @@ impl View {
         }
         let most = demand.most_capacity(binding_bytes);
         let most = most.min(self.settings.max_capacity.unwrap_or(u32::MAX)).max(1);
-        // Shadow maps are large, and drawn coarser.
-        let pixels_a_cluster = if self.kind == ViewKind::Color { 4 } else { 8 };
+        // Shadow maps are large, and drawn coarser. Pages are not, and cull nothing that is hidden.
+        let pixels_a_cluster = if self.kind == ViewKind::Color || demand.pages > 0 { 4 } else { 8 };
         let for_pixels = (pixels(size) / pixels_a_cluster).max(LEAST_DEFAULT) as u32;
         let least = self.settings.initial_capacity.unwrap_or(for_pixels).max(1);
         let capacity = self.capacity.get_or_insert(Capacity { clusters: least, tau_scale: 1.0 });
@@ -289,8 +299,8 @@ impl View {
         uniform.instance_count = bvh.instance_count;
         uniform.sorted_instances = bvh.sorted_instances;
         uniform.moved_instances = bvh.moved_instances;
-        uniform.fallback_share =
-            (u64::from(choices.capacity.clusters) / bvh.totals.rows.max(1)) as u32;
+        let sharers = if choices.pages.is_some() { 1 } else { bvh.totals.rows.max(1) };
+        uniform.fallback_share = (u64::from(choices.capacity.clusters) / sharers) as u32;
         uniform.occluder_origin = choices.occluder.map_or(UVec2::ZERO, |it| it.origin);
         uniform.hardware_margin = raster::viewport_margin(camera.size, &frame.gpu.capabilities);
         uniform.lists = choices.lists.extents;
@@ -304,8 +314,7 @@ impl View {
         size: UVec2,
         choices: &Choices,
     ) -> Result<(), Error> {
-        let is_color = self.kind == ViewKind::Color;
-        let atomic64 = frame.gpu.capabilities.atomic64 && is_color && !self.settings.portable;
+        let atomic64 = frame.gpu.capabilities.atomic64 && self.keeps_ids && !self.settings.portable;
         let buffers = &self.buffers;
         let canvas = buffers.canvas.as_ref().map(|it| &it.1).filter(|_| choices.demand.hardware);
         let plan = Plan {
@@ -314,7 +323,7 @@ impl View {
             tree_depth: frame.bvh.totals.tree_depth(),
             visibility_bytes: buffers.visibility.size(),
             is_empty: frame.bvh.totals.rows == 0,
-            has_few_batches: choices.demand.has_few_batches(),
+            skips_batches: choices.demand.has_few_batches() || choices.pages.is_some(),
             masked: choices.demand.masked,
             blended: choices.layers > 0,
             compute: self.settings.raster != Raster::Hardware || !frame.hosted.is_empty(),
@@ -322,10 +331,11 @@ impl View {
             hardware: canvas.zip(Some(&buffers.draws)),
             size,
             occlusion: choices.occlusion,
-            needs_id_pass: is_color && !atomic64,
+            needs_id_pass: self.keeps_ids && !atomic64,
             counts_overdraw: self.counts_overdraw,
         };
-        let owners: [&dyn Bind; 4] = [buffers, frame.bvh, frame.assets, &choices.occluder];
+        let owners: [&dyn Bind; 5] =
+            [&choices.pages, buffers, frame.bvh, frame.assets, &choices.occluder];
         let mut recorder = frame.gpu.record(encoder, &owners);
         recorder.view = Some(&self.label);
         recorder.features = recorder.features
@@ -341,7 +351,9 @@ impl View {
             // The tiles behind the pixels keep their class from frame to frame.
             recorder.encoder().clear_buffer(&buffers.overdraw, 0, Some(4 * pixels(size)));
         }
-        if choices.is_picture {
+        if let Some(job) = choices.pages {
+            frame.passes.draw_pages(&mut recorder, &plan, job);
+        } else if choices.is_picture {
             frame.passes.draw(&mut recorder, &plan);
         } else {
             frame.passes.prefetch(&mut recorder, &plan);

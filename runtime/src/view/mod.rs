@@ -5,6 +5,7 @@ mod capacity;
 mod clip;
 mod frame;
 mod settings;
+mod shadows;
 mod snapshot;
 mod uniform;
 
@@ -12,6 +13,7 @@ pub use clip::ClipPlane;
 pub(crate) use frame::{Frame, Purpose};
 use settings::Switches;
 pub use settings::{Raster, ViewDescriptor, ViewKind, ViewSettings};
+pub(crate) use shadows::ShadowMaps;
 pub use snapshot::{DrawnCluster, Snapshot, Visibility};
 
 use crate::Error;
@@ -19,6 +21,7 @@ use crate::gpu::{Gpu, Readbacks, RendererId};
 use crate::pass::Picture;
 use crate::pass::lists::{Counters, ListLayout, RawCounters, Reserved, TILES};
 use crate::pass::shade::{DebugView, Program, ShadeError, ShadeState};
+use crate::pass::shadow::{ShadowSettings, ShadowStats};
 use crate::pass::unshaded::Requester;
 use buffers::ViewBuffers;
 use capacity::Capacity;
@@ -31,6 +34,9 @@ use std::sync::Arc;
 pub struct View {
     /// How it selects and draws.
     pub settings: ViewSettings,
+    /// Gives it [shadow maps](crate::shadow), which [`draw_lit`](crate::Renderer::draw_lit) then uses.
+    pub shadows: Option<ShadowSettings>,
+    pub(crate) shadow_maps: Option<ShadowMaps>,
     pub(crate) label: Arc<str>,
     switches: Switches,
     pub(crate) buffers: ViewBuffers,
@@ -38,6 +44,9 @@ pub struct View {
     pub(crate) requester: Requester,
     renderer: RendererId,
     kind: ViewKind,
+    /// Whether its pixels hold the triangle as well as depth. A shadow view's do where `write_shadow`
+    /// must tell the coarser instances from the others.
+    keeps_ids: bool,
     /// The last frame that was drawn, unless that had no pixels.
     drawn: Option<Drawn>,
     /// Whether the next frame counts overdraw.
@@ -91,9 +100,12 @@ impl View {
     pub(crate) fn new(gpu: &Gpu, label: Arc<str>, descriptor: &ViewDescriptor) -> Self {
         Self {
             settings: descriptor.settings,
+            shadows: None,
+            shadow_maps: None,
             label,
             switches: Switches::default(),
             kind: descriptor.kind,
+            keeps_ids: false,
             requester: Requester::default(),
             shading: Default::default(),
             drawn: None,
@@ -123,6 +135,18 @@ impl View {
     /// Whether the latest frame to come back had room for its whole cut, and asks for no change.
     pub fn is_settled(&self) -> bool {
         self.is_settled
+            && self.shadow_maps.as_ref().is_none_or(|maps| maps.is_settled_in(self.frame))
+    }
+
+    /// What [`shadow::wgsl`](crate::shadow::wgsl) reads, from the first frame that draws shadows. It
+    /// stays the same buffer while the pool keeps its size.
+    pub fn shadow_buffer(&self) -> Option<&wgpu::Buffer> {
+        self.shadow_maps.as_ref().map(ShadowMaps::buffer)
+    }
+
+    /// The latest figures of its shadow maps.
+    pub fn shadow_stats(&self) -> Option<ShadowStats> {
+        self.shadow_maps.as_ref().map(ShadowMaps::stats)
     }
 
     /// Says which debug view its next frames will be shaded with. The overdraw and tile views need

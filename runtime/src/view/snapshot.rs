@@ -46,6 +46,7 @@ pub struct Snapshot {
     readbacks: [Readback; 2],
     size: UVec2,
     kind: ViewKind,
+    pixel_words: usize,
     lists: ListLayout,
     /// The resident pages, by where they start in the pool.
     pages: BTreeMap<u32, (AssetId, PageId)>,
@@ -66,7 +67,9 @@ impl Snapshot {
         let of = |asset| {
             assets.page_addresses(asset).into_iter().map(move |(page, at)| (at, (asset, page)))
         };
-        Some(Self { readbacks, size, kind, lists, pages: assets.ids().flat_map(of).collect() })
+        let (pixel_words, pages) =
+            (view.pixel_words() as usize, assets.ids().flat_map(of).collect());
+        Some(Self { readbacks, size, kind, pixel_words, lists, pages })
     }
 
     /// The copy, once its encoder has been submitted and has run, and the device has been polled.
@@ -92,7 +95,10 @@ impl Snapshot {
 
         let count = self.size.element_product() as usize;
         let (depth, triangles) = match self.kind {
-            ViewKind::Shadow => (bytemuck::cast_slice(&pixels[..count]).to_vec(), Vec::new()),
+            ViewKind::Shadow => {
+                let depths = pixels.iter().skip(self.pixel_words - 1).step_by(self.pixel_words);
+                (depths.take(count).map(|&depth| f32::from_bits(depth)).collect(), Vec::new())
+            }
             ViewKind::Color => (pixels.as_chunks().0[..count].iter())
                 .map(|&[id, depth]| {
                     let shown = cluster(id >> 7).filter(|_| depth != 0);

@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// From the top. `rays`, `shade` and `lib` only re-export.
-const LAYERS: [&str; 12] = [
+/// From the top. `rays`, `shade`, `shadow` and `lib` only re-export.
+const LAYERS: [&str; 13] = [
     "error", "gpu", "io", "stream", "asset", "scene", "pass", "view", "renderer", "rays", "shade",
-    "lib",
+    "shadow", "lib",
 ];
 
 fn files_in(path: &Path) -> Vec<PathBuf> {

@@ -4,7 +4,7 @@
 import package::blend::film::{Film, pack_film};
 import package::blend::key::{key_alpha, key_depth};
 import package::blend::layers::{layer_key, layer_visible};
-import package::shade::light::{Point, ambient_from, lit_color, mirrored_direction, point};
+import package::shade::light::{Point, ambient_from, lit_color, mirrored_direction, point, sunlight_at};
 import package::shade::material::{SHADER, material};
 import package::shade::output::{is_behind, to_host_depth};
 import package::shade::pixels::host_shader_of;
@@ -25,7 +25,7 @@ fn is_hidden_by_host(pixel: vec2<u32>, depth: f32) -> bool {
 // on, tinted by the base colour.
 fn shade_layer(in: Fragment, alpha: f32) -> Film {
     let record = load_material(in.material_record);
-    point = Point(settings.sun, settings.sky, settings.ground, alpha, record.transmission);
+    point = Point(sunlight_at(in), settings.sky, settings.ground, alpha, record.transmission);
     let surface = material(in);
     let covered = saturate(point.alpha);
     let clear = saturate(point.transmission) * (1.0 - surface.metallic) * f32(!surface.unlit);

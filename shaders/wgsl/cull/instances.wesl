@@ -27,6 +27,14 @@ fn every_batch() -> u32 {
     return (view.instance_count + BATCH_INSTANCES - 1u) / BATCH_INSTANCES;
 }
 
+fn batch_member(batch: u32, member: u32) -> u32 {
+    let position = batch * BATCH_INSTANCES + member;
+    if position < view.sorted_instances {
+        return instance_order[position];
+    }
+    return position;
+}
+
 fn cull_batch(batch: u32) -> Outcome {
     let cell = bitcast<vec3<i32>>(batch_bounds[BATCH_QUADS * batch].xyz);
     let low = bitcast<vec3<f32>>(batch_bounds[BATCH_QUADS * batch + 1u].xyz);
@@ -143,10 +151,7 @@ fn cull_instances(
         if takes_all {
             index = job * BATCH_INSTANCES + lane;
         } else if job < batches {
-            index = load_item(item_index(stage.phase + LIST_BATCHES, job)).x * BATCH_INSTANCES + lane;
-            if index < view.sorted_instances {
-                index = instance_order[index];
-            }
+            index = batch_member(load_item(item_index(stage.phase + LIST_BATCHES, job)).x, lane);
         } else if (job - batches) * CULL_LANES + lane < deferred {
             index = load_item(item_index(SECOND_PHASE + LIST_DEFERRED, (job - batches) * CULL_LANES + lane)).x;
         }

@@ -5,27 +5,26 @@ import package::view::camera::{VIEW_FORWARD_DEPTH, view, view_has};
 @if(OCCLUDER_MULTISAMPLED) var occluder: texture_depth_multisampled_2d;
 @else var occluder: texture_depth_2d;
 
-// Pushed back by a step of the coarsest depth format, since the host compares rounded depths.
-fn from_host_depth(depth: f32) -> f32 {
-    return select(depth, 1.0 - depth, view_has(VIEW_FORWARD_DEPTH)) - 1.0 / 65535.0;
+fn host_samples() -> u32 {
+    @if(OCCLUDER_MULTISAMPLED) return textureNumSamples(occluder);
+    @elif(OCCLUDER) return 1u;
+    @else return 0u;
 }
 
-// A pixel hides only what all its samples hide.
-@if(OCCLUDER_MULTISAMPLED)
+// In our convention.
+fn host_sample(texel: vec2<u32>, index: u32) -> f32 {
+    @if(OCCLUDER_MULTISAMPLED) let depth = textureLoad(occluder, texel, index);
+    @elif(OCCLUDER) let depth = textureLoad(occluder, texel, 0);
+    @else let depth = 0.0;
+    return select(depth, 1.0 - depth, view_has(VIEW_FORWARD_DEPTH));
+}
+
+// A pixel hides only what all its samples hide. It is pushed back by a step of the coarsest depth
+// format, since the host compares rounded depths.
 fn occluder_depth(pixel: vec2<u32>) -> f32 {
-    var farthest = 1.0;
-    for (var index = 0u; index < textureNumSamples(occluder); index++) {
-        farthest = min(farthest, from_host_depth(textureLoad(occluder, view.occluder_origin + pixel, index)));
+    var farthest = f32(host_samples() > 0u);
+    for (var index = 0u; index < host_samples(); index++) {
+        farthest = min(farthest, host_sample(view.occluder_origin + pixel, index) - 1.0 / 65535.0);
     }
     return farthest;
-}
-
-@elif(OCCLUDER)
-fn occluder_depth(pixel: vec2<u32>) -> f32 {
-    return from_host_depth(textureLoad(occluder, view.occluder_origin + pixel, 0));
-}
-
-@else
-fn occluder_depth(pixel: vec2<u32>) -> f32 {
-    return 0.0;
 }

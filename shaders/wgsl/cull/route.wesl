@@ -3,6 +3,7 @@
 import package::cull::bounds::{Box, instance_box};
 import package::scene::instance::{Instance, instance_has};
 import package::scene::row::{INSTANCE_CASTS_SHADOW, INSTANCE_ENABLED, INSTANCE_LOCK_COMPUTE, INSTANCE_LOCK_HARDWARE};
+import package::shadow::page::mark_stale;
 import package::stream::cluster::{CLUSTER_QUADS, Cluster};
 import package::stream::material::{BLENDED, MASKED, TWO_SIDED, load_material};
 import package::stream::pool::pool_quad;
@@ -96,6 +97,9 @@ fn route(instance: Instance, mesh: Mesh, cluster: Cluster) -> Route {
     let masked = (material & (MASKED | BLENDED)) != 0u || may_discard(instance) || may_be_clipped(instance, mesh, cluster);
     let blended = (material & BLENDED) != 0u;
     let hosted = is_hosted(instance);
+    if hosted {
+        mark_stale();
+    }
     let hardware = !blended && !hosted && wants_hardware(instance, mesh, cluster);
     var pair = select(select(BIN_COMPUTE, BIN_COMPUTE_MASKED, masked), BIN_BLENDED, blended);
     if hardware {

@@ -27,23 +27,35 @@ struct Instance {
     max_offset: f32,
 }
 
+// The parts of a row that make an `Instance`.
+struct InstanceQuads {
+    axes: mat3x4<f32>,
+    place: vec4<u32>,
+    rest: vec4<u32>,
+    last: vec4<u32>,
+}
+
 // `translation` comes out relative to a cell and an offset from it.
-fn load_instance_from(index: u32, cell: vec3<i32>, offset: vec3<f32>) -> Instance {
-    let row = index * INSTANCE_QUADS;
-    let x = bitcast<vec4<f32>>(instances[row]);
-    let y = bitcast<vec4<f32>>(instances[row + 1u]);
-    let z = bitcast<vec4<f32>>(instances[row + 2u]);
-    let place = instances[row + 3u];
-    let rest = instances[row + 4u];
-    let last = instances[row + 6u];
+fn instance_in(quads: InstanceQuads, index: u32, cell: vec3<i32>, offset: vec3<f32>) -> Instance {
+    let axes = quads.axes;
+    let rest = quads.rest;
     return Instance(
-        mat3x3(x.xyz, y.xyz, z.xyz),
-        between_cells(bitcast<vec3<i32>>(place.xyz) - cell, vec3(x.w, y.w, z.w) - offset),
-        place.w,
+        mat3x3(axes[0].xyz, axes[1].xyz, axes[2].xyz),
+        between_cells(bitcast<vec3<i32>>(quads.place.xyz) - cell, vec3(axes[0].w, axes[1].w, axes[2].w) - offset),
+        quads.place.w,
         bitcast<f32>(rest.x), bitcast<f32>(rest.y & 0xffff0000u),
         rest.y & 255u, (rest.y >> 8u) & 255u, rest.z, rest.w,
-        index, last.x, bitcast<f32>(last.y),
+        index, quads.last.x, bitcast<f32>(quads.last.y),
     );
+}
+
+fn load_instance_from(index: u32, cell: vec3<i32>, offset: vec3<f32>) -> Instance {
+    let row = index * INSTANCE_QUADS;
+    let axes = mat3x4(
+        bitcast<vec4<f32>>(instances[row]), bitcast<vec4<f32>>(instances[row + 1u]), bitcast<vec4<f32>>(instances[row + 2u]),
+    );
+    let quads = InstanceQuads(axes, instances[row + 3u], instances[row + 4u], instances[row + 6u]);
+    return instance_in(quads, index, cell, offset);
 }
 
 // The four numbers that the host gave the instance.

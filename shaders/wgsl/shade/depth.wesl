@@ -2,8 +2,10 @@
 
 import package::shade::output::{Outputs, begin_pixel, store};
 import package::shade::settings::{SHADE_SHADOW, settings, settings_have};
+import package::stream::tables::load_mesh;
 import package::view::camera::{VIEW_ORTHOGRAPHIC, is_in_view, pixel_center_ndc, project, unproject, view, view_has};
-import package::view::visibility::visible_depth;
+import package::view::instance::{cuts_apart, load_instance};
+import package::view::visibility::{visible_at, visible_depth};
 
 // Bounds the push at grazing angles, where little light arrives anyway.
 const LEAST_COSINE = 0.15;
@@ -31,7 +33,12 @@ fn pushed_depth(pixel: vec2<u32>, depth: f32) -> f32 {
     let tangent = min(length(slope) / depth_per_texel, 1.0 / LEAST_COSINE);
 
     let seen_error = settings.receiver_error + settings.receiver_error_slope * distance(point, settings.receiver_eye);
-    let apart = settings.shadow_error_px * texel + seen_error;
+    var apart = settings.shadow_error_px * texel + seen_error;
+    // A shadow view keeps ids only in a scene that needs them for this.
+    if view.pixel_words == 2u {
+        let instance = load_instance(visible_at(pixel).instance);
+        apart = cuts_apart(instance, load_mesh(instance.mesh), apart);
+    }
     let push = apart * sqrt(1.0 + tangent * tangent) + texel * (FILTER_REACH_PX * tangent + 0.25);
     let pushed = clip + along_ray * push;
     return min(max(pushed.z / pushed.w, 1e-30), depth);

@@ -3,6 +3,7 @@
 import package::shade::resolve::Fragment;
 import package::shade::settings::settings;
 import package::shade::surface::Surface;
+import package::shadow::lookup::sun_visibility;
 import package::view::camera::unit_or;
 
 const PI = 3.14159265;
@@ -19,6 +20,11 @@ struct Point {
 }
 
 var<private> point: Point;
+
+fn sunlight_at(in: Fragment) -> vec3<f32> {
+    @if(SHADOWED) return settings.sun * sun_visibility(in.relative_position, in.face_normal);
+    @else return settings.sun;
+}
 
 fn diffuse_color(surface: Surface) -> vec3<f32> {
     return surface.base_color * (1.0 - point.transmission);

@@ -1,6 +1,6 @@
 // The lit colour of the opaque surface at each pixel.
 
-import package::shade::light::{Point, lit_color, point};
+import package::shade::light::{Point, lit_color, point, sunlight_at};
 import package::shade::material::material;
 import package::shade::output::{begin_pixel, color_output, store};
 import package::shade::pixels::claim_pixel;
@@ -14,7 +14,7 @@ fn shade_lit(@builtin(global_invocation_id) thread: vec3<u32>) {
     let pixel = claim_pixel(thread.xy);
     if is_in_view(pixel) && begin_pixel(pixel, visible_depth(pixel)) {
         let in = resolve(visible_at(pixel), pixel);
-        point = Point(settings.sun, settings.sky, settings.ground, 1.0, 0.0);
+        point = Point(sunlight_at(in), settings.sky, settings.ground, 1.0, 0.0);
         let surface = material(in);
         store(pixel, color_output(lit_color(in, surface)), visible_depth(pixel));
     }

@@ -7,7 +7,7 @@ const PAGE_SIDE = 128u;
 const PAGE_TEXELS = 16384u;
 const MOST_PAGES = 8192u;
 // The words of the pool that come before its pages.
-const POOL_HEAD_WORDS = 82976u;
+const POOL_HEAD_WORDS = 83008u;
 
 // What a page's picture depends on, besides the scene.
 struct PageView {

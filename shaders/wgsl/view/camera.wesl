@@ -30,7 +30,7 @@ struct View {
     instance_count: u32,
     sorted_instances: u32,
     moved_instances: u32,
-    // Clusters above its roots that each instance may draw after an overflow.
+    // Clusters above its roots that each instance may draw after an overflow. For shadow pages, all together.
     fallback_share: u32,
     // Always 0; see `exact.wesl`.
     zero: u32,

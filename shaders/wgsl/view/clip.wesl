@@ -1,11 +1,21 @@
 // Tests against a view's clipping planes.
 
-import package::view::camera::view;
+import package::scene::row::between_cells;
+import package::view::camera::{page_defaults, view};
+
+fn clip_plane(index: u32) -> vec4<f32> {
+    @if(SHADOW_PAGES) {
+        let plane = page_defaults.clip_planes[index];
+        let eye = between_cells(view.eye_cell - page_defaults.eye_cell, view.eye_offset - page_defaults.eye_offset);
+        return vec4(plane.xyz, dot(plane, vec4(eye, 1.0)));
+    }
+    @else return view.clip_planes[index];
+}
 
 // Whether a point, in clip space, is cut away.
 fn is_clipped(clip: vec4<f32>) -> bool {
     for (var plane = 0u; plane < view.clip_plane_count; plane++) {
-        if dot(view.clip_planes[plane], view.world_from_clip * clip) < 0.0 {
+        if dot(clip_plane(plane), view.world_from_clip * clip) < 0.0 {
             return true;
         }
     }
@@ -16,7 +26,7 @@ fn is_clipped(clip: vec4<f32>) -> bool {
 fn clip_clearance(center: vec3<f32>, half_axes: mat3x3<f32>) -> vec2<f32> {
     var least = vec2(1.0);
     for (var index = 0u; index < view.clip_plane_count; index++) {
-        let plane = view.clip_planes[index];
+        let plane = clip_plane(index);
         let reach = dot(abs(plane.xyz * half_axes), vec3(1.0));
         least = min(least, dot(plane, vec4(center, 1.0)) + vec2(-reach, reach));
     }

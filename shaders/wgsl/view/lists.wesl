@@ -15,6 +15,8 @@ const HARDWARE_STARTS = OVERFLOWED + 1u;
 const BLENDED_TILES = OVERFLOWED + LIST_TILES;
 // For each blended layer, the box around its pixels: the greatest x and y, then those of their complements.
 const LAYER_BOXES = 4u * LISTS;
+// Shadow pages have no layers, and keep their figures there.
+const SHADOW_FIGURES = LAYER_BOXES;
 const COUNTERS = 5u * LISTS;
 
 // Bins of visible clusters come in pairs that share a region: small clusters fill it from the

@@ -22,6 +22,7 @@ const FRAMES_IN_FLIGHT: usize = 3;
 const LEAST_FRAMES_TO_SETTLE: u32 = 3;
 /// A GPU that has idled through a long cook takes about half a second to raise its clock.
 const WARM_UP: Duration = Duration::from_secs(1);
+const SUN_STEP_DEGREES: f64 = 0.02;
 /// Settling has failed when both of these pass with no gain in resident bytes.
 const PATIENCE: (Duration, u32) = (Duration::from_secs(60), 200);
 /// How far the water moves in each frame of `--move-camera`.
@@ -31,7 +32,7 @@ const MOVING_FRAME_SECONDS: f64 = 1.0 / 60.0;
 pub fn settle(viewer: &mut Viewer, settings: &Settings) -> Result<u32> {
     let (mut most_resident, mut last_gain) = (0, (Instant::now(), 0));
     let mut frames = 0;
-    while frames < LEAST_FRAMES_TO_SETTLE || !viewer.is_settled(settings) {
+    while frames < LEAST_FRAMES_TO_SETTLE || !viewer.is_settled() {
         viewer.draw(settings, Effort::Draft)?;
         viewer.gpu.wait(None)?;
         frames += 1;
@@ -104,7 +105,7 @@ pub fn capture(
     if arguments.shots.is_none() && !viewer.gpu.is_software() {
         warm_up(viewer, settings)?;
     }
-    let mut samples = Samples::after_settling(viewer, settings, frames_to_settle);
+    let mut samples = Samples::after_settling(viewer, frames_to_settle);
     if settings.is_deferred() {
         for _ in 0..arguments.samples.saturating_sub(arguments.frames) {
             viewer.draw(settings, Effort::Picture)?;
@@ -121,6 +122,9 @@ pub fn capture(
         if arguments.move_camera {
             current.pose = swung(&settings.pose, frame);
             viewer.stage.time += MOVING_FRAME_SECONDS;
+        }
+        if arguments.move_sun {
+            current.sun.azimuth.0 += SUN_STEP_DEGREES;
         }
         viewer.stage.bob(&moving, frame)?;
         let submission = viewer.draw(&current, Effort::Picture)?;

@@ -34,6 +34,7 @@ pub struct Statistics {
     crossover_px: f32,
     pool: Pool,
     counters: vgeo::Counters,
+    shadows: Option<vgeo::shadow::ShadowStats>,
 }
 
 #[derive(Serialize)]
@@ -73,10 +74,10 @@ pub struct Samples {
 type Series = BTreeMap<String, Vec<f64>>;
 
 impl Samples {
-    pub fn after_settling(viewer: &Viewer, settings: &Settings, frames_to_settle: u32) -> Self {
+    pub fn after_settling(viewer: &Viewer, frames_to_settle: u32) -> Self {
         Self {
             frames_to_settle,
-            overflows_before: overflows(viewer, settings),
+            overflows_before: overflows(viewer),
             evictions_before: viewer.stage.vgeo.assets().stats().evictions,
             timed: 0..=0,
             started: Instant::now(),
@@ -146,17 +147,13 @@ impl Samples {
         };
         let (vgeo, passes) = (&viewer.stage.vgeo, medians(self.passes));
         let (counters, streaming) = (viewer.view.stats().counters, vgeo.assets().stats());
-        let overflows = overflows(viewer, settings);
+        let (overflows, shadows) = (overflows(viewer), viewer.view.shadow_stats());
         Statistics {
             adapter: viewer.gpu.adapter.get_info().name,
             size: settings.size.into(),
             scene_triangles: vgeo.scene_triangles(),
             selected_triangles: counters.triangles,
-            shadow_triangles: viewer
-                .views(settings)
-                .skip(1)
-                .map(|view| view.stats().counters.triangles)
-                .sum(),
+            shadow_triangles: shadows.map_or(0, |shadows| shadows.triangles),
             covered_pixels,
             coverage: covered_pixels as f64 / f64::from(settings.size.element_product()),
             overflows,
@@ -177,12 +174,13 @@ impl Samples {
                 streaming,
             },
             counters,
+            shadows,
         }
     }
 }
 
-fn overflows(viewer: &Viewer, settings: &Settings) -> u64 {
-    viewer.views(settings).map(|view| view.stats().overflows).sum()
+fn overflows(viewer: &Viewer) -> u64 {
+    viewer.view.stats().overflows + viewer.view.shadow_stats().map_or(0, |it| it.overflows)
 }
 
 fn quantile(values: &[f64], fraction: f64) -> Option<f64> {

@@ -16,8 +16,6 @@ pub struct Frame<'a> {
     pub resources: &'a mut Resources,
     pub stage: &'a mut Stage,
     pub view: &'a mut vgeo::View,
-    /// One for each cascade in use.
-    pub shadow_views: &'a mut Vec<vgeo::View>,
     pub settings: &'a Settings,
     /// At the render scale, and jittered.
     pub camera: vgeo::Camera,

@@ -102,7 +102,6 @@ pub struct Viewer {
     pub gpu: Gpu,
     pub stage: Stage,
     pub view: vgeo::View,
-    shadow_views: Vec<vgeo::View>,
     resources: Resources,
     /// One for each renderer, built at its first use.
     graphs: [Option<Graph>; 3],
@@ -121,7 +120,6 @@ impl Viewer {
             gpu: gpu.clone(),
             view: stage.vgeo.create_view(&descriptor),
             stage,
-            shadow_views: Vec::new(),
             resources: Resources::new(gpu),
             graphs: Default::default(),
             timestamps: Timestamps::new(gpu),
@@ -137,7 +135,7 @@ impl Viewer {
         settings: &Settings,
         effort: Effort,
     ) -> Result<Option<wgpu::SubmissionIndex>> {
-        let Self { gpu, stage, view, shadow_views, resources, .. } = self;
+        let Self { gpu, stage, view, resources, .. } = self;
         let limit = gpu.device.limits().max_texture_dimension_2d;
         let largest = settings.size.max(settings.render_size()).max_element();
         ensure!(largest <= limit, "this device draws at most {limit} pixels a side, not {largest}");
@@ -159,8 +157,7 @@ impl Viewer {
         });
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let jitter = uniform.jitter;
-        let mut frame =
-            Frame { gpu, resources, stage, view, shadow_views, settings, camera, jitter };
+        let mut frame = Frame { gpu, resources, stage, view, settings, camera, jitter };
         graph.run(&mut frame, &mut encoder, &mut self.timestamps, effort == Effort::Draft)?;
         let submission = gpu.queue.submit([encoder.finish()]);
         self.frames += 1;
@@ -171,15 +168,9 @@ impl Viewer {
         Ok(submission)
     }
 
-    /// The main view, then the sun's if the last frame drew them.
-    pub fn views(&self, settings: &Settings) -> impl Iterator<Item = &vgeo::View> {
-        let shadows = if settings.is_deferred() { &self.shadow_views[..] } else { &[] };
-        [&self.view].into_iter().chain(shadows)
-    }
-
     /// Whether more frames with the same settings would draw the same geometry.
-    pub fn is_settled(&self, settings: &Settings) -> bool {
-        self.stage.vgeo.assets().is_settled() && self.views(settings).all(vgeo::View::is_settled)
+    pub fn is_settled(&self) -> bool {
+        self.stage.vgeo.assets().is_settled() && self.view.is_settled()
     }
 
     /// Whether nothing has changed for so long that TAA has nothing to add.

@@ -67,6 +67,11 @@ impl Resources {
         self.by_name.insert(name, Resource::Buffer(buffer));
     }
 
+    /// Adds a buffer that was made elsewhere.
+    pub fn insert_buffer(&mut self, name: &'static str, buffer: wgpu::Buffer) {
+        self.by_name.insert(name, Resource::Buffer(buffer));
+    }
+
     /// Declares a buffer and sets its content for this frame.
     pub fn upload<T: Pod>(&mut self, name: &'static str, values: &[T], usage: BufferUsages) {
         self.declare_buffer(name, size_of_val(values).max(size_of::<T>()), usage);

@@ -115,6 +115,16 @@ pub struct LightEntry {
     pub color: Option<Color>,
     pub intensity: NonNegative,
     pub range: Positive,
+    #[serde(default)]
+    pub casts_shadow: bool,
+}
+
+impl LightEntry {
+    /// Where a spot points, and its opening in radians.
+    pub fn cone(&self) -> Option<(Vec3, f32)> {
+        let direction = (self.target?.0 - self.position.0).normalize_or_zero().as_vec3();
+        Some((direction, self.angle.map_or(45.0, |angle| angle.0 as f32).to_radians()))
+    }
 }
 
 #[derive(Clone, Copy, Deserialize)]

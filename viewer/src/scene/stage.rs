@@ -35,7 +35,7 @@ struct Placement {
 
 pub struct Stage {
     pub vgeo: vgeo::Renderer,
-    /// Those that cast shadows come first, and the water's boxes last.
+    /// Sorted by shape, but for the water's boxes, which come last.
     pub meshes: Vec<MeshEntry>,
     pub lights: Vec<LightEntry>,
     pub camera: Option<Pose>,
@@ -106,7 +106,7 @@ impl Stage {
         };
         stage.place_assets(&content, grid)?;
         (stage.meshes, stage.lights) = (content.scene.meshes, content.scene.lights);
-        stage.meshes.sort_by_key(|mesh| (!mesh.casts_shadow(), mesh.shape));
+        stage.meshes.sort_by_key(|mesh| mesh.shape);
         stage.measure();
         Ok(stage)
     }
@@ -205,10 +205,6 @@ impl Stage {
             Some(Bounds { min: tables.bounds[0] - origin, max: tables.bounds[1] - origin })
         };
         self.models.iter().map(|model| bounds(model).unwrap_or(Bounds::UNIT)).collect()
-    }
-
-    pub fn shadow_casting_meshes(&self) -> &[MeshEntry] {
-        &self.meshes[..self.meshes.partition_point(MeshEntry::casts_shadow)]
     }
 
     pub(super) fn has_assets(&self) -> bool {

@@ -3,7 +3,7 @@
 use super::{Job, Program, Settings, Targets};
 use glam::Vec3;
 
-/// One sun without shadows, and ambient light. Colours are linear, and nothing is tone-mapped.
+/// One sun, which casts shadows in a view that has [`shadows`](crate::View::shadows), and ambient light. Colours are linear, and nothing is tone-mapped.
 ///
 /// For any other lighting, start from [`Lighting::NONE`], or fill a [`GBuffer`](super::GBuffer).
 #[derive(Clone, Copy, Debug, PartialEq)]

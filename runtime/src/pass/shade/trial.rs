@@ -5,7 +5,7 @@
 use super::route::Route;
 use super::state::Recent;
 use super::{ShadeError, Target};
-use crate::gpu::{Binding, Gpu, Layout, Recorder};
+use crate::gpu::{Binding, Features, Gpu, Layout, Recorder};
 use glam::UVec2;
 use smallvec::SmallVec;
 use vgeo_shaders::{Access, Slot, SlotKind};
@@ -31,9 +31,12 @@ impl Input {
     }
 }
 
-/// The inputs that have passed, with where their viewport ended, and whether layers were blended.
+/// A call's inputs, where its viewport ends, whether it blends layers, and its frame's features.
+type Trial = (SmallVec<[Input; 4]>, UVec2, bool, Features);
+
+/// Those that have passed.
 #[derive(Default)]
-pub(super) struct Trials(Recent<(SmallVec<[Input; 4]>, UVec2, bool), ()>);
+pub(super) struct Trials(Recent<Trial, ()>);
 
 impl Trials {
     pub fn begin_frame(&mut self) {
@@ -52,10 +55,13 @@ impl Trials {
         let mut is_new = false;
         let targets = route.targets.iter().map(|&(_, target)| Input::of(target));
         let inputs = targets.chain(host_groups.cloned().map(Input::Group)).collect();
-        self.0.get_or_try((inputs, route.origin + route.size, blends), || {
-            is_new = true;
-            recorder.rehearse(record).map_err(|error| blame(recorder.gpu, route, &error))
-        })?;
+        self.0.get_or_try(
+            (inputs, route.origin + route.size, blends, recorder.features),
+            || {
+                is_new = true;
+                recorder.rehearse(record).map_err(|error| blame(recorder.gpu, route, &error))
+            },
+        )?;
         Ok(is_new)
     }
 }

@@ -14,6 +14,8 @@ pub struct WarmUp<'a> {
     pub gbuffers: &'a [GBuffer<'a>],
     /// For `write_depth` and `write_shadow`.
     pub depths: &'a [DepthTarget<'a>],
+    /// Whether the views have [`shadows`](crate::View::shadows).
+    pub shadows: bool,
 }
 
 impl<'a> WarmUp<'a> {

@@ -24,7 +24,7 @@ fn painted(mesh: Mesh, record: MaterialRecord) -> Arc<Vec<u8>> {
 }
 
 /// A square from -1 to 1 that faces +Z.
-fn pane(cells: u32, color: Vec4, flags: u32) -> Arc<Vec<u8>> {
+pub fn pane(cells: u32, color: Vec4, flags: u32) -> Arc<Vec<u8>> {
     let record = MaterialRecord { base_color: color.into(), flags, ..Default::default() };
     painted(vgeo_testdata::plane(cells), record)
 }

@@ -8,6 +8,7 @@ mod gbuffer;
 mod hooks;
 mod host_shaders;
 mod ids;
+mod shadow_maps;
 mod shadows;
 pub mod stage;
 mod textured;

@@ -4,13 +4,13 @@ use super::stage::*;
 use crate::rig::{PLAIN, camera};
 use glam::{DAffine3, DVec3, UVec2};
 use vgeo::shade::{DepthTarget, Lighting, ShadeError, Targets};
-use vgeo::{Camera, DepthOrder, ViewDescriptor, ViewKind, ViewSettings};
+use vgeo::{Camera, DepthOrder, InstanceOptions, ViewDescriptor, ViewKind, ViewSettings};
 use wgpu::TextureFormat::{Depth32Float, R32Float, Rgba8Unorm};
 
 #[test]
 fn differing_cuts_cast_no_acne_and_real_shadows_stay() {
     let mut stage = Stage::new();
-    stage.add(&BALL.bytes, DAffine3::IDENTITY);
+    let ball = stage.add(&BALL.bytes, DAffine3::IDENTITY);
     let lamp = DVec3::new(2.5, 2.0, 3.0);
     let (blocker, radius) = (lamp.normalize() * 1.7, 0.25);
     stage.add(
@@ -28,10 +28,24 @@ fn differing_cuts_cast_no_acne_and_real_shadows_stay() {
         ..Default::default()
     });
 
-    for (lit_from, map, taus) in [
-        (sun, storage(spot.size, R32Float), [2.0, 0.0]),
-        (spot, attachment(spot.size, Depth32Float), [0.5, 3.0]),
+    let usual = InstanceOptions::default();
+    for (lit_from, map, taus, options) in [
+        (sun, storage(spot.size, R32Float), [2.0, 0.0], usual),
+        (spot, attachment(spot.size, Depth32Float), [0.5, 3.0], usual),
+        (
+            sun,
+            storage(spot.size, R32Float),
+            [0.5, 0.0],
+            InstanceOptions { error_scale: 0.1, ..usual },
+        ),
+        (
+            sun,
+            storage(spot.size, R32Float),
+            [2.0, 1.0],
+            InstanceOptions { force_root: true, ..usual },
+        ),
     ] {
+        stage.vgeo.set_options(ball, options).unwrap();
         // Every page is loaded first, so that both views get the cuts that they ask for.
         stage.view.settings.tau = 0.0;
         stage.settle(&seen_from);
@@ -78,7 +92,7 @@ fn differing_cuts_cast_no_acne_and_real_shadows_stay() {
         });
         assert!(
             acne_unbiased > 500 && acne == 0,
-            "{acne_unbiased} without the push, {acne} with it"
+            "{acne_unbiased} without the push, {acne} with it, for {options:?}"
         );
     }
 

@@ -32,6 +32,10 @@ impl Stage {
 
     pub fn add(&mut self, bytes: &std::sync::Arc<Vec<u8>>, transform: DAffine3) -> InstanceId {
         let asset = self.vgeo.assets_mut().open_source("shaded asset", bytes.clone());
+        self.add_asset(asset, transform)
+    }
+
+    pub fn add_asset(&mut self, asset: AssetId, transform: DAffine3) -> InstanceId {
         let instance = self.vgeo.place(asset, transform).unwrap();
         self.placed.push((asset, instance));
         instance
@@ -45,6 +49,7 @@ impl Drop for Stage {
             self.rig.vgeo.assets_mut().unload(asset);
         }
         self.rig.view.settings = self.settings;
+        self.rig.view.shadows = None;
         self.rig.view.set_debug(None);
     }
 }

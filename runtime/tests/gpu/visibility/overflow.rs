@@ -89,7 +89,7 @@ fn a_view_or_scene_past_the_devices_limits_is_refused_with_its_figures() {
     let placed: Vec<_> =
         (0..1400).map(|_| rig.vgeo.place(kit, at([0.0, 0.0, 99.0])).unwrap()).collect();
     let refusal =
-        Error::SceneTooLarge { what: "placed meshes", count: 1_400_001, limit: 1_398_101 };
+        Error::SceneTooLarge { what: "placed meshes", count: 1_400_001, limit: 1_198_372 };
     assert_eq!(try_frame(&mut rig, &small), Err(refusal));
     placed.into_iter().for_each(|instance| rig.vgeo.remove(instance).unwrap());
     assert_eq!(covered(&rig.settle(&small)), seen);

@@ -1,15 +1,14 @@
 //! Lays glass and decals over `lit`.
 
 use anyhow::Result;
+use glam::Vec3;
 use vgeo::format::MaterialRecord;
 use vgeo::shade::{Lighting, ShaderDescriptor, ShaderId, Targets};
-use vgeo::wgpu::{self, BindingType, BufferBindingType, TextureSampleType};
+use vgeo::wgpu::{self, BindingType, BufferBindingType};
 
-use super::{cascades, sky};
+use super::sky;
 use crate::render::kernel::{self, Bindings};
 use crate::render::{Frame, Pass};
-
-const NAMES: &[&str] = &["frame", "cascades", "shadows", "mesh shadows", "sky light"];
 
 pub struct Blended {
     layout: wgpu::BindGroupLayout,
@@ -20,28 +19,22 @@ pub struct Blended {
 
 impl Blended {
     pub fn new(device: &wgpu::Device) -> Self {
-        let buffer =
-            |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
-        let texture = |sample_type| BindingType::Texture {
-            sample_type,
-            view_dimension: wgpu::TextureViewDimension::D2,
-            multisampled: false,
+        let entry = |(binding, ty)| wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility: wgpu::ShaderStages::COMPUTE,
+            ty: BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
+            count: None,
         };
-        let types = [
-            buffer(BufferBindingType::Uniform),
-            buffer(BufferBindingType::Uniform),
-            texture(TextureSampleType::Float { filterable: false }),
-            texture(TextureSampleType::Depth),
-            buffer(BufferBindingType::Storage { read_only: true }),
-        ];
-        let visibility = wgpu::ShaderStages::COMPUTE;
-        let entry =
-            |(binding, ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
+        let types = [BufferBindingType::Uniform, BufferBindingType::Storage { read_only: true }];
         let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
             label: Some("blended"),
             entries: &Vec::from_iter((0..).zip(types).map(entry)),
         });
-        Self { bindings: Bindings::new(layout.clone(), NAMES), layout, shader: None }
+        Self {
+            bindings: Bindings::new(layout.clone(), &["frame", "sky light"]),
+            layout,
+            shader: None,
+        }
     }
 }
 
@@ -61,14 +54,7 @@ impl Pass for Blended {
         let group = self.bindings.group(&frame.gpu.device, frame.resources);
         let vgeo = &mut frame.stage.vgeo;
         if self.shader.is_none() {
-            let wgsl = &[
-                kernel::FRAME,
-                sky::WGSL,
-                cascades::WGSL,
-                cascades::SUNLIGHT,
-                include_str!("blended.wgsl"),
-            ]
-            .concat();
+            let wgsl = &[kernel::FRAME, sky::WGSL, include_str!("blended.wgsl")].concat();
             let bindings = Some((&self.layout, &group));
             self.shader =
                 Some(vgeo.create_shader(&ShaderDescriptor { label: "blended", wgsl, bindings })?);
@@ -77,7 +63,7 @@ impl Pass for Blended {
         let targets =
             Targets::new(frame.resources.texture("lit"), frame.resources.texture("depth"));
         let to_sun = frame.settings.sun.direction().as_vec3();
-        let lighting = Lighting { to_sun, ..Default::default() };
+        let lighting = Lighting { to_sun, sun: Vec3::ONE, ..Default::default() };
         Ok(vgeo.shade_blended(encoder, frame.view, &targets, &lighting, self.shader)?)
     }
 }

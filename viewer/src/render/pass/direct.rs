@@ -19,6 +19,7 @@ impl Pass for Direct {
         let lighting =
             Lighting { to_sun: frame.settings.sun.direction().as_vec3(), ..Default::default() };
         let vgeo = &mut frame.stage.vgeo;
+        frame.view.shadows.take_if(|_| frame.settings.debug.is_none());
         match frame.settings.debug {
             Some(debug) => vgeo.shade_debug(encoder, frame.view, debug, &targets)?,
             None => vgeo.shade_lit(encoder, frame.view, &targets, &lighting)?,

@@ -7,6 +7,8 @@ struct Light {
     // Of a spot's half angle; -2 for a point light.
     cosine: f32,
     direction: vec3<f32>,
+    // Its index among the lights that cast shadows. Past their end, it casts none.
+    shadow: u32,
 }
 
 // What falls on a surface at `position` that faces the light, with nothing in the way.

@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
 use vgeo::wgpu::{self, BufferUsages, TextureFormat};
 
-use super::cascades;
+use super::shadows;
 use crate::render::kernel::Kernel;
 use crate::render::{Frame, Pass};
 use crate::scene::{Color, LightEntry};
@@ -32,21 +32,20 @@ pub struct Light {
     intensity: Vec3,
     cosine: f32,
     direction: Vec3,
-    padding: f32,
+    shadow: u32,
 }
 
 impl Light {
     /// Relative to `origin`.
     pub fn new(entry: &LightEntry, origin: DVec3) -> Self {
-        let aim = entry.target.map(|target| (target.0 - entry.position.0).as_vec3());
-        let cone = entry.angle.map_or(45.0, |angle| angle.0 as f32).to_radians();
+        let cone = entry.cone();
         Self {
             position: (entry.position.0 - origin).as_vec3(),
             range: entry.range.0 as f32,
             intensity: Color::or_grey(entry.color, 1.0) * entry.intensity.0 as f32,
-            cosine: aim.map_or(-2.0, |_| (cone / 2.0).cos().min(0.999_999)),
-            direction: aim.unwrap_or_default().normalize_or_zero(),
-            padding: 0.0,
+            cosine: cone.map_or(-2.0, |(_, angle)| (angle / 2.0).cos().min(0.999_999)),
+            direction: cone.unwrap_or_default().0,
+            shadow: u32::MAX,
         }
     }
 
@@ -67,12 +66,11 @@ impl Lighting {
     pub fn new(device: &wgpu::Device) -> Self {
         let limit = format!("const MAX_LIGHTS = {MAX_LIGHTS}u;");
         let own = include_str!("lighting.wgsl");
-        let sources = [&limit, SURROUNDINGS, LAMP, cascades::WGSL, cascades::SUNLIGHT, own];
+        let sources = [&limit, SURROUNDINGS, LAMP, &shadows::wgsl(7), own];
         #[rustfmt::skip]
         let bindings = &[
             "frame", "depth", "albedo", "normal", "orm", "emissive", "occlusion",
-            "cascades", "shadows", "mesh shadows",
-            "sky table", "bilinear", "sky light", "lights", "lit",
+            "shadows", "sky table", "bilinear", "sky light", "lights", "lit",
             "probed diffuse", "probed mirrored",
         ];
         Self(Kernel::new(device, "lighting", &sources, bindings))
@@ -86,7 +84,9 @@ impl Pass for Lighting {
 
     fn prepare(&mut self, frame: &mut Frame) -> bool {
         let light = |entry| Light::new(entry, frame.settings.pose.eye);
-        let lights: Vec<Light> = frame.stage.lights.iter().map(light).collect();
+        let mut lights: Vec<Light> = frame.stage.lights.iter().map(light).collect();
+        let shadowed = lights.iter_mut().zip(&frame.stage.lights).filter(|it| it.1.casts_shadow);
+        (0..).zip(shadowed).for_each(|(index, (light, _))| light.shadow = index);
         frame.resources.upload("lights", &lights, BufferUsages::STORAGE);
         frame.resources.declare_texture("lit", frame.size(), TextureFormat::Rgba16Float);
         true

@@ -6,16 +6,14 @@
 @group(0) @binding(4) var orm: texture_2d<f32>;
 @group(0) @binding(5) var emissive: texture_2d<f32>;
 @group(0) @binding(6) var occlusion: texture_2d<f32>;
-@group(0) @binding(7) var<uniform> cascades: Cascades;
-@group(0) @binding(8) var shadows: texture_2d<f32>;
-@group(0) @binding(9) var mesh_shadows: texture_depth_2d;
-@group(0) @binding(10) var sky_table: texture_2d<f32>;
-@group(0) @binding(11) var bilinear: sampler;
-@group(0) @binding(12) var<storage> sky_light: SkyLight;
-@group(0) @binding(13) var<storage> lights: array<Light>;
-@group(0) @binding(14) var lit: texture_storage_2d<rgba16float, write>;
-@group(0) @binding(15) var probed_diffuse: texture_2d<f32>;
-@group(0) @binding(16) var probed_mirrored: texture_2d<f32>;
+// The shadows are at 7.
+@group(0) @binding(8) var sky_table: texture_2d<f32>;
+@group(0) @binding(9) var bilinear: sampler;
+@group(0) @binding(10) var<storage> sky_light: SkyLight;
+@group(0) @binding(11) var<storage> lights: array<Light>;
+@group(0) @binding(12) var lit: texture_storage_2d<rgba16float, write>;
+@group(0) @binding(13) var probed_diffuse: texture_2d<f32>;
+@group(0) @binding(14) var probed_mirrored: texture_2d<f32>;
 
 // The bits of the tile's nearest depth, and the inverted bits of its farthest.
 var<workgroup> tile_depths: array<atomic<u32>, 2>;
@@ -51,7 +49,11 @@ fn cull_lights(tile: vec2<u32>, thread: u32, own_depth: f32) {
 
 fn lamplight(surface: Surface, light: Light) -> vec3<f32> {
     let to_light = normalize(light.position - surface.position + 1e-12);
-    return reflected(surface, to_light) * lamp_irradiance(light, surface.position);
+    let unshadowed = reflected(surface, to_light) * lamp_irradiance(light, surface.position);
+    if all(unshadowed == vec3(0.0)) {
+        return unshadowed;
+    }
+    return unshadowed * vgeo_shadow_light_visibility(light.shadow, surface.position, surface.normal);
 }
 
 fn shade(pixel: vec2<i32>, own_depth: f32) -> vec3<f32> {
@@ -60,7 +62,7 @@ fn shade(pixel: vec2<i32>, own_depth: f32) -> vec3<f32> {
     let around = surroundings(pixel, own_depth, surface);
     var light = surface.diffuse * around.diffuse + gloss(surface) * around.mirrored;
     if dot(surface.normal, frame.to_sun) > 0.0 {
-        light += reflected(surface, frame.to_sun) * sky_light.sun * sun_visibility(position, surface.normal, dither(pixel));
+        light += reflected(surface, frame.to_sun) * sky_light.sun * vgeo_shadow_sun_visibility(position, surface.normal);
     }
     for (var word = 0u; word * 32u < frame.light_count; word++) {
         for (var bits = atomicLoad(&tile_lights[word]); bits != 0u; bits &= bits - 1u) {

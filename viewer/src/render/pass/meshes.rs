@@ -1,4 +1,4 @@
-//! Ordinary meshes beside the virtual ones: a depth prepass, the G-buffer and shadows.
+//! Ordinary meshes beside the virtual ones: a depth prepass, and the G-buffer.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -6,16 +6,18 @@ use std::rc::Rc;
 use anyhow::Result;
 use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DMat4, Mat4, UVec2, Vec3};
+use vgeo::shadow::HostCaster;
 use vgeo::wgpu::util::DeviceExt;
 use vgeo::wgpu::{self, BufferUsages, CompareFunction, TextureFormat};
 
 use super::geometry::SURFACE_TARGETS;
-use super::{cascades, shapes};
+use super::shapes;
+use crate::camera::Bounds;
 use crate::render::kernel::{Bindings, Drawing, Kernel, keep, shader};
 use crate::render::{Frame, Pass};
 use crate::scene::{Color, MeshEntry, Shape};
 
-/// The instance index of a shadow draw holds the cascade above this.
+/// The CPU goes through them all in every frame.
 pub const MAX_MESHES: usize = 1 << 16;
 const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
 
@@ -30,12 +32,10 @@ struct Instance {
     metallic: f32,
 }
 
-/// The depth prepass, the G-buffer pass and the shadow pass.
-pub fn passes(device: &wgpu::Device) -> [Box<dyn Pass>; 3] {
-    let limit = format!("const MAX_MESHES = {MAX_MESHES}u;");
-    let module = shader(device, "meshes", &[&limit, cascades::WGSL, include_str!("meshes.wgsl")]);
-    let geometry = Rc::new(Geometry::new(device));
-    let painter = |vertex, compare, targets: &[_], names| {
+/// The depth prepass and the G-buffer pass.
+pub fn passes(device: &wgpu::Device, geometry: &Rc<Geometry>) -> [Box<dyn Pass>; 2] {
+    let module = shader(device, "meshes", &[include_str!("meshes.wgsl")]);
+    let painter = |compare, targets: &[_], names| {
         let layout = wgpu::VertexBufferLayout {
             array_stride: size_of::<shapes::Vertex>() as u64,
             step_mode: wgpu::VertexStepMode::Vertex,
@@ -50,27 +50,18 @@ pub fn passes(device: &wgpu::Device) -> [Box<dyn Pass>; 3] {
         });
         let primitive =
             wgpu::PrimitiveState { cull_mode: Some(wgpu::Face::Back), ..Default::default() };
-        let pipeline = Drawing { vertex, buffers: &[Some(layout)], primitive, depth, targets }
-            .build(device, &module);
+        let pipeline =
+            Drawing { vertex: "for_camera", buffers: &[Some(layout)], primitive, depth, targets }
+                .build(device, &module);
         let bindings = Bindings::new(pipeline.get_bind_group_layout(0), names);
         Painter { geometry: geometry.clone(), pipeline, bindings }
     };
     let targets = SURFACE_TARGETS.map(|(_, format)| Some(format.into()));
     let merge = [include_str!("merge_depth.wgsl")];
     [
-        Box::new(Prepass(painter(
-            "for_camera",
-            CompareFunction::Greater,
-            &[],
-            &["frame", "meshes"],
-        ))),
+        Box::new(Prepass(painter(CompareFunction::Greater, &[], &["frame", "meshes"]))),
         Box::new(Surfaces {
-            painter: painter(
-                "for_camera",
-                CompareFunction::Equal,
-                &targets,
-                &["frame", "meshes", "depth"],
-            ),
+            painter: painter(CompareFunction::Equal, &targets, &["frame", "meshes", "depth"]),
             merge: Kernel::new(
                 device,
                 "merge depth",
@@ -78,21 +69,17 @@ pub fn passes(device: &wgpu::Device) -> [Box<dyn Pass>; 3] {
                 &["frame", "mesh depth", "depth", "motion"],
             ),
         }),
-        Box::new(Shadows {
-            painter: painter("for_sun", CompareFunction::Greater, &[], &["cascades", "meshes"]),
-            drawn_for: Vec::new(),
-        }),
     ]
 }
 
 /// Every shape in one vertex buffer.
-struct Geometry {
+pub struct Geometry {
     vertices: wgpu::Buffer,
     ranges: [Range<u32>; 4],
 }
 
 impl Geometry {
-    fn new(device: &wgpu::Device) -> Self {
+    pub fn new(device: &wgpu::Device) -> Self {
         let mut vertices = Vec::new();
         let ranges = Shape::ALL.map(|shape| {
             let first = vertices.len() as u32;
@@ -102,9 +89,22 @@ impl Geometry {
         let vertices = device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
             label: Some("shapes"),
             contents: bytemuck::cast_slice(&vertices),
-            usage: BufferUsages::VERTEX,
+            usage: BufferUsages::VERTEX | BufferUsages::STORAGE,
         });
         Self { vertices, ranges }
+    }
+
+    pub fn caster(&self, mesh: &MeshEntry) -> HostCaster {
+        HostCaster {
+            vertices: self.vertices.clone(),
+            offset: 0,
+            stride: size_of::<shapes::Vertex>() as u32,
+            indices: None,
+            range: self.ranges[mesh.shape as usize].clone(),
+            bounds: [Bounds::UNIT.min, Bounds::UNIT.max].map(|corner| corner.as_vec3()),
+            transform: mesh.transform(),
+            revision: 0,
+        }
     }
 }
 
@@ -121,13 +121,12 @@ impl Painter {
         frame: &Frame,
         encoder: &'a mut wgpu::CommandEncoder,
         colors: &[Option<wgpu::RenderPassColorAttachment>],
-        depth: &str,
     ) -> wgpu::RenderPass<'a> {
         let load = if colors.is_empty() { wgpu::LoadOp::Clear(0.0) } else { wgpu::LoadOp::Load };
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: colors,
             depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
-                view: frame.resources.texture(depth),
+                view: frame.resources.texture("mesh depth"),
                 depth_ops: Some(wgpu::Operations { load, store: wgpu::StoreOp::Store }),
                 stencil_ops: None,
             }),
@@ -140,7 +139,8 @@ impl Painter {
     }
 
     /// One draw for each run of a shape.
-    fn draw(&self, pass: &mut wgpu::RenderPass, meshes: &[MeshEntry], mut first: u32) {
+    fn draw(&self, pass: &mut wgpu::RenderPass, meshes: &[MeshEntry]) {
+        let mut first = 0;
         for run in meshes.chunk_by(|a, b| a.shape == b.shape) {
             let vertices = self.geometry.ranges[run[0].shape as usize].clone();
             pass.draw(vertices, first..first + run.len() as u32);
@@ -178,8 +178,8 @@ impl Pass for Prepass {
     }
 
     fn execute(&mut self, frame: &mut Frame, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
-        let mut pass = self.0.begin(frame, encoder, &[], "mesh depth");
-        self.0.draw(&mut pass, &frame.stage.meshes, 0);
+        let mut pass = self.0.begin(frame, encoder, &[]);
+        self.0.draw(&mut pass, &frame.stage.meshes);
         Ok(())
     }
 
@@ -202,46 +202,10 @@ impl Pass for Surfaces {
     fn execute(&mut self, frame: &mut Frame, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
         if !frame.stage.meshes.is_empty() {
             let colors = SURFACE_TARGETS.map(|(name, _)| keep(frame.resources.texture(name)));
-            let mut pass = self.painter.begin(frame, encoder, &colors, "mesh depth");
-            self.painter.draw(&mut pass, &frame.stage.meshes, 0);
+            let mut pass = self.painter.begin(frame, encoder, &colors);
+            self.painter.draw(&mut pass, &frame.stage.meshes);
         }
         self.merge.run(frame, encoder, frame.size());
-        Ok(())
-    }
-}
-
-/// Writes `mesh shadows`, laid out like `shadows`.
-struct Shadows {
-    painter: Painter,
-    /// The meshes never move, so their maps hold until a cascade does.
-    drawn_for: Vec<vgeo::Camera>,
-}
-
-impl Pass for Shadows {
-    fn name(&self) -> &'static str {
-        "mesh_shadows"
-    }
-
-    fn prepare(&mut self, frame: &mut Frame) -> bool {
-        let any = !frame.stage.shadow_casting_meshes().is_empty();
-        let side = if any { 2 * cascades::side(frame.size()) } else { 1 };
-        frame.resources.declare_texture("mesh shadows", UVec2::splat(side), DEPTH_FORMAT);
-        any && self.drawn_for != super::shadows::cameras(frame)
-    }
-
-    fn execute(&mut self, frame: &mut Frame, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
-        self.drawn_for = super::shadows::cameras(frame);
-        let mut pass = self.painter.begin(frame, encoder, &[], "mesh shadows");
-        for (index, camera) in self.drawn_for.iter().enumerate() {
-            let corner = cascades::origin(index, cascades::side(frame.size())).as_vec2();
-            let size = camera.size.as_vec2();
-            pass.set_viewport(corner.x, corner.y, size.x, size.y, 0.0, 1.0);
-            self.painter.draw(
-                &mut pass,
-                frame.stage.shadow_casting_meshes(),
-                (index * MAX_MESHES) as u32,
-            );
-        }
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-// Ordinary meshes, into a depth buffer, the shadow maps and the G-buffer.
+// Ordinary meshes, into a depth buffer and the G-buffer.
 
 struct Instance {
     world_from_object: mat4x4<f32>,
@@ -11,8 +11,6 @@ struct Instance {
 
 @group(0) @binding(1) var<storage> instances: array<Instance>;
 @group(0) @binding(2) var virtual_depth: texture_2d<f32>;
-// In place of the frame, for the shadow pass.
-@group(0) @binding(0) var<uniform> cascades: Cascades;
 
 struct Varyings {
     @builtin(position) @invariant clip: vec4<f32>,
@@ -28,13 +26,6 @@ fn for_camera(
 ) -> Varyings {
     let clip = frame.clip_from_world * (instances[index].world_from_object * vec4(position, 1.0));
     return Varyings(clip, (instances[index].normal_from_object * vec4(normal, 0.0)).xyz, index);
-}
-
-// The instance index also carries the cascade.
-@vertex
-fn for_sun(@location(0) position: vec3<f32>, @builtin(instance_index) index: u32) -> @builtin(position) vec4<f32> {
-    let world = instances[index % MAX_MESHES].world_from_object * vec4(position, 1.0);
-    return cascades.clip_from_world[index / MAX_MESHES] * world;
 }
 
 struct GBuffer {

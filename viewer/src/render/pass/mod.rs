@@ -2,7 +2,6 @@
 
 mod billboards;
 mod blended;
-mod cascades;
 mod direct;
 mod fog;
 mod geometry;
@@ -21,6 +20,8 @@ mod temporal;
 mod tone_map;
 mod water;
 
+use std::rc::Rc;
+
 use vgeo::wgpu::Device;
 
 pub use self::geometry::VISIBILITY;
@@ -32,15 +33,15 @@ use super::optional::when;
 
 /// The complete renderer.
 pub fn deferred(device: &Device) -> Graph {
-    let [mesh_depth, mesh_gbuffer, mesh_shadows] = meshes::passes(device);
+    let shapes = Rc::new(meshes::Geometry::new(device));
+    let [mesh_depth, mesh_gbuffer] = meshes::passes(device, &shapes);
     Graph(vec![
         Box::new(geometry::Streaming),
         mesh_depth,
         Box::new(geometry::Visibility { behind_meshes: true }),
         Box::new(geometry::GBuffer),
         mesh_gbuffer,
-        Box::new(shadows::Shadows),
-        mesh_shadows,
+        Box::new(shadows::Shadows(shapes)),
         Box::new(sky::Sky::new(device)),
         Box::new(probes::Tracing::default()),
         Box::new(occlusion::Occlusion::new(device)),

@@ -1,83 +1,79 @@
-//! Writes `shadows` and `cascades`, with a view of the cluster hierarchy for each cascade.
+//! Has the runtime bring its virtual shadow maps up to date, and names their buffer `shadows`.
 
-use anyhow::Result;
-use bytemuck::{Pod, Zeroable};
-use glam::{Mat4, UVec2};
-use vgeo::shade::DepthTarget;
-use vgeo::wgpu::{BufferUsages, CommandEncoder, TextureFormat};
+use std::rc::Rc;
 
-use super::cascades;
-use crate::camera::{Bounds, clip_from_relative};
+use anyhow::{Context, Result};
+use glam::UVec2;
+use vgeo::shadow::{self, ShadowLight, ShadowSettings};
+use vgeo::wgpu::CommandEncoder;
+
+use super::fog::Fog;
+use super::meshes::Geometry;
 use crate::render::{Frame, Pass};
+use crate::scene::LightEntry;
 
-/// Filtering blurs a shadow by more than a texel, so it can bear more error than the picture.
-const ERROR_BIAS: f32 = 2.5;
-
-/// As in `cascades.wgsl`.
-#[repr(C)]
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-struct CascadesUniform {
-    clip_from_world: [Mat4; cascades::COUNT],
-    texel: [f32; cascades::COUNT],
-    width: [f32; cascades::COUNT],
-    height: [f32; cascades::COUNT],
-    count: u32,
-    side: u32,
-    meshes: u32,
-    padding: u32,
+/// The lookups, such as `vgeo_shadow_sun_visibility`, for a kernel that has `shadows` at `binding`.
+pub fn wgsl(binding: u32) -> String {
+    shadow::wgsl(0, binding)
 }
 
-/// This frame's cascades.
-pub fn cameras(frame: &Frame) -> Vec<vgeo::Camera> {
-    let meshes = frame.stage.shadow_casting_meshes().iter();
-    let casters = meshes.map(|mesh| Bounds::UNIT.transformed(mesh.transform()));
-    let scene = casters.fold(frame.stage.bounds(), Bounds::union);
-    cascades::fit(&frame.settings.pose, frame.size(), frame.settings.sun.direction(), scene)
+/// How far from the eye some pass looks up shadows in the air.
+fn air_reach(frame: &Frame) -> f32 {
+    let (passes, eye) = (&frame.stage.passes, frame.settings.pose.eye);
+    let fog = if Fog::is_on(frame) { passes.fog.settings.distance.0 } else { 0.0 };
+    let water = passes.water.on().map_or(0.0, |water| {
+        let bounds = water.bounds(frame.stage.bounds());
+        (bounds.max - eye).max(eye - bounds.min).length()
+    });
+    fog.max(water) as f32
 }
 
-pub struct Shadows;
+fn settings(frame: &Frame) -> ShadowSettings {
+    /// What the default pool has at 1080p.
+    const BYTES_A_PIXEL: u64 = 64;
+    let usual = ShadowSettings::default();
+    let bytes = u64::from(frame.size().x) * u64::from(frame.size().y) * BYTES_A_PIXEL;
+    ShadowSettings {
+        pool_bytes: bytes.next_power_of_two().max(usual.pool_bytes),
+        tau: usual.tau * frame.settings.view.tau,
+        air_reach: air_reach(frame),
+        ..usual
+    }
+}
+
+fn shadow_light(entry: &LightEntry) -> ShadowLight {
+    let (position, range) = (entry.position.0, entry.range.0 as f32);
+    match entry.cone() {
+        Some((direction, angle)) if direction.is_normalized() => {
+            ShadowLight::spot(position, direction, angle, range)
+        }
+        _ => ShadowLight::point(position, range),
+    }
+}
+
+pub struct Shadows(pub Rc<Geometry>);
 
 impl Pass for Shadows {
     fn name(&self) -> &'static str {
         "shadows"
     }
 
-    fn prepare(&mut self, frame: &mut Frame) -> bool {
-        let (cameras, side) = (cameras(frame), cascades::side(frame.size()));
-        let meshes = u32::from(!frame.stage.shadow_casting_meshes().is_empty());
-        let mut uniform =
-            CascadesUniform { count: cameras.len() as u32, side, meshes, ..Default::default() };
-        for (index, camera) in cameras.iter().enumerate() {
-            uniform.clip_from_world[index] = clip_from_relative(camera, frame.settings.pose.eye);
-            [uniform.width[index], uniform.height[index]] = camera.size.as_vec2().to_array();
-            uniform.texel[index] = 2.0 / camera.clip_from_view.x_axis.x / uniform.width[index];
-        }
-        frame.resources.upload("cascades", &[uniform], BufferUsages::UNIFORM);
-        frame.resources.declare_texture("shadows", UVec2::splat(2 * side), TextureFormat::R32Float);
-
-        frame.shadow_views.truncate(cameras.len());
-        for index in frame.shadow_views.len()..cameras.len() {
-            frame.shadow_views.push(frame.stage.vgeo.create_view(&vgeo::ViewDescriptor {
-                label: format!("sun{index}"),
-                kind: vgeo::ViewKind::Shadow,
-                ..Default::default()
-            }));
-        }
-        true
-    }
-
     fn execute(&mut self, frame: &mut Frame, encoder: &mut CommandEncoder) -> Result<()> {
-        let side = cascades::side(frame.size());
-        for (index, camera) in cameras(frame).iter().enumerate() {
-            let Some(view) = frame.shadow_views.get_mut(index) else { break };
-            view.settings = frame.settings.view;
-            view.settings.tau *= ERROR_BIAS;
-            let origin = cascades::origin(index, side);
-            let target =
-                DepthTarget { origin, ..DepthTarget::cleared(frame.resources.texture("shadows")) };
-            frame.stage.vgeo.rasterize(encoder, view, camera)?;
-            frame.stage.vgeo.write_shadow(encoder, view, &target, frame.view)?;
-        }
+        frame.view.shadows = Some(settings(frame));
+        let Frame { stage, view, resources, .. } = frame;
+        let lights = stage.lights.iter().filter(|light| light.casts_shadow).map(shadow_light);
+        let meshes = stage.meshes.iter().filter(|mesh| mesh.casts_shadow());
+        let receivers =
+            vgeo::Occluder { depth: resources.texture("mesh depth"), origin: UVec2::ZERO };
+        let shadows = shadow::Shadows {
+            to_sun: Some(frame.settings.sun.direction().as_vec3()),
+            lights: &Vec::from_iter(lights),
+            casters: &Vec::from_iter(meshes.map(|mesh| self.0.caster(mesh))),
+            receivers: (!stage.meshes.is_empty()).then_some(receivers),
+        };
+        stage.vgeo.draw_shadows(encoder, view, &shadows)?;
+        let buffer = view.shadow_buffer().context("the view has no shadow maps")?;
+        resources.insert_buffer("shadows", buffer.clone());
         Ok(())
     }
 

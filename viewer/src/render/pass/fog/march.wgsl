@@ -34,7 +34,7 @@ fn daylight(looking: vec3<f32>, reach: f32, noise: f32) -> vec3<f32> {
         }
         let shares = pow((f32(step) + vec2(noise + 1e-6, 1.0)) / f32(STEPS), vec2(1.5));
         let after = transmittance(looking, reach * shares.y);
-        sunlit += (before - after) * sun_visibility(looking * reach * shares.x, vec3(0.0), noise);
+        sunlit += (before - after) * vgeo_shadow_sun_visibility_in_air(looking * reach * shares.x);
         sum += (before - after) * around;
         before = after;
     }
@@ -60,7 +60,8 @@ fn lamplight(light: Light, looking: vec3<f32>, reach: f32, noise: f32) -> vec3<f
         let arriving = lamp_irradiance(light, point);
         if brightest(arriving) > 0.0 {
             let seen = density_at(point.y) * transmittance(looking, along) * phase(-sin(angle));
-            sum += arriving * seen * gap / (cos(angle) * cos(angle));
+            let lit = vgeo_shadow_light_visibility_in_air(light.shadow, point);
+            sum += arriving * (lit * seen * gap / (cos(angle) * cos(angle)));
         }
     }
     return sum * (angles.y - angles.x) / LAMP_STEPS;

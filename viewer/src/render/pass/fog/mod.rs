@@ -5,7 +5,7 @@ use glam::{UVec2, Vec4};
 use vgeo::wgpu::{self, BufferUsages, TextureFormat};
 
 use super::water::{AIR_DEPTH, Water};
-use super::{cascades, lighting, probes, sky};
+use super::{lighting, probes, shadows, sky};
 use crate::render::kernel::Kernel;
 use crate::render::{Frame, Pass};
 use crate::scene::Color;
@@ -29,9 +29,7 @@ impl Fog {
             sky::WGSL,
             lighting::LAMP,
             probes::CUBES,
-            cascades::WGSL,
-            cascades::SUNLIGHT,
-            &cascades::declarations(10),
+            &shadows::wgsl(10),
             shared,
             include_str!("march.wgsl"),
         ];
@@ -46,9 +44,7 @@ impl Fog {
             "probe cubes",
             "lights",
             "fog light",
-            "cascades",
             "shadows",
-            "mesh shadows",
         ];
         Self {
             march: Kernel::new(device, "fog", &march, &names),

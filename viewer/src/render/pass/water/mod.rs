@@ -8,7 +8,7 @@ use glam::{DVec2, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4};
 use vgeo::wgpu::{self, BufferUsages, TextureFormat};
 
 use self::grid::{Clock, Grid};
-use super::{cascades, lighting, probes, reflections, sky};
+use super::{lighting, probes, reflections, shadows, sky};
 use crate::render::kernel::Kernel;
 use crate::render::{Frame, Pass};
 use crate::scene::{Sun, WaterBox, WaterDrop};
@@ -62,14 +62,13 @@ impl Water {
         let shade = kernel(
             &[
                 sky::LOOKUP, lighting::LAMP, lighting::SURFACE, probes::CUBES, probes::LOOKUP,
-                reflections::SCREEN_RAY, cascades::WGSL, cascades::SUNLIGHT, include_str!("shade.wgsl"),
-                &cascades::declarations(18),
+                reflections::SCREEN_RAY, &shadows::wgsl(18), include_str!("shade.wgsl"),
             ],
             &[
                 "frame", "water", "water surface", "water caustics", "depth", "albedo", "normal",
                 "lit before", "sky table", "bilinear", "sky light",
                 "lattice", "probe walls", "probe faces", "probe cubes", "lights", "lit", AIR_DEPTH,
-                "cascades", "shadows", "mesh shadows",
+                "shadows",
             ],
         );
         Self {

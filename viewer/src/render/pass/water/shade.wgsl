@@ -89,14 +89,14 @@ fn light_at(pixel: vec2<i32>) -> vec3<f32> {
         return light;
     }
     let normal = textureLoad(normals, pixel, 0).xyz;
-    let sun = sky_light.sun * saturate(dot(normal, frame.to_sun)) * sun_visibility(position, normal, dither(pixel));
+    let sun = sky_light.sun * saturate(dot(normal, frame.to_sun)) * vgeo_shadow_sun_visibility(position, normal);
     let from_sun = min(textureLoad(albedo, pixel, 0).rgb * sun / PI, light);
     return (light + from_sun * (focusing(position, below) - 1.0)) * pow(water.color, vec3(below));
 }
 
 // What the water itself looks like, where a ray goes on in it for ever.
 fn murk(position: vec3<f32>) -> vec3<f32> {
-    let sun = sky_light.sun * saturate(frame.to_sun.y) * sun_visibility(position, vec3(0.0), 0.5);
+    let sun = sky_light.sun * saturate(frame.to_sun.y) * vgeo_shadow_sun_visibility_in_air(position);
     return MURK * water.color * water.color * (light_in_air(position) + sun / PI);
 }
 
@@ -150,13 +150,14 @@ fn from_air(point: vec3<f32>, ray: vec3<f32>, noise: f32) -> vec3<f32> {
     return mix(mix(clouded_sky(ray), around.mirrored, around.share), hit.rgb, hit.a);
 }
 
-fn glints(point: vec3<f32>, normal: vec3<f32>, noise: f32) -> vec3<f32> {
+fn glints(point: vec3<f32>, normal: vec3<f32>) -> vec3<f32> {
     let film = Surface(point, normal, -normalize(point), vec3(0.0), vec3(0.02), ROUGHNESS);
-    var sum = reflected(film, frame.to_sun) * sky_light.sun * sun_visibility(point, vec3(0.0), noise);
+    var sum = reflected(film, frame.to_sun) * sky_light.sun * vgeo_shadow_sun_visibility_in_air(point);
     for (var index = 0u; index < frame.light_count; index++) {
         let light = lights[index];
         if distance(light.position, point) < light.range {
-            sum += reflected(film, normalize(light.position - point + 1e-12)) * lamp_irradiance(light, point);
+            let arriving = lamp_irradiance(light, point) * vgeo_shadow_light_visibility_in_air(light.shadow, point);
+            sum += reflected(film, normalize(light.position - point + 1e-12)) * arriving;
         }
     }
     return sum;
@@ -167,7 +168,7 @@ fn from_above(pixel: vec2<i32>, point: vec3<f32>, noise: f32) -> vec3<f32> {
     let looking = normalize(point);
     let ray = reflect(looking, normal);
     let mirrored = from_air(point, vec3(ray.x, abs(ray.y), ray.z), noise);
-    return mix(refracted(pixel, point, normal, noise), mirrored, fresnel(-dot(looking, normal))) + glints(point, normal, noise);
+    return mix(refracted(pixel, point, normal, noise), mirrored, fresnel(-dot(looking, normal))) + glints(point, normal);
 }
 
 // The sky shows within Snell's window; outside it the surface is a mirror.
@@ -182,7 +183,7 @@ fn from_below(point: vec3<f32>, noise: f32) -> vec3<f32> {
     if all(out == vec3(0.0)) {
         return mirrored;
     }
-    let sun = (background(out) - clouded_sky(out)) * sun_visibility(point, vec3(0.0), noise);
+    let sun = (background(out) - clouded_sky(out)) * vgeo_shadow_sun_visibility_in_air(point);
     return mix(from_air(point, out, noise) + sun, mirrored, fresnel(dot(out, normal)));
 }
 
