@@ -14,6 +14,8 @@ use glam::UVec2;
 /// A render pass needs an attachment, though nothing is written to it.
 const CANVAS_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::R8Unorm;
 const DRAW_BYTES: u64 = 16;
+/// Up to this many workgroups, work is spread as thinly as it can be.
+const GROUPS_AT_ONCE: u32 = 4096;
 /// A small and a full bin for each of three pipelines.
 pub(crate) const DRAWS_BYTES: u64 = 6 * DRAW_BYTES;
 
@@ -118,14 +120,15 @@ impl Rasterizers {
             false => last.0[set][bin].max(last.0[2][bin]),
         };
         let jobs = (expected(bin) / clusters::SHARING).saturating_add(expected(bin + 1));
-        let groups = recorder.gpu.capabilities.workgroups(jobs, plan.lists.capacity(bin));
+        let capabilities = recorder.gpu.capabilities;
+        let spread = jobs.saturating_mul(clusters::MOST_SPREAD).min(GROUPS_AT_ONCE);
+        let wanted = if capabilities.is_cpu { jobs } else { jobs.max(spread) };
+        let groups = capabilities.workgroups(wanted, plan.lists.capacity(bin));
         recorder.dispatch_as(&self.clusters, kind, groups);
         plan.hosted.draw_clusters(recorder, kind, groups);
     }
 
     fn draw_tiles(&self, recorder: &mut Recorder, plan: &Plan, expected: u32, kind: Features) {
-        /// Up to this many, each tile gets a workgroup of its own.
-        const GROUPS_AT_ONCE: u32 = 4096;
         let wanted = expected.min(GROUPS_AT_ONCE).max(expected / tiles::TILE_BATCH);
         // An overflow of the tile list makes every possible triangle a job, so the list is no bound.
         let most = plan.lists.capacity(BIN_COMPUTE).max(GROUPS_AT_ONCE);

@@ -26,6 +26,9 @@ import package::view::work::{bin_range, counter, load_item, store_item, work};
 const RASTER_LANES = 64u;
 // Small clusters that share a workgroup.
 const SHARING = 4u;
+// While there are workgroups to spare, up to this many share a job's rows. Else the frame would wait
+// for the lane with the largest triangles.
+const MOST_SPREAD = 8u;
 // The x of a vertex that needs clipping.
 const UNSNAPPED = -0x40000000;
 // Pixels; far above the rounding of a span's ends.
@@ -106,11 +109,15 @@ fn put_gathered(lane: u32) {
     }
 }
 
-fn draw_triangle(item: vec2<u32>, id: u32, mirrored: bool, a: Snapped, second: Snapped, third: Snapped) {
+// It draws the rows whose number over `rows.y`, a power of two, leaves `rows.x`.
+fn draw_triangle(item: vec2<u32>, id: u32, rows: vec2<i32>, mirrored: bool, a: Snapped, second: Snapped, third: Snapped) {
     let low = min(min(a.point, second.point), third.point);
     let high = max(max(a.point, second.point), third.point);
     var pixels = pixels_between(low, high);
     if low.x == UNSNAPPED || !is_small(item, a.point, second.point, third.point) {
+        if rows.x != 0 {
+            return;
+        }
         if low.x == UNSNAPPED {
             pixels = clipped_pixels(clip_corners(item, id & 127u));
         } else {
@@ -124,6 +131,7 @@ fn draw_triangle(item: vec2<u32>, id: u32, mirrored: bool, a: Snapped, second: S
         queue_large(item, id, pixels);
         return;
     }
+    pixels.first.y += (rows.x - pixels.first.y) & (rows.y - 1);
     let turn = (second.point - a.point) * (third.point - a.point).yx;
     let area = turn.x - turn.y;
     if any(pixels.last < pixels.first) || area == 0 || is_backface_culled(area > 0, mirrored, item) {
@@ -151,7 +159,7 @@ fn draw_triangle(item: vec2<u32>, id: u32, mirrored: bool, a: Snapped, second: S
     let step = -dy * SUBPIXELS;
     let pixels_per_value = -1.0 / select(vec3<f32>(step), vec3(1e-9), step == vec3(0));
     let width = f32(pixels.last.x - pixels.first.x);
-    for (var y = pixels.first.y; y <= pixels.last.y; y++) {
+    for (var y = pixels.first.y; y <= pixels.last.y; y += rows.y) {
         let crossings = vec3<f32>(row) * pixels_per_value;
         let starts = select(vec3(0.0), crossings, step >= vec3(0));
         let ends = select(crossings, vec3(width), step >= vec3(0));
@@ -166,7 +174,7 @@ fn draw_triangle(item: vec2<u32>, id: u32, mirrored: bool, a: Snapped, second: S
             }
             edges += step;
         }
-        row += dx * SUBPIXELS;
+        row += dx * (SUBPIXELS * rows.y);
     }
 }
 
@@ -184,7 +192,11 @@ fn raster_clusters(
     let both = workgroupUniformLoad(&ranges);
     let small = both.xy;
     let full = both.zw;
-    for (var job = group.x; job < full.y + (small.y + SHARING - 1u) / SHARING; job += groups.x) {
+    let jobs = full.y + (small.y + SHARING - 1u) / SHARING;
+    let spread_bits = firstLeadingBit(clamp(groups.x / max(jobs, 1u), 1u, MOST_SPREAD));
+    for (var share = group.x; share < (jobs << spread_bits); share += groups.x) {
+        let job = share >> spread_bits;
+        let rows = vec2<i32>(vec2(share - (job << spread_bits), 1u << spread_bits));
         var lanes = RASTER_LANES;
         var first_vertex = 0u;
         var slot = item_index(RASTER_BIN + 1u, full.x + job);
@@ -212,7 +224,8 @@ fn raster_clusters(
         workgroupBarrier();
         for (var triangle = first; triangle < cluster.triangle_count; triangle += lanes) {
             let at = (first_vertex + triangle_vertices(cluster, triangle)) & vec3(127u);
-            draw_triangle(item, (slot << 7u) | triangle, is_mirrored(instance), snapped[at.x], snapped[at.y], snapped[at.z]);
+            let id = (slot << 7u) | triangle;
+            draw_triangle(item, id, rows, is_mirrored(instance), snapped[at.x], snapped[at.y], snapped[at.z]);
         }
         if GATHERS {
             put_gathered(lane);

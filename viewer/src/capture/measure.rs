@@ -22,6 +22,9 @@ const FRAMES_IN_FLIGHT: usize = 3;
 const LEAST_FRAMES_TO_SETTLE: u32 = 3;
 /// A GPU that has idled through a long cook takes about half a second to raise its clock.
 const WARM_UP: Duration = Duration::from_secs(1);
+/// Timing the runtime's steps parts them into passes, which slows a GPU by some 7 µs each. So only one
+/// frame in this many does, and the medians are of frames as a host draws them.
+const FRAMES_A_BREAKDOWN: u32 = 4;
 const SUN_STEP_DEGREES: f64 = 0.02;
 /// Settling has failed when both of these pass with no gain in resident bytes.
 const PATIENCE: (Duration, u32) = (Duration::from_secs(60), 200);
@@ -127,12 +130,14 @@ pub fn capture(
             current.sun.azimuth.0 += SUN_STEP_DEGREES;
         }
         viewer.stage.bob(&moving, frame)?;
+        viewer.stage.vgeo.set_timing(frame % FRAMES_A_BREAKDOWN == 1);
         let submission = viewer.draw(&current, Effort::Picture)?;
         samples.add_frame(viewer, start.elapsed());
         in_flight.push(submission, &viewer.gpu)?;
     }
     viewer.gpu.wait(None)?;
     samples.stop(viewer);
+    viewer.stage.vgeo.set_timing(true);
     let picture = viewer.picture()?;
 
     // This frame also brings back the last timed frame's counters.
