@@ -34,9 +34,12 @@ fn shade_layer(in: Fragment, alpha: f32) -> Film {
     let head_on = ratio * ratio;
     // A rough surface has no sharp rim (Lagarde 2011, "Adopting a physically based shading model").
     let at_rim = max(1.0 - surface.roughness, head_on) * f32(head_on > 0.0);
-    let fresnel = mix(head_on, at_rim, pow(max(1.0 - facing, 1e-4), 5.0));
-    // `lit_color` has the reflection of an ordinary dielectric that faces the eye.
-    let reflected = clear * (fresnel - 0.04) * ambient_from(mirrored_direction(in, surface)) * surface.occlusion;
+    let grazing = pow(max(1.0 - facing, 1e-4), 5.0);
+    let fresnel = mix(head_on, at_rim, grazing);
+    // Tinted glass is often exported as a dark metal, of which nothing else shows.
+    let metal_rim = surface.metallic * f32(!surface.unlit) * saturate(1.0 - surface.roughness - surface.base_color) * grazing;
+    // `lit_color` has the reflection of a surface that faces the eye.
+    let reflected = (clear * (fresnel - 0.04) + metal_rim) * ambient_from(mirrored_direction(in, surface)) * surface.occlusion;
     let through = clear * (1.0 - fresnel) * surface.base_color;
     return Film(covered * (lit_color(in, surface) + reflected), 1.0 - covered + covered * through);
 }

@@ -310,3 +310,18 @@ fn blended_surfaces_are_in_the_mask_and_in_no_shadow_or_gbuffer_and_cost_other_s
     rig.vgeo.remove(instance).unwrap();
     assert_eq!(blended_passes(&mut rig), 0);
 }
+
+#[test]
+fn a_dark_blended_mirror_reflects_the_sky_at_grazing_angles() {
+    let mut stage = Stage::new();
+    let (base_color, flags) = ([0.0, 0.0, 0.0, 0.5], MaterialRecord::BLENDED);
+    let tinted =
+        MaterialRecord { base_color, flags, metallic: 1.0, roughness: 0.0, ..Default::default() };
+    stage.add(&painted(vgeo_testdata::plane(1), tinted), DAffine3::IDENTITY);
+    let evenly = Lighting { sky: Vec3::ONE, ground: Vec3::ONE, ..Lighting::NONE };
+    for cosine in [1.0_f32, 0.2] {
+        let eye = Vec3::new(cosine.acos().sin(), 0.0, cosine) * 2.5;
+        let seen = lit_over(&mut stage, &camera(eye, [0.0; 3], SIZE), Color::BLACK, &evenly);
+        assert_near(seen[CENTRE], Vec3::splat(0.5 * (1.0 - cosine).powi(5)), "Schlick's");
+    }
+}
