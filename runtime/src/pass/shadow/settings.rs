@@ -16,7 +16,7 @@ pub struct ShadowSettings {
     pub moving_sun_texel_px: f32,
     /// The same for point and spot lights: 3.
     pub light_texel_px: f32,
-    /// The error, in texels, that a caster may have: 1. A shadow starts about that far from its caster.
+    /// The error, in texels, that a caster may have: 2. A shadow starts about that far from its caster.
     pub tau: f32,
     /// The instances whose [`mask`](crate::InstanceOptions::mask) shares a bit with this cast shadows,
     /// whether the view shows them or not. The default has every bit.
@@ -32,7 +32,7 @@ impl Default for ShadowSettings {
             sun_texel_px: 1.5,
             moving_sun_texel_px: 4.0,
             light_texel_px: 3.0,
-            tau: 1.0,
+            tau: 2.0,
             mask: u32::MAX,
             air_reach: 0.0,
         }

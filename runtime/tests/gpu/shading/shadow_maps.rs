@@ -93,7 +93,9 @@ fn look_up(rig: &Rig, camera: &Camera, probes: &[(DVec3, DVec3)]) -> Vec<Vec4> {
 
 fn settings(pages: u64) -> Option<ShadowSettings> {
     // The pool's tables take less than six pages' room.
-    Some(ShadowSettings { pool_bytes: (pages + 6) * PAGE_BYTES, ..Default::default() })
+    let pool_bytes = (pages + 6) * PAGE_BYTES;
+    // In such small pictures, a texel is a good part of a caster.
+    Some(ShadowSettings { pool_bytes, tau: 1.0, ..Default::default() })
 }
 
 /// Returns the points that the view shows.
