@@ -44,9 +44,14 @@ impl SceneFolder {
     }
 
     /// Writes `scene.json` with the placements added to `rest`, and returns the triangle count.
-    pub fn finish(self, mut rest: Value) -> io::Result<u64> {
-        rest["assets"] = self.placements.into();
-        fs::write(self.folder.join("scene.json"), serde_json::to_vec_pretty(&rest)?)?;
+    pub fn finish(self, rest: Value) -> io::Result<u64> {
+        self.write("scene.json", rest)
+    }
+
+    /// The same, under another name.
+    pub fn write(&self, name: &str, mut rest: Value) -> io::Result<u64> {
+        rest["assets"] = self.placements.clone().into();
+        fs::write(self.folder.join(name), serde_json::to_vec_pretty(&rest)?)?;
         Ok(self.triangles)
     }
 }

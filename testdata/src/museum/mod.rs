@@ -18,8 +18,10 @@ const HALF_WIDTH: f32 = END_BAYS as f32 * BAY / 2.0;
 /// The far end of the courtyard; its sides run towards +Z.
 const END: f32 = -24.0;
 const TREES: usize = 162;
+const SHADOWED_LIGHTS: usize = 64;
 
 /// Writes the museum's models and `scene.json` into a folder, and returns its triangle count.
+/// `lamps.json` is the same scene with 64 lights that cast shadows.
 ///
 /// It has 72 statues and 162 trees. At `scale` 1 the largest statue has 28 million triangles and
 /// the scene over 777 million; other scales change the detail, not the layout.
@@ -45,12 +47,21 @@ pub fn save_museum(folder: &Path, scale: f64) -> io::Result<u64> {
     meshes.iter_mut().for_each(|mesh| mesh["casts_shadow"] = false.into());
     let lamp = |at: &Vec3| json!({ "position": at.to_array(), "color": [1, 0.6, 0.3], "intensity": 4, "range": 7 });
     let floodlight = |x: f32| json!({ "position": [x, 0.3, -3], "target": [0, 8, -9], "angle": 50, "color": [1, 0.8, 0.6], "intensity": 25, "range": 20 });
-    scene.finish(json!({
+    let mut rest = json!({
         "camera": { "eye": [1.6, 2.3, 8.0], "target": [-2.6, 5.0, -9], "fov": 50 },
         "sun": { "azimuth": 42, "elevation": 36 },
         "meshes": meshes,
         "lights": lamps.iter().map(lamp).chain([-3.0, 3.0].map(floodlight)).collect::<Value>(),
-    }))
+    });
+    let triangles = scene.write("scene.json", rest.clone())?;
+
+    let spot = |(at, _): (Vec3, f32)| json!({ "position": [0.8 * at.x, 5, at.z + 1.5], "target": [at.x, 1.5, at.z], "angle": 50, "color": [1, 0.9, 0.8], "intensity": 20, "range": 10 });
+    let lights = rest["lights"].as_array().into_iter().flatten().cloned().chain(rows().map(spot));
+    let mut lights = Vec::from_iter(lights.take(SHADOWED_LIGHTS));
+    lights.iter_mut().for_each(|light| light["casts_shadow"] = true.into());
+    rest["lights"] = lights.into();
+    scene.write("lamps.json", rest)?;
+    Ok(triangles)
 }
 
 /// The middle of each arch, and the turn in degrees that faces it into the courtyard.
@@ -60,6 +71,14 @@ fn bays() -> impl Iterator<Item = (Vec3, f32)> {
         [-1.0, 1.0].map(|side| (vec3(side * HALF_WIDTH, 0.0, END + along(index)), -90.0 * side))
     });
     sides.chain((0..END_BAYS).map(move |index| (vec3(along(index) - HALF_WIDTH, 0.0, END), 0.0)))
+}
+
+/// The same for the statues that stand in the open.
+fn rows() -> impl Iterator<Item = (Vec3, f32)> {
+    (0..40).map(|index| {
+        let x = [-9.5f32, -5.0, 5.0, 9.5][index % 4];
+        (vec3(x, 0.0, END + 4.0 + (index / 4) as f32 * 4.4), -55.0 * x.signum())
+    })
 }
 
 fn facing(turn: f32) -> Vec3 {
@@ -98,11 +117,7 @@ fn place_statues(scene: &mut SceneFolder, detail: impl Fn(f64, usize) -> usize) 
     ] {
         figures.push(scene.add(name, &made_of(statue(detail(5e6, 10_000), pose), marble.clone()))?);
     }
-    let rows = (0..40).map(|index| {
-        let x = [-9.5f32, -5.0, 5.0, 9.5][index % 4];
-        (vec3(x, 0.0, END + 4.0 + (index / 4) as f32 * 4.4), -55.0 * x.signum())
-    });
-    for (index, (at, turn)) in bays().chain(rows).enumerate() {
+    for (index, (at, turn)) in bays().chain(rows()).enumerate() {
         erect(scene, figures[index % figures.len()], at, turn, [1.0, 1.25]);
     }
     Ok(())
