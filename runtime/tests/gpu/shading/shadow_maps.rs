@@ -325,7 +325,7 @@ fn a_change_draws_only_its_own_pages_and_full_lists_or_pools_leave_no_hole() {
         last_stats(&mut stage, &camera, &shadows)
     });
     assert!(turning[1].drawn_pages == stats.used_pages, "one turn draws all again: {turning:?}");
-    assert!(turning[2].drawn_pages < stats.used_pages, "and more draw fewer: {turning:?}");
+    assert!(turning[2].triangles < turning[1].triangles, "and more draw less: {turning:?}");
 
     let assert_ball_casts = |rig: &Rig| {
         let shares = probes.iter().zip(look_up(rig, &camera, &probes));
