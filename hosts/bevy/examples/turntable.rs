@@ -26,7 +26,7 @@ fn main() -> Result<AppExit> {
 }
 
 fn spawn(mut commands: Commands, server: &AssetServer, model: Handle<VgeoModel>) {
-    let looking_from = |x, y, z| Transform::from_xyz(x, y, z).looking_at(Vec3::Y * 0.3, Vec3::Y);
+    let looking_from = |x, y, z| Transform::from_xyz(x, y, z).looking_at(Vec3::Y * 0.4, Vec3::Y);
     commands.spawn(Vgeo3d(model));
     commands.spawn((
         Mesh3d(server.add(Plane3d::new(Vec3::Y, Vec2::splat(4.0)).into())),
@@ -34,7 +34,7 @@ fn spawn(mut commands: Commands, server: &AssetServer, model: Handle<VgeoModel>)
     ));
     let sun = DirectionalLight { illuminance: 4000.0, shadow_maps_enabled: true, ..default() };
     commands.spawn((sun, looking_from(2.0, 3.0, 1.0)));
-    commands.spawn((Camera3d::default(), looking_from(0.0, 0.8, 1.6)));
+    commands.spawn((Camera3d::default(), looking_from(0.0, 1.0, 2.2)));
 }
 
 /// Stands each model on the floor with a longest side of 1, and turns it.

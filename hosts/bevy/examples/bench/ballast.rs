@@ -1,4 +1,4 @@
-//! Keeps the GPU busy between frames. One that waits for the CPU lowers its clock, by up to six times.
+//! Keeps the GPU busy between frames. One that waits for the CPU lowers its clock.
 
 use crate::offscreen;
 use bevy::prelude::*;
