@@ -75,7 +75,8 @@ fn cook_into(
     let scene = with_defaults(scene);
     check(&scene, settings).map_err(CookError::InvalidScene)?;
     let Scene { meshes, nodes, mut materials, images } = scene;
-    let mut writer = Writer::with_spool(output, tempfile::spooled_tempfile(SPOOLED_BYTES));
+    let spool = tempfile::spooled_tempfile_in(SPOOLED_BYTES, crate::paging::scratch_folder());
+    let mut writer = Writer::with_spool(output, spool);
     let mut tables = Tables::default();
 
     // Textures are written and freed before the hierarchies need the memory.

@@ -1,6 +1,6 @@
 //! Progress, warnings and cancellation.
 
-use crate::WarningCode;
+use crate::{Journal, WarningCode};
 
 /// A part of cooking one asset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +32,11 @@ pub trait Monitor: Sync {
     /// Polled often; once it is true the cook ends with an error.
     fn is_cancelled(&self) -> bool {
         false
+    }
+
+    /// Where the cook keeps its finished work, so that it can resume if it is killed.
+    fn journal(&self) -> Option<&Journal> {
+        None
     }
 }
 

@@ -1,7 +1,7 @@
 //! The cache folder. A file appears in it only whole, by a rename, and is never written again.
 //!
 //! Beside the cooked files and the manifest, `.cook/` holds the lock, the files being written, the
-//! journal of what a build has finished so far, and the history.
+//! journal of what a build has finished so far, the work done on huge assets, and the history.
 
 use super::discover::{Asset, absolute};
 use super::recipe::{Inputs, Recipe};
@@ -21,6 +21,8 @@ const STATE: &str = ".cook";
 const LOCK: &str = ".cook/lock";
 const JOURNAL: &str = ".cook/journal";
 const HISTORY: &str = ".cook/history.json";
+/// The extension of a huge asset's own [`Journal`](crate::Journal).
+const WORK: &str = "work";
 const LOCK_POLL: Duration = Duration::from_millis(50);
 
 pub(super) struct Cache {
@@ -88,12 +90,7 @@ impl Cache {
     }
 
     fn recover(&self) -> io::Result<()> {
-        for file in fs::read_dir(self.folder.join(STATE))? {
-            let path = file?.path();
-            if path.extension() == Some(PARTIAL.as_ref()) {
-                fs::remove_file(path)?;
-            }
-        }
+        self.remove_scratch(PARTIAL)?;
         let journal = fs::read(self.folder.join(JOURNAL)).unwrap_or_default();
         // A line that was torn does not parse.
         let lines = journal.split(|&byte| byte == b'\n').flat_map(Manifest::from_json);
@@ -103,6 +100,30 @@ impl Cache {
             }
         }
         Ok(())
+    }
+
+    fn remove_scratch(&self, extension: &str) -> io::Result<()> {
+        for file in fs::read_dir(self.scratch_folder())? {
+            let path = file?.path();
+            if path.extension() == Some(extension.as_ref()) {
+                fs::remove_file(path)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn scratch_folder(&self) -> PathBuf {
+        self.folder.join(STATE)
+    }
+
+    /// Where the work done so far on a huge asset is kept.
+    pub fn work_of(&self, name: &str) -> PathBuf {
+        self.scratch_folder().join(format!("{:.16}.{WORK}", ContentHash::of(name.as_bytes())))
+    }
+
+    /// Removes the work of killed cooks that this build did not take up.
+    pub fn abandon_work(&self) -> Result<(), Error> {
+        self.remove_scratch(WORK).map_err(Error::at(&self.folder))
     }
 
     /// The entry and the recipe of an asset, if it is up to date; else why it must be cooked.
@@ -189,7 +210,7 @@ impl Cache {
 
     /// A file to fill and then [`commit`](Self::commit). It is removed if it is dropped.
     pub fn partial_file(&self) -> io::Result<NamedTempFile> {
-        replace::partial_file_in(&self.folder.join(STATE))
+        replace::partial_file_in(&self.scratch_folder())
     }
 
     /// Gives a finished file its place.
@@ -232,7 +253,7 @@ impl Cache {
         let history = serde_json::to_string(history).expect("every key is a string");
         for (name, text) in [(HISTORY, history), (Manifest::FILE_NAME, manifest.to_json())] {
             let path = self.folder.join(name);
-            replace::with_text(&path, &text, &self.folder.join(STATE)).map_err(Error::at(&path))?;
+            replace::with_text(&path, &text, &self.scratch_folder()).map_err(Error::at(&path))?;
         }
         remove(&self.folder.join(JOURNAL)).map(drop)
     }

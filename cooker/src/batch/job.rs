@@ -2,11 +2,13 @@
 
 use super::cache::Cache;
 use super::discover::{Asset, Source};
+use super::memory::Needs;
 use super::recipe::{self, Inputs, Recipe};
 use super::tracker::{Totals, Tracker};
 use super::warning::Warning;
-use super::{Error, Observer, Options, Outcome, Status, failures, memory, schedule};
+use super::{Error, Observer, Options, Outcome, Status, failures, memory, options, schedule};
 use crate::import::{self, ImportError, Imported, Stamp};
+use crate::paging::{Pager, PagingError};
 use crate::{Monitor, Settings};
 use indicatif::HumanBytes;
 use rayon::ThreadPool;
@@ -16,6 +18,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use tempfile::NamedTempFile;
 use vgeo_format::ContentHash;
+
+/// An asset this large takes minutes of a core, so it keeps a journal even if it fits in memory.
+const RESUMABLE_TRIANGLES: u64 = 1 << 24;
 
 /// A cooked file that is not yet in the cache.
 pub(super) struct Made {
@@ -93,23 +98,23 @@ impl<'a> Jobs<'a> {
         }
 
         let budget = self.options.memory.unwrap_or_else(memory::available);
-        let sized = stale.into_par_iter().map(|asset| (memory::needed(asset), asset));
+        let sized = stale.into_par_iter().map(|asset| (Needs::of(asset), asset));
         let (fitting, too_large): (Vec<_>, Vec<_>) =
-            self.threads.install(|| sized.partition(|&(bytes, _)| bytes <= budget));
-        for (bytes, asset) in too_large {
-            let (bytes, budget) = (HumanBytes(bytes), HumanBytes(budget));
-            let cause =
-                format!("needs about {bytes} of memory, and {budget} is allowed; raise --memory");
+            self.threads.install(|| sized.partition(|(needs, _)| needs.least() <= budget));
+        for (needs, asset) in too_large {
+            let cause = format!("{}; raise --memory", shortage(needs.least(), budget));
             outcomes.push(self.finish(asset, Err(cause)));
         }
 
-        let totals = Totals::new(fitting.iter().map(|job| job.0));
+        let totals = Totals::new(fitting.iter().map(|job| job.0.whole));
+        // An asset that is paged takes all of the budget, and so is cooked alone.
+        let fitting = fitting.into_iter().map(|job| (job.0.whole.min(budget), job)).collect();
         // Spare lanes keep the cores busy while files are uploaded.
         let lanes_per_thread = if self.options.remote_cache.is_some() { 2 } else { 1 };
         let lanes = lanes_per_thread * self.threads.current_num_threads();
-        let cooked = schedule::run(fitting, budget, lanes, |bytes, asset| {
-            let tracker = Tracker::new(&asset.name, bytes, &totals, self.observer);
-            let outcome = self.cook_and_commit(asset, &tracker);
+        let cooked = schedule::run(fitting, budget, lanes, |_, (needs, asset)| {
+            let tracker = Tracker::new(&asset.name, needs.whole, &totals, self.observer);
+            let outcome = self.cook_and_commit(asset, (needs, budget), &tracker);
             tracker.complete();
             (outcome.is_ok() || !self.observer.is_cancelled()).then(|| self.finish(asset, outcome))
         });
@@ -136,13 +141,24 @@ impl<'a> Jobs<'a> {
         missing
     }
 
-    fn cook_and_commit(&self, asset: &Asset, tracker: &Tracker) -> Result<Outcome, String> {
+    fn cook_and_commit(
+        &self,
+        asset: &Asset,
+        (needs, budget): (Needs, u64),
+        tracker: &Tracker,
+    ) -> Result<Outcome, String> {
         if self.observer.is_cancelled() {
             return Err(Error::Cancelled.to_string());
         }
-        let cook = AssertUnwindSafe(|| self.threads.install(|| self.cook(asset, tracker)));
-        let made =
-            catch_unwind(cook).map_err(|_| "the cooker panicked, which is a bug in it")??;
+        let is_paged = needs.whole > budget;
+        let cook = || self.cook(asset, is_paged || needs.triangles >= RESUMABLE_TRIANGLES, tracker);
+        let cook = AssertUnwindSafe(|| match is_paged {
+            true => self.paged(needs, budget, tracker, cook),
+            false => self.threads.install(cook),
+        });
+        let made = catch_unwind(cook);
+        tracker.close_journal(&self.cache.work_of(&asset.name));
+        let made = made.map_err(|_| "the cooker panicked, which is a bug in it")??;
         #[cfg(feature = "remote-cache")]
         if let Some(remote) = &self.remote {
             remote.upload(&made);
@@ -150,7 +166,33 @@ impl<'a> Jobs<'a> {
         self.commit(asset, made, Status::Cooked)
     }
 
-    fn cook(&self, asset: &Asset, tracker: &Tracker) -> Result<Made, String> {
+    /// Cooks with the bulk in temporary files, on as many threads as the budget has room for.
+    fn paged(
+        &self,
+        needs: Needs,
+        budget: u64,
+        tracker: &Tracker,
+        cook: impl FnOnce() -> Result<Made, String> + Send,
+    ) -> Result<Made, String> {
+        let explain = |cause: PagingError| {
+            let remedy = match cause {
+                PagingError::Unavailable => {
+                    "raise --memory, or cook it with vgeo-cook on Linux or macOS"
+                }
+                _ => "make room on the cache's disk, or raise --memory",
+            };
+            format!("{}, but {cause}; {remedy}", shortage(needs.whole, budget))
+        };
+        let threads = needs.paged_threads(budget).min(self.threads.current_num_threads());
+        let threads = options::thread_pool(threads).map_err(|cause| cause.to_string())?;
+        let _pager = Pager::start(&self.cache.scratch_folder(), budget, needs.least_disk())
+            .map_err(explain)?;
+        tracker.stop_if_paging_fails();
+        let made = threads.install(cook);
+        made.map_err(|cause| Pager::check().err().map_or(cause, explain))
+    }
+
+    fn cook(&self, asset: &Asset, is_resumable: bool, tracker: &Tracker) -> Result<Made, String> {
         let settings = shared_settings(asset)?;
         let import = |(index, source)| {
             let part = tracker.source(asset, index);
@@ -167,6 +209,12 @@ impl<'a> Jobs<'a> {
             &asset.policy,
         ))?;
         let scene = if scenes.len() == 1 { scenes.remove(0) } else { import::merge(scenes) };
+        let mut recipe = Recipe::new(asset, &hashes, references, Vec::new());
+        if is_resumable {
+            tracker
+                .open_journal(&self.cache.work_of(&asset.name), recipe.key)
+                .map_err(cannot_write)?;
+        }
 
         let mut file = self.cache.partial_file().map_err(cannot_write)?;
         let mut writer = BufWriter::new(file.as_file_mut());
@@ -174,13 +222,14 @@ impl<'a> Jobs<'a> {
         let content_hash = cooked.map_err(|cause| cause.to_string())?.content_hash;
         writer.flush().map_err(cannot_write)?;
         drop(writer);
+        recipe.warnings = tracker.warnings();
 
         Ok(Made {
             file,
             content_hash,
             #[cfg(feature = "remote-cache")]
             source_key: recipe::source_key(asset, &hashes),
-            recipe: Recipe::new(asset, &hashes, references, tracker.warnings()),
+            recipe,
         })
     }
 
@@ -256,6 +305,10 @@ fn shared_settings(asset: &Asset) -> Result<&Settings, &'static str> {
             Err("its sources differ in `precision`, `lock-borders`, `keep-bound` or `textures`")
         }
     }
+}
+
+fn shortage(needed: u64, budget: u64) -> String {
+    format!("needs about {} of memory, and {} is allowed", HumanBytes(needed), HumanBytes(budget))
 }
 
 fn cannot_write(cause: std::io::Error) -> String {

@@ -25,21 +25,63 @@ const MAX_PICTURE_BYTES: u64 = 80 << 20;
 /// What even the smallest cook takes.
 const BYTES_PER_ASSET: u64 = 1 << 20;
 
-/// The peak memory of cooking an asset, from its sources' headers.
-pub(super) fn needed(asset: &Asset) -> u64 {
-    let sizes = asset.sources.iter().flat_map(|source| {
-        let size = import::estimate(&source.path, &source.settings, &source.access);
-        let textures = for_textures(&size, source.settings.texture_quality);
-        let geometry = size.triangles.saturating_mul(BYTES_PER_TRIANGLE);
-        let parts =
-            size.nodes * BYTES_PER_NODE + size.meshes * BYTES_PER_MESH + size.document_bytes;
-        let flat = size.flat_triangles.saturating_mul(BYTES_PER_FLAT_TRIANGLE);
-        let scratch = geometry.saturating_mul(2).min(MAX_SCRATCH_BYTES);
-        // The review comes after the hierarchies' peak, when half of that is still held.
-        let review = for_review(&size).saturating_sub(geometry / 2 + scratch);
-        [parts, flat, geometry, scratch, review, textures]
-    });
-    sizes.fold(BYTES_PER_ASSET, u64::saturating_add)
+/// With its bulk in temporary files, a cook still holds the program, its buffers and small tables.
+const PAGED_BYTES: u64 = 32 << 20;
+const PAGED_BYTES_PER_THREAD: u64 = 16 << 20;
+const PAGED_BYTES_PER_NODE: u64 = 100;
+const TRIANGLES_PER_PAGED_BYTE: u64 = 4;
+/// No kind of mesh takes less in those files.
+const LEAST_DISK_PER_TRIANGLE: u64 = 40;
+
+/// What cooking an asset takes, judged from its sources' headers.
+#[derive(Clone, Copy)]
+pub(super) struct Needs {
+    /// The peak, with all of it in memory.
+    pub whole: u64,
+    /// What stays in memory when the rest is in temporary files, besides the threads' own.
+    held: u64,
+    pub triangles: u64,
+}
+
+impl Needs {
+    pub fn of(asset: &Asset) -> Self {
+        let mut needs = Self { whole: BYTES_PER_ASSET, held: PAGED_BYTES, triangles: 0 };
+        for source in &asset.sources {
+            let size = import::estimate(&source.path, &source.settings, &source.access);
+            let textures = for_textures(&size, source.settings.texture_quality);
+            let geometry = size.triangles.saturating_mul(BYTES_PER_TRIANGLE);
+            let parts = size.meshes * BYTES_PER_MESH + size.document_bytes;
+            let flat = size.flat_triangles.saturating_mul(BYTES_PER_FLAT_TRIANGLE);
+            let scratch = geometry.saturating_mul(2).min(MAX_SCRATCH_BYTES);
+            // The review comes after the hierarchies' peak, when half of that is still held.
+            let review = for_review(&size).saturating_sub(geometry / 2 + scratch);
+            let whole =
+                [parts, size.nodes * BYTES_PER_NODE, flat, geometry, scratch, review, textures];
+            let held = [
+                parts,
+                size.nodes * PAGED_BYTES_PER_NODE,
+                size.triangles / TRIANGLES_PER_PAGED_BYTE,
+            ];
+            needs.whole = whole.into_iter().fold(needs.whole, u64::saturating_add);
+            needs.held = held.into_iter().fold(needs.held, u64::saturating_add);
+            needs.triangles = needs.triangles.saturating_add(size.triangles);
+        }
+        needs
+    }
+
+    /// The least budget that it can be cooked in.
+    pub fn least(&self) -> u64 {
+        self.whole.min(self.held.saturating_add(PAGED_BYTES_PER_THREAD))
+    }
+
+    pub fn least_disk(&self) -> u64 {
+        self.triangles.saturating_mul(LEAST_DISK_PER_TRIANGLE)
+    }
+
+    /// How many threads a budget has room for, with the bulk in temporary files.
+    pub fn paged_threads(&self, budget: u64) -> usize {
+        (budget.saturating_sub(self.held) / PAGED_BYTES_PER_THREAD).max(1) as usize
+    }
 }
 
 /// The pictures of the whole asset, and the two cuts that they show.

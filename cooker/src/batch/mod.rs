@@ -136,6 +136,7 @@ pub fn build(options: &Options, observer: &dyn Observer) -> Result<Summary, Erro
             );
         }
     } else {
+        cache.abandon_work()?;
         cache.forget(&obsolete);
         cache.save()?;
         if options.prune {

@@ -23,7 +23,7 @@ pub struct Options {
     /// Threads to cook on (default: one a core).
     #[cfg_attr(feature = "cli", arg(short, long, value_name = "N"))]
     pub jobs: Option<NonZeroUsize>,
-    /// Bytes for the assets in flight, such as 8G (default: what the machine or container has free).
+    /// Memory for the assets in flight, such as 8G; a larger asset goes through temporary files (default: what is free).
     #[cfg_attr(feature = "cli", arg(long, value_name = "SIZE", value_parser = super::memory::parse_size))]
     pub memory: Option<u64>,
     /// Cooks all sources as one asset (default name: that of their folder).
@@ -63,8 +63,12 @@ pub struct Options {
 
 impl Options {
     pub(super) fn thread_pool(&self) -> Result<rayon::ThreadPool, Error> {
-        let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES);
-        let threads = threads.num_threads(self.jobs.map_or(0, NonZeroUsize::get));
-        threads.build().map_err(|cause| Error::Threads(cause.to_string()))
+        thread_pool(self.jobs.map_or(0, NonZeroUsize::get))
     }
+}
+
+/// 0 is one thread a core.
+pub(super) fn thread_pool(threads: usize) -> Result<rayon::ThreadPool, Error> {
+    let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).num_threads(threads);
+    threads.build().map_err(|cause| Error::Threads(cause.to_string()))
 }

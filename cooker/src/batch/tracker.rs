@@ -3,10 +3,13 @@
 use super::discover::Asset;
 use super::warning::Warning;
 use super::{Observer, Progress, lock};
-use crate::{Monitor, Stage, WarningCode};
+use crate::paging::Pager;
+use crate::{Journal, Monitor, Stage, WarningCode};
 use std::collections::BTreeSet;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
+use vgeo_format::ContentHash;
 
 /// The observer hears of an asset at most this many times.
 const STEPS: u64 = 1000;
@@ -36,12 +39,34 @@ pub(super) struct Tracker<'a> {
     steps: AtomicU64,
     /// Sorted, since threads warn in any order and the manifest must not differ.
     warnings: Mutex<BTreeSet<Warning>>,
+    journal: OnceLock<Journal>,
+    is_paged: AtomicBool,
 }
 
 impl<'a> Tracker<'a> {
     pub fn new(name: &'a str, bytes: u64, totals: &'a Totals, observer: &'a dyn Observer) -> Self {
-        let (steps, warnings) = Default::default();
-        Self { name, weight: weight(bytes), totals, observer, steps, warnings }
+        let (steps, warnings, journal, is_paged) = Default::default();
+        Self { name, weight: weight(bytes), totals, observer, steps, warnings, journal, is_paged }
+    }
+
+    pub fn stop_if_paging_fails(&self) {
+        self.is_paged.store(true, Relaxed);
+    }
+
+    pub fn open_journal(&self, path: &Path, cook: ContentHash) -> std::io::Result<()> {
+        let journal = Journal::open(path, cook)?;
+        if journal.resumes() {
+            self.observer.warn(&format!("{}: resuming a cook that was cut short", self.name));
+        }
+        self.journal.get_or_init(|| journal);
+        Ok(())
+    }
+
+    /// Removes the journal, unless the next build will want it.
+    pub fn close_journal(&self, path: &Path) {
+        if self.journal.get().is_some() && !self.observer.is_cancelled() {
+            let _or_the_builds_end_will = std::fs::remove_file(path);
+        }
     }
 
     pub fn warnings(&self) -> Vec<Warning> {
@@ -89,7 +114,11 @@ impl Monitor for Tracker<'_> {
     }
 
     fn is_cancelled(&self) -> bool {
-        self.observer.is_cancelled()
+        self.observer.is_cancelled() || self.is_paged.load(Relaxed) && Pager::check().is_err()
+    }
+
+    fn journal(&self) -> Option<&Journal> {
+        self.journal.get()
     }
 }
 

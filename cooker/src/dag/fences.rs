@@ -20,6 +20,8 @@ const REACH_IN_MESH: f64 = 1.0 / 100.0;
 const ROUNDING: f64 = 4.0 * f32::EPSILON as f64;
 /// A run of this many triangles is passed over if its first and last have no layer near.
 const RUN: usize = 8;
+/// This many triangles tell which material is the commonest.
+const SAMPLES: usize = 256;
 /// Instances are looked at until they have this many triangles.
 const MOST_TRIANGLES: usize = 1 << 23;
 /// Further instances of a mesh are looked at until they have this many.
@@ -60,6 +62,10 @@ impl Fences {
         self.all.is_empty()
     }
 
+    pub fn points(&self) -> impl Iterator<Item = IVec3> {
+        self.all.iter().map(|fence| fence.point)
+    }
+
     pub fn within(&self, region: &Aabb) -> Vec<Fence<IVec3>> {
         let mut found = Vec::new();
         self.tree.search_all(region, |index| found.push(self.all[index]));
@@ -87,6 +93,8 @@ struct Triangle<'a> {
 struct Layers<'a> {
     placed: &'a [Placed<'a>],
     tree: BoxTree,
+    /// The commonest material, and a tree without it, which is all that its triangles need search.
+    common: (u32, BoxTree),
     palette: &'a Palette,
 }
 
@@ -112,7 +120,10 @@ pub(super) fn find(
     let count = last.first + last.mesh.triangles.len();
     let boxed = |index: usize| (Aabb::around(triangle(&placed, index).corners, 0.0), index as u32);
     let tree = BoxTree::new((0..count).into_par_iter().map(boxed).collect());
-    let layers = Layers { placed: &placed, tree, palette };
+    let common = commonest_material(&placed, count);
+    let rare = (0..count).into_par_iter().filter(|&index| material(&placed, index) != common);
+    let common = (common, BoxTree::new(rare.map(boxed).collect()));
+    let layers = Layers { placed: &placed, tree, common, palette };
     let of_run = |start: usize| {
         let run = start..count.min(start + RUN);
         let (one, other) = (triangle(&placed, run.start), triangle(&placed, run.end - 1));
@@ -155,9 +166,27 @@ fn place<'a>(meshes: &'a [Mesh], instances: &[Instance]) -> Vec<Placed<'a>> {
     placed
 }
 
-fn triangle<'a>(placed: &'a [Placed], index: usize) -> Triangle<'a> {
+/// The instance that a triangle belongs to, and its number there.
+fn locate<'a>(placed: &'a [Placed], index: usize) -> (&'a Placed<'a>, usize) {
     let placed = &placed[placed.partition_point(|placed| placed.first <= index) - 1];
-    let (mesh, own) = (placed.mesh, index - placed.first);
+    (placed, index - placed.first)
+}
+
+fn material(placed: &[Placed], index: usize) -> u32 {
+    let (placed, own) = locate(placed, index);
+    placed.mesh.material_of(own)
+}
+
+fn commonest_material(placed: &[Placed], count: usize) -> u32 {
+    let sampled = (0..count).step_by(count / SAMPLES + 1).map(|index| material(placed, index));
+    let mut sampled = Vec::from_iter(sampled);
+    sampled.sort_unstable();
+    sampled.chunk_by(u32::eq).max_by_key(|run| run.len()).map_or(0, |run| run[0])
+}
+
+fn triangle<'a>(placed: &'a [Placed], index: usize) -> Triangle<'a> {
+    let (placed, own) = locate(placed, index);
+    let mesh = placed.mesh;
     let corner =
         |vertex: u32| placed.from_mesh.transform_point3(mesh.positions[vertex as usize].as_dvec3());
     let corners @ [a, b, c] = mesh.triangles[own].map(corner);
@@ -208,7 +237,13 @@ impl Layers<'_> {
         let least_gap = ROUNDING * center.length();
         let mut nearest: [Option<(f64, Triangle)>; 2] = [None, None];
         let ends = [center - own.normal * reach, center + own.normal * reach];
-        self.tree.search(&Aabb::around(ends, 0.0), |index| {
+        let is_plain = self.placed.len() == 1 || !own.placed.is_painted(own.material, self.palette);
+        let tree =
+            if is_plain && own.material == self.common.0 { &self.common.1 } else { &self.tree };
+        tree.search(&Aabb::around(ends, 0.0), |index| {
+            if is_plain && material(self.placed, index) == own.material {
+                return;
+            }
             let other = triangle(self.placed, index);
             let height =
                 self.may_show_through(own, &other).then(|| other.height_over(center, own.normal));

@@ -1,10 +1,10 @@
 //! Gathers neighbouring clusters into groups, and finds the vertices that groups share.
 
 use super::families::Families;
-use super::patch::box_around;
 use super::split::{self, Item};
 use crate::box_tree::{Aabb, BoxTree};
 use crate::clean::first_equal;
+use crate::paging::{keep_pace, paged};
 use glam::{IVec3, Vec3};
 use rayon::prelude::*;
 use std::cmp::Reverse;
@@ -29,6 +29,8 @@ pub(super) struct Grouping {
     pub members: Vec<Vec<u32>>,
     /// For each cluster, a bit for each vertex that another group uses too.
     pub shared: Vec<u128>,
+    /// For each cluster, the corners of its box.
+    pub boxes: Vec<[IVec3; 2]>,
 }
 
 /// What limits the size of a group.
@@ -75,11 +77,30 @@ struct Contact {
     vertex: u8,
 }
 
-/// Groups clusters that share much border, and else those that lie together.
-pub(super) fn partition(clusters: &[&Cluster], families: &Families) -> Grouping {
-    let loads: Vec<Load> = clusters.par_iter().map(|cluster| Load::of(cluster, families)).collect();
+/// Groups clusters that share much border, and else those that lie together. The groups are
+/// `enlargement` times as large as usual, as far as the format allows.
+pub(super) fn partition(
+    clusters: &[&Cluster],
+    families: &Families,
+    enlargement: usize,
+) -> Grouping {
+    let describe = |cluster: &&Cluster| {
+        keep_pace();
+        (Load::of(cluster, families), cluster.bounds())
+    };
+    let (loads, boxes): (Vec<_>, Vec<_>) = clusters.par_iter().map(describe).unzip();
     let contacts = contacts(clusters);
-    let group_of = group_by_border(clusters, loads, &contacts);
+    let mut pairs: Vec<u64> = contacts.par_chunk_by(at_one_point).flat_map_iter(touching).collect();
+    pairs.par_sort_unstable();
+    let nearby = nearby(&boxes);
+    let group_of = paged(|| {
+        let mut graph = Graph::new(loads, enlargement);
+        for run in { pairs }.chunk_by(|a, b| a == b) {
+            graph.link((run[0] >> 32) as u32, run[0] as u32, run.len() as f32);
+        }
+        graph.link_weakly(nearby, &boxes);
+        graph.merge()
+    });
 
     let mut shared = vec![0u128; clusters.len()];
     for point in contacts.chunk_by(at_one_point) {
@@ -95,23 +116,39 @@ pub(super) fn partition(clusters: &[&Cluster], families: &Families) -> Grouping 
         members[group as usize].push(cluster as u32);
     }
     members.retain(|members| !members.is_empty());
-    Grouping { members, shared }
+    Grouping { members, shared, boxes }
 }
 
 fn at_one_point(a: &Contact, b: &Contact) -> bool {
     a.point == b.point
 }
 
-fn group_by_border(clusters: &[&Cluster], loads: Vec<Load>, contacts: &[Contact]) -> Vec<u32> {
-    let mut pairs: Vec<u64> = contacts.par_chunk_by(at_one_point).flat_map_iter(touching).collect();
-    pairs.par_sort_unstable();
-    let mut graph = Graph::new(loads);
-    for run in pairs.chunk_by(|a, b| a == b) {
-        graph.link((run[0] >> 32) as u32, run[0] as u32, run.len() as f32);
+fn size_of_box([min, max]: [IVec3; 2]) -> f32 {
+    Vec3::length((max - min).as_vec3()) + 1.0
+}
+
+/// Pairs of clusters that lie near each other, given their boxes.
+fn nearby(boxes: &[[IVec3; 2]]) -> Vec<(u32, u32)> {
+    let item = |(&[min, max], id): (&[IVec3; 2], u32)| Item { place: (min + max) / 2, id };
+    let mut curve: Vec<_> = boxes.iter().zip(0..).map(item).collect();
+    split::order_in_space(&mut curve);
+    let mut pairs: Vec<(u32, u32)> = Vec::new();
+    for (index, own) in curve.iter().enumerate() {
+        let next = curve[index + 1..].iter().take(CURVE_NEIGHBOURS);
+        pairs.extend(next.map(|other| (own.id.min(other.id), own.id.max(other.id))));
     }
-    drop(pairs);
-    graph.link_nearby(clusters);
-    graph.merge()
+    let around = |&corners: &[IVec3; 2]| {
+        Aabb::around(corners.map(|it| it.as_dvec3()), f64::from(size_of_box(corners)) / 16.0)
+    };
+    let tree = BoxTree::new(boxes.iter().map(around).zip(0..).collect());
+    pairs.par_extend((0..boxes.len()).into_par_iter().flat_map_iter(|own| {
+        let mut met = Vec::new();
+        tree.search(&around(&boxes[own]), |other| met.push((own as u32, other as u32)));
+        met.into_iter().filter(|(own, other)| own < other).take(BOX_NEIGHBOURS)
+    }));
+    pairs.par_sort_unstable();
+    pairs.dedup();
+    pairs
 }
 
 /// Every vertex at a point that has several, sorted by point.
@@ -128,6 +165,7 @@ fn contacts(clusters: &[&Cluster]) -> Vec<Contact> {
         slices
             .into_par_iter()
             .zip(clusters)
+            .inspect(|_| keep_pace())
             .for_each(|(to, from)| to.copy_from_slice(&from.positions));
         first_equal(&positions)
     };
@@ -175,14 +213,16 @@ struct Graph {
     links: Vec<Vec<(u32, f32)>>,
     /// The node that each has become part of; itself while it stands alone.
     merged_into: Vec<u32>,
+    enlargement: usize,
 }
 
 impl Graph {
-    fn new(loads: Vec<Load>) -> Self {
+    fn new(loads: Vec<Load>, enlargement: usize) -> Self {
         Self {
             links: vec![Vec::new(); loads.len()],
             merged_into: (0..loads.len() as u32).collect(),
             loads,
+            enlargement,
         }
     }
 
@@ -192,34 +232,11 @@ impl Graph {
     }
 
     /// Adds links far weaker than a shared point between clusters that lie near each other.
-    fn link_nearby(&mut self, clusters: &[&Cluster]) {
-        let boxes: Vec<_> =
-            clusters.par_iter().map(|c| box_around(c.positions.iter().copied())).collect();
-        let center = |cluster: u32| (boxes[cluster as usize].0 + boxes[cluster as usize].1) / 2;
-        let mut curve: Vec<_> = (0..clusters.len() as u32)
-            .map(|cluster| Item { place: center(cluster), id: cluster })
-            .collect();
-        split::order_in_space(&mut curve);
-        let mut pairs: Vec<(u32, u32)> = Vec::new();
-        for (index, own) in curve.iter().enumerate() {
-            let next = curve[index + 1..].iter().take(CURVE_NEIGHBOURS);
-            pairs.extend(next.map(|other| (own.id.min(other.id), own.id.max(other.id))));
-        }
-        let size = |min: IVec3, max: IVec3| Vec3::length((max - min).as_vec3()) + 1.0;
-        let around = |&(min, max): &(IVec3, IVec3)| {
-            Aabb::around([min.as_dvec3(), max.as_dvec3()], f64::from(size(min, max)) / 16.0)
-        };
-        let tree = BoxTree::new(boxes.iter().map(around).zip(0..).collect());
-        pairs.par_extend((0..boxes.len()).into_par_iter().flat_map_iter(|own| {
-            let mut met = Vec::new();
-            tree.search(&around(&boxes[own]), |other| met.push((own as u32, other as u32)));
-            met.into_iter().filter(|(own, other)| own < other).take(BOX_NEIGHBOURS)
-        }));
-        pairs.par_sort_unstable();
-        pairs.dedup();
+    fn link_weakly(&mut self, pairs: Vec<(u32, u32)>, boxes: &[[IVec3; 2]]) {
         for (own, other) in pairs {
             let (a, b) = (boxes[own as usize], boxes[other as usize]);
-            let snug = size(a.0, a.1).min(size(b.0, b.1)) / size(a.0.min(b.0), a.1.max(b.1));
+            let both = [a[0].min(b[0]), a[1].max(b[1])];
+            let snug = size_of_box(a).min(size_of_box(b)) / size_of_box(both);
             let alike = self.loads[own as usize].materials == self.loads[other as usize].materials;
             self.link(own, other, snug.powi(4) * if alike { 1e-2 } else { 1e-3 });
         }
@@ -244,7 +261,7 @@ impl Graph {
             let load = self.loads[node as usize];
             let stale =
                 self.merged_into[node as usize] != node || load.triangles != triangles as usize;
-            if stale || load.triangles >= TARGET_TRIANGLES + load.allowance() {
+            if stale || load.triangles >= self.enlargement * TARGET_TRIANGLES + load.allowance() {
                 continue;
             }
             let Some(other) = self.best_neighbour(node) else { continue };
@@ -273,7 +290,8 @@ impl Graph {
         let score = |&(other, shared): &(u32, f32)| {
             let theirs = self.loads[other as usize];
             let both = own.with(theirs);
-            let fits = both.fits_a_group() && both.triangles <= MOST_TRIANGLES + both.allowance();
+            let fits = both.fits_a_group()
+                && both.triangles <= self.enlargement * MOST_TRIANGLES + both.allowance();
             let worthwhile = shared >= 1.0 || 4 * own.triangles <= 3 * TARGET_TRIANGLES;
             // A border grows as the root of the area, so this is the share of theirs that goes.
             (fits && worthwhile).then(|| (shared / (theirs.triangles as f32).sqrt(), other))

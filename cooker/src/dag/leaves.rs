@@ -52,7 +52,8 @@ fn divide(mesh: &CleanMesh, families: &Families, items: &mut [Item]) -> Vec<Clus
     items.sort_unstable_by_key(|item| item.id);
     let (patch, attributes, mut slots) = (patch_of(mesh, items), Attributes::of(mesh), Vec::new());
     let clusters = split::into_clusters(&patch, families);
-    clusters.iter().map(|triangles| patch.to_cluster(triangles, attributes, &mut slots)).collect()
+    let clusters = clusters.iter().map(|own| patch.to_cluster(own, attributes, &mut slots));
+    crate::paging::page_out(clusters.collect())
 }
 
 fn patch_of(mesh: &CleanMesh, items: &[Item]) -> Patch {

@@ -9,8 +9,10 @@ use super::neighbours::Whereabouts;
 use super::patch::Attributes;
 use super::progress::Progress;
 use super::replace::{self, Errors, Handover, Level, Loose, MOST_KEPT, Replacement};
+use super::resume::Resume;
 use super::seen::Palette;
 use super::sphere::Ball;
+use crate::paging::{keep_pace, page_out, paged};
 use glam::IVec3;
 use rayon::prelude::*;
 use std::collections::HashSet;
@@ -25,6 +27,11 @@ const MOST_ROOT_TRIANGLES: usize = 192;
 const LARGE_SHARE: f64 = 0.36;
 /// Below this size the gaps cost less than more levels would.
 const FEW_TRIANGLES: usize = 160;
+/// The leaves of a large surface, and its huge levels, are drawn only where it is thousands of pixels
+/// across and its triangles are large. So they are quartered and not halved, which saves a level's
+/// proof and a quarter of the file.
+const LARGE_SURFACE: usize = 1 << 17;
+const HUGE_LEVEL: usize = 1 << 20;
 /// A level becomes the next reference once it is this much smaller than the present one, and takes
 /// over once the work has shrunk as much again.
 const REFERENCE_RATIO: usize = 7;
@@ -57,13 +64,22 @@ pub(super) struct Builder<'a> {
     pub groups: Vec<Formed>,
 }
 
+/// One turn of grouping and replacing a lot's frontier.
+#[derive(Clone, Copy)]
+struct Round<'a> {
+    number: usize,
+    /// The lot is a large surface.
+    is_large: bool,
+    resume: Option<Resume<'a>>,
+}
+
 impl Builder<'_> {
-    /// Adds a hierarchy over each lot of leaves, and one root over all.
+    /// Adds a hierarchy over the leaves of the large surfaces, one over the loose pieces', and one root over all.
     pub fn build(&mut self, lots: [Vec<Cluster>; 2]) -> Result<(), BuildError> {
         let has_both = lots.iter().all(|leaves| !leaves.is_empty());
         let mut tops = Vec::new();
-        for leaves in lots {
-            tops.extend(self.reduce(leaves.into_par_iter().map(leaf).collect())?);
+        for (leaves, is_surface) in lots.into_iter().zip([true, false]) {
+            tops.extend(self.reduce(leaves.into_par_iter().map(leaf).collect(), is_surface)?);
         }
         if has_both && tops.len() <= MAX_GROUP_CLUSTERS && triangles_of(&tops) <= TARGET_TRIANGLES {
             // The lots have no reference in common, so their tops become one. They are one group,
@@ -74,20 +90,28 @@ impl Builder<'_> {
                 top.errors.deviation = top.errors.deviation.max(bound);
                 top.handover.portions.clear();
             }
-            tops = self.reduce(tops)?;
+            tops = self.reduce(tops, false)?;
         }
         self.add_roots(tops);
         Ok(())
     }
 
     /// Adds levels until few triangles are left, or no more can go. Returns the last.
-    fn reduce(&mut self, mut frontier: Vec<Loose>) -> Result<Vec<Loose>, BuildError> {
+    fn reduce(
+        &mut self,
+        mut frontier: Vec<Loose>,
+        is_surface: bool,
+    ) -> Result<Vec<Loose>, BuildError> {
+        let setting = (&self.fences, &self.pinned, self.snap_error);
+        let resume = self.progress.journal().map(|it| Resume::new(it, &frontier, setting));
         let mut references = Vec::new();
-        let mut stalls = 0;
+        let is_large = is_surface && triangles_of(&frontier) >= LARGE_SURFACE;
+        let (mut stalls, mut round) = (0, Round { number: 0, is_large, resume });
         while stalls < 2 && !is_small_enough(&frontier, &self.families) {
             let before = triangles_of(&frontier);
             update_references(&mut references, &mut frontier);
-            frontier = self.add_level(frontier, &references)?;
+            frontier = self.add_level(frontier, &references, round)?;
+            round.number += 1;
             let stalled = triangles_of(&frontier) as f64 > MOST_KEPT * before as f64;
             stalls = if stalled { stalls + 1 } else { 0 };
         }
@@ -99,16 +123,19 @@ impl Builder<'_> {
         &mut self,
         frontier: Vec<Loose>,
         references: &[Reference],
+        Round { number, is_large, resume }: Round,
     ) -> Result<Vec<Loose>, BuildError> {
+        let all = triangles_of(&frontier);
+        let may_skip = is_large && (number == 0 || all >= HUGE_LEVEL);
         let grouping = group::partition(
             &frontier.iter().map(|loose| &*loose.cluster).collect::<Vec<_>>(),
             &self.families,
+            if may_skip { 2 } else { 1 },
         );
         let size = |members: &Vec<u32>| {
             members.iter().map(|&m| frontier[m as usize].cluster.triangles.len()).sum::<usize>()
         };
-        let (largest, all) =
-            (grouping.members.iter().map(size).max().unwrap_or(0), triangles_of(&frontier));
+        let largest = grouping.members.iter().map(size).max().unwrap_or(0);
         let gently = largest as f64 > LARGE_SHARE * all as f64 && all > FEW_TRIANGLES;
         let level = Level {
             references,
@@ -119,55 +146,60 @@ impl Builder<'_> {
             fences: &self.fences,
             keeps_bound: self.keeps_bound,
             kept_share: if gently { 0.75 } else { 0.5 },
+            is_large,
+            may_skip,
             tasks: TASKS_A_LEVEL.div_ceil(grouping.members.len()),
         };
         let mut frontier: Vec<_> = frontier.into_iter().map(Some).collect();
         let take = |members: &Vec<u32>| {
-            members.iter().flat_map(|&m| frontier[m as usize].take()).collect()
+            let mut own = Vec::with_capacity(members.len());
+            own.extend(members.iter().flat_map(|&m| frontier[m as usize].take()));
+            own
         };
-        let groups: Vec<Vec<Loose>> = grouping.members.iter().map(take).collect();
+        let groups: Vec<Vec<Loose>> = paged(|| grouping.members.iter().map(take).collect());
         drop(frontier);
 
         let whereabouts = groups
             .iter()
             .enumerate()
             .flat_map(|(id, own)| own.iter().map(move |m| (id, m.cluster.clone())));
-        let whereabouts = Whereabouts::new(whereabouts.collect());
+        let boxes = grouping.members.iter().flatten().map(|&index| grouping.boxes[index as usize]);
+        let whereabouts = Whereabouts::new(whereabouts.collect(), boxes);
         let replace = |(group, (mut members, indices)): (usize, (Vec<Loose>, &Vec<u32>))| {
-            self.progress.advance(triangles_of(&members))?;
+            // A group that is quartered does half of the next level's work too.
+            self.progress.advance(triangles_of(&members) * (2 + usize::from(may_skip)) / 2)?;
             let locks_of = |(member, &index): (&Loose, &u32)| {
                 grouping.shared[index as usize] | self.pins(&member.cluster)
             };
             let locks: Vec<u128> = members.iter().zip(indices).map(locks_of).collect();
-            let replacement = replace::replace(&members, &locks, whereabouts.around(group), &level)
-                .map(|replacement| {
-                    members.iter_mut().for_each(|member| member.handover = Handover::default());
-                    let holding =
-                        |ball: Ball, new: &(Cluster, Handover)| ball.holding(&new.0.positions);
-                    (
-                        replacement
-                            .clusters
-                            .iter()
-                            .fold(ball_around(&members), holding)
-                            .with_margin(),
-                        replacement,
-                    )
-                });
-            Ok((members, replacement))
+            let replace = || replace::replace(&members, &locks, whereabouts.around(group), &level);
+            let replacement = match resume {
+                Some(resume) => resume.replacement([number, group], replace),
+                None => replace(),
+            };
+            let Some(replacement) = replacement else { return Ok((members, None)) };
+            for member in &mut members {
+                let handover = std::mem::take(&mut member.handover);
+                let next = references.get(1).zip(handover.portions.get(1));
+                next.inspect(|(next, portion)| next.note_reach(portion, replacement.reach));
+            }
+            let holding = |ball: Ball, new: &(Cluster, Handover)| ball.holding(&new.0.positions);
+            let ball = replacement.clusters.iter().fold(ball_around(&members), holding);
+            Ok((members, Some((ball.with_margin(), page_out(replacement)))))
         };
         let groups = groups.into_par_iter().zip(&grouping.members).enumerate().with_max_len(1);
         let outcomes: Vec<_> = groups.map(replace).collect::<Result<_, BuildError>>()?;
 
         let mut frontier = Vec::new();
         for (members, replacement) in outcomes {
-            let Some((ball, Replacement { clusters, errors })) = replacement else {
+            let Some((ball, Replacement { clusters, errors, .. })) = replacement else {
                 frontier.extend(members);
                 continue;
             };
             let finer_group = Some(GroupId(self.groups.len() as u32));
             let level = self.add_group(members, ball, Some(errors)).saturating_add(1);
             frontier.extend(clusters.into_iter().map(|(cluster, handover)| Loose {
-                cluster: Arc::new(Cluster { finer_group, ..cluster }),
+                cluster: paged(|| Arc::new(Cluster { finer_group, ..cluster })),
                 ball,
                 errors,
                 level,
@@ -206,16 +238,18 @@ impl Builder<'_> {
     /// Returns the group's level.
     fn add_group(&mut self, members: Vec<Loose>, ball: Ball, errors: Option<Errors>) -> u16 {
         let level = members.iter().map(|member| member.level).max().unwrap_or(0);
-        let clusters = members.into_iter().map(|member| member.cluster).collect();
+        let mut clusters = Vec::with_capacity(members.len());
+        clusters.extend(members.into_iter().map(|member| member.cluster));
         self.groups.push(Formed { clusters, ball, errors, level });
         level
     }
 }
 
 fn leaf(cluster: Cluster) -> Loose {
+    keep_pace();
     let ball = Ball::around_points(&cluster.positions);
     Loose {
-        cluster: Arc::new(cluster),
+        cluster: paged(|| Arc::new(cluster)),
         ball,
         errors: Errors::default(),
         level: 0,
@@ -278,7 +312,10 @@ fn update_references(references: &mut Vec<Reference>, frontier: &mut [Loose]) {
         });
         references.push(Reference::new(clusters.collect()));
         frontier.par_iter_mut().enumerate().for_each(|(index, loose)| {
-            loose.handover.portions.push(Portion::for_own_cluster(index, &loose.cluster));
+            paged(|| {
+                loose.handover.portions.reserve_exact(1);
+                loose.handover.portions.push(Portion::for_own_cluster(index, &loose.cluster));
+            });
         });
     }
 }

@@ -13,6 +13,7 @@ mod output;
 mod patch;
 mod progress;
 mod replace;
+mod resume;
 mod scatter;
 mod seen;
 mod simplify;
@@ -27,6 +28,7 @@ pub(crate) use seen::{MOST_REVIEWED_TRIANGLES, Palette};
 
 use crate::clean::{self, CleanMesh, Placement};
 use crate::instances::{self, Instance};
+use crate::paging::paged;
 use crate::{Material, Mesh, Monitor, Node, Settings, Stage};
 use families::Families;
 use fences::Fences;
@@ -148,7 +150,7 @@ fn build(
 fn finish(group: Formed, step: f64, snap_error: f32) -> Group {
     let in_mesh_space = |error: f32| round_up(f64::from(error) * step);
     Group {
-        clusters: group.clusters.into_iter().map(Arc::unwrap_or_clone).collect(),
+        clusters: paged(|| group.clusters.into_iter().map(Arc::unwrap_or_clone).collect()),
         lod_sphere: group.ball.in_mesh_space(step),
         lod_error: group.errors.map_or(ROOT_ERROR, |errors| in_mesh_space(errors.lod)),
         deviation: group

@@ -20,8 +20,12 @@ pub(super) struct Neighbours<'a> {
 }
 
 impl Whereabouts {
-    pub fn new(clusters: Vec<(usize, Arc<Cluster>)>) -> Self {
-        let boxes = clusters.iter().map(|(_, cluster)| cluster.bounds().map(|c| c.as_dvec3()));
+    /// `boxes` are those around the clusters.
+    pub fn new(
+        clusters: Vec<(usize, Arc<Cluster>)>,
+        boxes: impl Iterator<Item = [IVec3; 2]>,
+    ) -> Self {
+        let boxes = boxes.map(|corners| corners.map(|corner| corner.as_dvec3()));
         let tree = BoxTree::new(boxes.map(|corners| Aabb::around(corners, 0.0)).zip(0..).collect());
         Self { clusters, tree }
     }

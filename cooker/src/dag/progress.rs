@@ -1,7 +1,7 @@
 //! Reports progress from all threads, and notices cancellation.
 
 use super::BuildError;
-use crate::{Monitor, Stage};
+use crate::{Journal, Monitor, Stage};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Making the leaves takes about as long as simplifying half as many triangles, and all levels
@@ -18,6 +18,10 @@ impl<'a> Progress<'a> {
     pub fn new(monitor: &'a dyn Monitor, source_triangles: usize) -> Self {
         let total = WORK_PER_TRIANGLE * source_triangles.max(1) as f32;
         Self { monitor, total, done: AtomicUsize::new(0) }
+    }
+
+    pub fn journal(&self) -> Option<&'a Journal> {
+        self.monitor.journal()
     }
 
     /// Counts work on some triangles.

@@ -112,7 +112,7 @@ impl Soup {
                 ..self.share_vertices(triangles, origin, |triangle| members[triangle as usize])
             }
         };
-        parts.into_par_iter().zip(origins).map(mesh).collect()
+        parts.into_par_iter().zip(origins).map(mesh).map(crate::paging::page_out).collect()
     }
 
     /// Without what lies far from the rest, so that the origin is near the detail.

@@ -23,27 +23,31 @@ impl SortedMesh {
 }
 
 pub fn sort(dag: Dag, source_triangles: u64) -> SortedMesh {
-    let mut sorted: Vec<(usize, Group)> = dag.groups.into_iter().enumerate().collect();
-    sorted.par_sort_by(|a, b| b.1.lod_error.total_cmp(&a.1.lod_error));
-    let mut ids = vec![GroupId::NONE; sorted.len()];
-    for (id, (old, _)) in (0..).zip(&sorted) {
-        ids[*old] = GroupId(id);
-    }
+    let Dag { groups: mut unsorted, step, .. } = dag;
+    let mut order = Vec::from_iter(0..unsorted.len());
+    order.par_sort_by(|&a, &b| unsorted[b].lod_error.total_cmp(&unsorted[a].lod_error));
+    let mut ids = vec![GroupId::NONE; order.len()];
+    (0..).zip(&order).for_each(|(id, &old)| ids[old] = GroupId(id));
 
-    let (groups, mut counts): (Vec<_>, Vec<_>) =
-        sorted.par_iter().map(|(_, group)| (record(group, dag.step), count(group))).unzip();
-    let mut clusters: Vec<_> = sorted.into_iter().map(|(_, group)| group.clusters).collect();
-    for cluster in clusters.iter_mut().flatten() {
+    // The clusters are visited in the order in which they were made, and lie in memory.
+    let describe = |group: &Group| {
+        crate::paging::keep_pace();
+        (record(group, step), count(group))
+    };
+    let described: Vec<_> = unsorted.par_iter().map(describe).collect();
+    let (groups, mut counts): (Vec<_>, Vec<_>) = order.iter().map(|&old| described[old]).unzip();
+    for cluster in unsorted.iter_mut().flat_map(|group| &mut group.clusters) {
         if let Some(finer) = &mut cluster.finer_group {
             *finer = ids[finer.0 as usize];
             counts[finer.0 as usize].coarser_triangles += cluster.triangles.len() as u32;
         }
     }
+    let clusters = order.iter().map(|&old| std::mem::take(&mut unsorted[old].clusters)).collect();
 
     let record = MeshRecord {
         origin: dag.origin.into(),
         source_triangles,
-        step: if groups.is_empty() { 1.0 } else { dag.step },
+        step: if groups.is_empty() { 1.0 } else { step },
         quantization_error: dag.quantization_error,
         group_count: groups.len() as u32,
         root_groups: groups.partition_point(|group| group.lod_error == ROOT_ERROR) as u32,

@@ -84,6 +84,7 @@ fn write_pages(
     monitor: &dyn Monitor,
 ) -> Result<Vec<PageRecord>, CookError> {
     let encode = |members: &Vec<PageMember>| {
+        crate::paging::keep_pace();
         let groups = members.iter().map(|m| &meshes[m.mesh as usize].clusters[m.group.0 as usize]);
         EncodedPage::new(&groups.flatten().collect::<Vec<&Cluster>>())
     };

@@ -21,6 +21,7 @@ pub fn round(dag: &mut Dag, are_generated: bool) {
     let step = |bits: u32| std::f32::consts::PI / (1 << bits) as f32;
     let Some(bits) = (least..FULL_BITS).find(|&bits| step(bits) <= coarsest_step) else { return };
     dag.groups.par_iter_mut().flat_map_iter(|group| &mut group.clusters).for_each(|cluster| {
+        crate::paging::keep_pace();
         cluster.normals.iter_mut().for_each(|normal| *normal = round_normal(*normal, bits));
     });
 }

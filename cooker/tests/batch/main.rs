@@ -4,6 +4,8 @@ mod build_tools;
 mod caching;
 mod interruptions;
 mod naming;
+#[cfg(all(any(target_os = "linux", target_os = "macos"), target_pointer_width = "64"))]
+mod paging;
 mod policies;
 mod project;
 #[cfg(feature = "remote-cache")]

@@ -137,7 +137,7 @@ fn an_unsupported_model_is_named_and_fails_a_strict_build() {
 }
 
 #[test]
-fn an_asset_too_large_for_memory_is_refused_with_its_figure() {
+fn a_budget_too_small_even_with_temporary_files_is_refused_with_the_figure() {
     let project = Project::with(&["assets/a.obj"]);
     project.sculpt("assets/large.ply", 50_000, 1);
     let run = project.build("--memory 3M").exits(1).says("large.ply: needs about").says("3.00 MiB");

@@ -33,6 +33,18 @@ fn assert_finds(problems: Vec<String>, words: &str) {
 }
 
 #[test]
+fn a_triangle_with_no_area_may_be_kept_or_left_out() {
+    // Three points in a line, which stay a triangle, and a line between two, which does not.
+    let positions = vec![Vec3::ZERO, Vec3::X, Vec3::Y, 2.0 * Vec3::X, 3.0 * Vec3::X, Vec3::Z];
+    let triangles = vec![[0, 1, 2], [1, 3, 4], [0, 5, 5]];
+    let scene =
+        vgeo_cook::Scene::from(vgeo_cook::Mesh { positions, triangles, ..Default::default() });
+    let file = cooked(scene.clone());
+    assert_eq!(file.tables().groups[0].triangles, 2);
+    assert_eq!(verify(&file, Some(scene)).problems, [""; 0]);
+}
+
+#[test]
 fn sound_files_pass_and_their_claims_are_near_the_truth() {
     assert_eq!(verify(&SCULPT, None).problems, [""; 0]);
     let found = verify(&cooked(kit(1e6)), Some(kit(1e6)));

@@ -136,31 +136,51 @@ impl<const N: usize> Plan<N> {
         let rounder = |shift: &u32| counts[*shift as usize..].iter().sum::<usize>();
         let bold = (common + 1..=MAX_SHIFT).rfind(|it| 3 * rounder(it) > context.predictions.len());
 
-        let dampings = 0..if matches!(context.predictor, Predictor::Parallelogram) {
-            DAMPINGS.len()
-        } else {
-            1
-        };
-        let plans = dampings.map(|damping| Self::with(values, context, damping, common, false));
-        let plain = plans.min_by_key(|plan| plan.cost).expect("there is a predictor");
+        let mut damping = 0;
+        if matches!(context.predictor, Predictor::Parallelogram) {
+            // Where half of the vertices choose wrongly, the choice matters little.
+            let later = Context {
+                predictions: &context.predictions[context.predictions.len() / 2..],
+                ..context
+            };
+            let cost = |&damping: &usize| {
+                let codes = later
+                    .predictions
+                    .iter()
+                    .map(|it| Self::codes_of(it, values, later, damping, common));
+                codes.map(|codes| codes.into_iter().map(bit_length).sum::<u32>()).sum::<u32>()
+            };
+            damping = (0..DAMPINGS.len()).min_by_key(cost).unwrap_or(0);
+        }
+        let plain = Self::with(values, context, damping, common, false);
         let bold = bold.map(|shift| Self::with(values, context, plain.damping, shift, true));
         bold.filter(|bold| bold.cost < plain.cost).unwrap_or(plain)
     }
 
+    #[inline(always)]
+    fn codes_of(
+        prediction @ &Prediction { from, vertex }: &Prediction,
+        values: &Values,
+        context: Context,
+        damping: usize,
+        shift: u32,
+    ) -> [u32; N] {
+        let predicted = match context.predictor {
+            Predictor::Parallelogram => parallelogram(values, from, DAMPINGS[damping]),
+            Predictor::Unfolding(weights) => unfolding::predict(values, *prediction, weights),
+            Predictor::Guesses(guesses) => guesses[usize::from(vertex)],
+        };
+        let (value, predicted) = (values[usize::from(vertex)], coarsen(predicted, shift));
+        from_fn(|lane| zigzag((value[lane] >> shift).wrapping_sub(predicted[lane])))
+    }
+
     fn with(values: &Values, context: Context, damping: usize, shift: u32, has_fine: bool) -> Self {
         let mut cost = 0;
-        let code = |prediction @ &Prediction { from, vertex }: &Prediction| {
-            let value = values[usize::from(vertex)];
-            let predicted = match context.predictor {
-                Predictor::Parallelogram => parallelogram(values, from, DAMPINGS[damping]),
-                Predictor::Unfolding(weights) => unfolding::predict(values, *prediction, weights),
-                Predictor::Guesses(guesses) => guesses[usize::from(vertex)],
-            };
-            let predicted = coarsen(predicted, shift);
-            let codes =
-                from_fn(|lane| zigzag((value[lane] >> shift).wrapping_sub(predicted[lane])));
+        let code = |prediction: &Prediction| {
+            let codes = Self::codes_of(prediction, values, context, damping, shift);
             cost += codes.iter().map(|&code| bit_length(code)).sum::<u32>();
             if has_fine {
+                let value = values[usize::from(prediction.vertex)];
                 cost += 2 + N as u32 * shift.saturating_sub(roundness(value));
             }
             codes
@@ -175,14 +195,19 @@ impl<const N: usize> Plan<N> {
         let mut counts = [0; 33];
         self.codes.iter().for_each(|codes| counts[bit_length(codes[field]) as usize] += 1);
         let longest = counts.iter().rposition(|&count| count > 0).unwrap_or(0) as u32;
-        let waste = |floor: &u32| {
-            let waste_of = |length: u32| match length.checked_sub(*floor) {
-                None => floor - length,
-                Some(class) => u32::from(class >= class_count(N)) * ESCAPE_BITS,
-            };
-            (0..=longest).map(|length| counts[length as usize] * waste_of(length)).sum::<u32>()
-        };
-        (0..=longest.saturating_sub(class_count(N) - 1)).rev().min_by_key(waste).unwrap_or(0)
+        // Each higher floor wastes a bit on all codes that were no longer than the last.
+        let (mut best, mut wasted, mut short, mut escapes) =
+            ((u32::MAX, 0), 0, 0, self.codes.len() as u32);
+        escapes -= counts[..class_count(N) as usize - 1].iter().sum::<u32>();
+        for floor in 0..=longest.saturating_sub(class_count(N) - 1) {
+            escapes -= counts[(floor + class_count(N) - 1) as usize];
+            if wasted + escapes * ESCAPE_BITS <= best.0 {
+                best = (wasted + escapes * ESCAPE_BITS, floor);
+            }
+            short += counts[floor as usize];
+            wasted += short;
+        }
+        best.1
     }
 
     pub fn write(

@@ -10,8 +10,8 @@ use super::walk::{self, Prediction, VertexOrder};
 use super::*;
 use crate::{Cluster, FormatError, Page, frame};
 use crate::{MAX_CLUSTER_TRIANGLES, MAX_CLUSTER_VERTICES, MAX_PAGE_BYTES};
+use foldhash::{HashMap, HashMapExt};
 use glam::IVec2;
-use std::collections::HashMap;
 
 /// Even a page of lone triangles, whose every field escapes its classes, has fewer raw bytes.
 const MAX_RAW_BYTES_A_BYTE: usize = 4;

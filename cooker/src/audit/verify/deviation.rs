@@ -5,7 +5,7 @@
 
 use super::coverage::Views;
 use super::probe::{Budget, Maximum, Probe};
-use super::surface::{Surface, area};
+use super::surface::{Surface, Triangle, area};
 use super::{Coverage, Measurement, Verification, hierarchy};
 use crate::Mesh;
 use crate::audit::ErrorKind;
@@ -76,7 +76,7 @@ impl Verification {
         if errors.is_empty() {
             return Ok(());
         }
-        let source = (0..check.source.len()).into_par_iter().map(|at| check.source.triangle(at));
+        let source = (0..check.source.len()).into_par_iter().filter_map(|at| check.face(at));
         let views = Views::of(source);
         for error in errors {
             let pixels_across = views.diameter / f64::from(error);
@@ -151,12 +151,10 @@ struct MeshCheck<'a> {
 impl<'a> MeshCheck<'a> {
     fn new(reader: &'a Reader, mesh: u32, source: Mesh) -> Self {
         let record = &reader.tables().meshes[mesh as usize];
-        let Mesh { origin, positions, mut triangles, .. } = { source };
+        let Mesh { origin, positions, triangles, .. } = { source };
         let shift = origin - DVec3::from(record.origin);
         let positions: Vec<_> = positions.into_par_iter().map(|p| p.as_dvec3() + shift).collect();
         let area_of = |triangle: &[u32; 3]| area(triangle.map(|v| positions[v as usize]));
-        // What has no area is no part of the surface.
-        triangles.retain(|triangle| area_of(triangle) > 0.0);
         let count = triangles.len().max(1);
         let samples = SAMPLES.clamp(SAMPLES_A_TRIANGLE[1] * count, SAMPLES_A_TRIANGLE[0] * count);
         Self {
@@ -169,6 +167,12 @@ impl<'a> MeshCheck<'a> {
             },
             source: Surface::new(positions, triangles),
         }
+    }
+
+    /// A triangle of the source, if it has an area. One that has none need not be kept, but may be,
+    /// since it can join its neighbours' edges.
+    fn face(&self, index: usize) -> Option<Triangle> {
+        Some(self.source.triangle(index)).filter(|&triangle| area(triangle) > 0.0)
     }
 
     fn name(&self) -> &str {
@@ -221,9 +225,8 @@ impl<'a> MeshCheck<'a> {
         let (worst, floor) = (Maximum::default(), floor.max(self.allowed(0.0)));
         (0..self.source.len()).into_par_iter().step_by(TASK_TRIANGLES).for_each(|first| {
             let mut probe = Probe::new(cut, self.budget, floor, &worst);
-            for index in first..self.source.len().min(first + TASK_TRIANGLES) {
-                probe.triangle(self.source.triangle(index));
-            }
+            let indices = first..self.source.len().min(first + TASK_TRIANGLES);
+            indices.filter_map(|index| self.face(index)).for_each(|face| probe.triangle(face));
         });
         worst.get()
     }

@@ -43,8 +43,7 @@ pub(super) struct Candidate {
 }
 
 /// The part of a reference that a group stands for.
-pub(super) struct Original<'a> {
-    reference: &'a Reference,
+pub(super) struct Original {
     surface: Surface,
     portion: Portion,
 }
@@ -62,11 +61,11 @@ pub(super) struct Comparison {
     pub witnesses: Vec<[Vec3A; 2]>,
 }
 
-impl<'a> Original<'a> {
+impl Original {
     /// `proven` are further clusters, each with its bound. A candidate may be near those instead,
     /// and does not stand for them.
     pub fn new(
-        reference: &'a Reference,
+        reference: &Reference,
         portion: Portion,
         proven: &[(&vgeo_format::Cluster, f32)],
         origin: IVec3,
@@ -75,7 +74,7 @@ impl<'a> Original<'a> {
         let adjacencies: Vec<_> = proven.iter().map(|own| Adjacency::of(own.0)).collect();
         let proven = proven.iter().zip(&adjacencies).map(|(own, edges)| (own.0, edges, own.1));
         let clusters = held.map(|c| (&*c.cluster, &c.adjacency, c.slack)).chain(proven);
-        Self { reference, surface: Surface::new(clusters, origin), portion }
+        Self { surface: Surface::new(clusters, origin), portion }
     }
 
     /// The distance from a point, or any distance that is near enough.
@@ -132,11 +131,16 @@ impl Candidate {
         }
     }
 
-    /// What each cluster stands for, of an original that is only kept up and not measured against.
-    pub fn take_over(&self, original: &Original, expected: f32, tasks: usize) -> Vec<Portion> {
+    /// What each cluster stands for, of an original that is only kept up and not measured against,
+    /// and the distance within which all of that was handed on.
+    pub fn take_over(
+        &self,
+        original: &Original,
+        expected: f32,
+        tasks: usize,
+    ) -> (Vec<Portion>, f32) {
         let (proof, portions) = self.share_all_out(original, &[], self.no_proof(expected), tasks);
-        original.reference.note_reach(&original.portion, proof.limit + self.rounding);
-        portions
+        (portions, proof.limit + self.rounding)
     }
 
     fn no_proof(&self, limit: f32) -> Proof {
@@ -242,7 +246,7 @@ impl Candidate {
             }
             let own =
                 std::iter::from_fn(|| fragments.next_if(|fragment| fragment.cluster == cluster));
-            pieces.extend(own.map(|fragment| (fragment.triangle, fragment.piece())));
+            pieces.extend(own.map(|fragment| (fragment.triangle as u8, fragment.piece())));
 
             with_wide_instructions(
                 #[inline(always)]

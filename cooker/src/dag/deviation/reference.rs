@@ -2,6 +2,9 @@
 
 use super::piece::Piece;
 use super::surface::Adjacency;
+use crate::journal::{put, take};
+use crate::paging::{page_out, paged};
+use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -34,17 +37,17 @@ impl Reference {
         let typical_slack = percentile(clusters.iter().map(|own| own.1), 90);
         let prepare =
             |(cluster, slack, held): (Arc<Cluster>, f32, Option<&Portion>)| ReferenceCluster {
-                adjacency: Adjacency::of(&cluster),
+                adjacency: page_out(Adjacency::of(&cluster)),
                 cluster,
                 slack,
-                stands_in_for: held.into_iter().flat_map(Portion::clusters).collect(),
+                stands_in_for: paged(|| held.into_iter().flat_map(Portion::clusters).collect()),
                 reach: AtomicU32::new(slack.to_bits()),
             };
         Self { clusters: clusters.into_par_iter().map(prepare).collect(), triangles, typical_slack }
     }
 
     /// Notes that a portion has been handed to clusters that are within `bound` of it.
-    pub(super) fn note_reach(&self, portion: &Portion, bound: f32) {
+    pub fn note_reach(&self, portion: &Portion, bound: f32) {
         for cluster in portion.clusters() {
             self.clusters[cluster as usize].reach.fetch_max(bound.to_bits(), Relaxed);
         }
@@ -81,10 +84,11 @@ pub(in crate::dag) fn percentile(values: impl Iterator<Item = f32>, percent: usi
 }
 
 /// Part of a reference triangle.
-#[derive(Clone, Copy)]
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
 pub(super) struct Fragment {
     pub cluster: u32,
-    pub triangle: u8,
+    pub triangle: u32,
     corners: [[u16; 4]; 2],
 }
 
@@ -97,7 +101,7 @@ impl Fragment {
     pub fn new(cluster: u32, triangle: u8, piece: Piece) -> Self {
         Self {
             cluster,
-            triangle,
+            triangle: triangle.into(),
             corners: [piece.u, piece.v]
                 .map(|at| (at * Self::STEPS + 0.5).to_array().map(|at| at as u16)),
         }
@@ -128,6 +132,18 @@ impl Portion {
         Self { whole: vec![(index as u32, all)], fragments: Vec::new() }
     }
 
+    pub fn put(&self, entry: &mut Vec<u8>) {
+        let (clusters, triangles): (Vec<u32>, Vec<u128>) = self.whole.iter().copied().unzip();
+        put(entry, &clusters);
+        put(entry, &triangles);
+        put(entry, &self.fragments);
+    }
+
+    pub fn take(entry: &mut &[u8]) -> Option<Self> {
+        let whole = take(entry)?.into_iter().zip(take(entry)?).collect();
+        Some(Self { whole, fragments: take(entry)? })
+    }
+
     /// The reference's clusters that it has parts of, some of them more than once.
     fn clusters(&self) -> impl Iterator<Item = u32> {
         let whole = self.whole.iter().map(|entry| entry.0);
@@ -156,7 +172,7 @@ impl Portion {
             whole.extend_from_slice(&portion.whole);
             fragments.extend_from_slice(&portion.fragments);
         }
-        let mut order: Vec<(u32, u8, u32)> = Vec::with_capacity(fragments.len());
+        let mut order: Vec<(u32, u32, u32)> = Vec::with_capacity(fragments.len());
         order.extend(fragments.iter().enumerate().map(|(i, f)| (f.cluster, f.triangle, i as u32)));
         order.sort_unstable();
         let mut joined = Self::default();

@@ -224,6 +224,7 @@ impl Surface {
 }
 
 /// Which triangles of a cluster share edges.
+#[derive(Clone)]
 pub(in crate::dag) struct Adjacency {
     neighbours: Box<[[u8; 3]]>,
     /// The triangle and first corner of each edge with no neighbour in the cluster.

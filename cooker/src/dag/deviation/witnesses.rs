@@ -2,6 +2,7 @@
 //! next level's simplification, since any error that it adds is added to theirs.
 
 use super::cover::lane_of_greatest;
+use crate::journal::{put, take, take_array};
 use glam::{IVec3, Vec3A, Vec4};
 use vgeo_format::Cluster;
 
@@ -47,7 +48,7 @@ impl Witnesses {
 }
 
 /// A cluster's witnesses, in 16 bits an axis, since they wait in memory for a whole level.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::dag) struct PackedWitnesses {
     step: f32,
     /// Two for each triangle, from the cluster's first vertex.
@@ -71,6 +72,16 @@ impl PackedWitnesses {
             (offset / step + Vec3A::splat(0.5).copysign(offset)).to_array().map(|at| at as i16)
         };
         Self { step, offsets: offsets.iter().map(pack).collect() }
+    }
+
+    pub fn put(&self, entry: &mut Vec<u8>) {
+        put(entry, &[self.step]);
+        put(entry, &self.offsets);
+    }
+
+    pub fn take(entry: &mut &[u8]) -> Option<Self> {
+        let [step] = take_array(entry)?;
+        Some(Self { step, offsets: take(entry)?.into() })
     }
 
     /// Each with its triangle, given where the cluster's first vertex is.

@@ -37,7 +37,7 @@ pub(super) fn measure(members: &[Loose], draft: Draft, judge: &Judge) -> Replace
         judge.errors(&draft, Vec2::new(from_source, bound).length().max(strayed).max(1.0));
     (errors.is_aggregate, errors.strayed) = (true, strayed);
     errors.lod = errors.lod.max(draft.shape_error);
-    Replacement { clusters: clusters.into_iter().zip(handovers).collect(), errors }
+    Replacement { clusters: clusters.into_iter().zip(handovers).collect(), errors, reach: 0.0 }
 }
 
 /// The root-mean-square distance from a patch to the source's samples, if they outnumber its triangles.

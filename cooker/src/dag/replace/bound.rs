@@ -19,7 +19,7 @@ const RETRIES: usize = 2;
 /// The part of the source that a group stands for.
 pub(super) struct Claim<'a> {
     members: &'a [Loose],
-    original: Original<'a>,
+    original: Original,
     /// Points of the source that steer the collapses.
     samples: Vec<(u32, Vec3A)>,
 }
@@ -50,12 +50,12 @@ impl Attempt {
 }
 
 /// What the members stand for in one of the level's references.
-fn original<'a>(
+fn original(
     members: &[Loose],
-    (level, reference): (&Level<'a>, usize),
+    (level, reference): (&Level, usize),
     proven: &[(&Cluster, f32)],
     origin: IVec3,
-) -> Original<'a> {
+) -> Original {
     let portion = Portion::join(members.iter().map(|member| &member.handover.portions[reference]));
     Original::new(&level.references[reference], portion, proven, origin)
 }
@@ -64,14 +64,21 @@ impl<'a> Claim<'a> {
     /// `None` where other groups stand for all of the source.
     pub fn new(members: &'a [Loose], group: &Welded, level: &Level<'a>) -> Option<Self> {
         let original = original(members, (level, 0), &[], group.origin);
-        (!original.is_empty()).then(|| Self { members, original, samples: group.samples(members) })
+        // Where most vertices go, they are samples enough.
+        let samples = group.samples(members, !level.may_skip);
+        (!original.is_empty()).then_some(Self { members, original, samples })
     }
 
     pub fn collapse(&self, group: &Welded, judge: &Judge) -> Option<Draft> {
-        judge.collapse(&Task {
-            source_distance: Some(&|point, near_enough| self.original.distance(point, near_enough)),
-            ..group.task(&self.samples, judge.level)
-        })
+        let distance = |point, near_enough| self.original.distance(point, near_enough);
+        let mut task =
+            Task { source_distance: Some(&distance), ..group.task(&self.samples, judge.level) };
+        task.rounds_coarsely = judge.level.is_large && judge.level.fences.is_empty();
+        if judge.level.may_skip {
+            task.least_triangles = group.target_triangles(judge.level.kept_share.powi(2));
+            task.free_error = judge.error_while_cheap();
+        }
+        judge.collapse(&task)
     }
 
     pub fn prove(mut self, draft: Draft, judge: &Judge<'a>) -> Replacement {
@@ -95,14 +102,16 @@ impl<'a> Claim<'a> {
         };
         let mut clusters: Vec<_> =
             best.clusters.into_iter().zip(portions).map(handover_of).collect();
-        for reference in 1..level.references.len() {
-            let original = original(members, (level, reference), &[], origin);
-            let portions = best.candidate.take_over(&original, bound, level.tasks);
+        let mut reach = 0.0;
+        if level.references.len() > 1 {
+            let next = original(members, (level, 1), &[], origin);
+            let portions;
+            (portions, reach) = best.candidate.take_over(&next, bound, level.tasks);
             for ((_, handover), portion) in clusters.iter_mut().zip(portions) {
                 handover.portions.push(portion);
             }
         }
-        Replacement { clusters, errors }
+        Replacement { clusters, errors, reach }
     }
 
     /// Every coarser level would inherit an outlier, so this collapses again with the places that

@@ -6,11 +6,14 @@
 
 mod aggregate;
 mod bound;
+mod entry;
 mod layering;
 mod resurface;
 mod thin;
 mod welded;
 mod widen;
+
+pub(super) use entry::put_cluster;
 
 use super::ERROR_GROWTH;
 use super::deviation::{PackedWitnesses, Portion, Reference};
@@ -58,7 +61,7 @@ pub(super) struct Errors {
 }
 
 /// What a cluster hands on to those that replace it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Handover {
     /// Its part of each of the references; none in an aggregate.
     pub portions: Vec<Portion>,
@@ -80,9 +83,12 @@ pub(super) struct Loose {
     pub handover: Handover,
 }
 
+#[derive(Clone)]
 pub(super) struct Replacement {
     pub clusters: Vec<(Cluster, Handover)>,
     pub errors: Errors,
+    /// The distance within which the next reference was handed on, if there is one.
+    pub reach: f32,
 }
 
 /// What is the same for all groups of a level.
@@ -97,6 +103,10 @@ pub(super) struct Level<'a> {
     pub keeps_bound: bool,
     /// The share of the triangles to keep.
     pub kept_share: f64,
+    /// It lies over a large surface, whose bytes count for more than the last few percent of error.
+    pub is_large: bool,
+    /// Collapses may go on to the next level's share, while the group itself is cheap to draw.
+    pub may_skip: bool,
     /// How many tasks may share the measuring of one group.
     pub tasks: usize,
     /// How far the leaves are from the source.
@@ -255,6 +265,12 @@ impl<'a> Judge<'a> {
         let coverage = self.portrait.get().map_or_else(outline, Portrait::mean_coverage);
         draft.patch.triangles.len() as f32 * self.cost(draft).powi(2)
             <= CHEAP_TRIANGLES_PER_PIXEL * coverage
+    }
+
+    /// The error up to which the group's own triangles are cheap enough to need no coarser ones.
+    fn error_while_cheap(&self) -> f32 {
+        let outline = self.pieces.areas.iter().sum::<f32>() / 4.0;
+        (CHEAP_TRIANGLES_PER_PIXEL * outline / self.group.patch.triangles.len() as f32).sqrt()
     }
 
     fn clusters_of(&self, patch: &Patch) -> Vec<Cluster> {

@@ -67,8 +67,8 @@ impl Welded {
         kept > 0 && kept as f64 <= MOST_KEPT * self.patch.triangles.len() as f64
     }
 
-    /// The vertices, and the members' witnesses. A leaf has none, and gives its edges' middles.
-    pub fn samples(&self, members: &[Loose]) -> Vec<(u32, Vec3A)> {
+    /// The vertices, and the members' witnesses. A leaf has none, and may give its edges' middles.
+    pub fn samples(&self, members: &[Loose], with_middles: bool) -> Vec<(u32, Vec3A)> {
         let (mut samples, mut first) = (self.patch.vertex_samples(self.origin, &self.locked), 0);
         for Loose { cluster, handover, level, .. } in members {
             let position =
@@ -80,7 +80,7 @@ impl Welded {
                     .map(|(triangle, point)| (first + triangle, point)),
             );
             for (&[a, b, c], triangle) in
-                cluster.triangles.iter().zip(first..).filter(|_| *level == 0)
+                cluster.triangles.iter().zip(first..).filter(|_| with_middles && *level == 0)
             {
                 let edges = [(a, b), (b, c), (c, a)].into_iter().filter(|edge| edge.0 < edge.1);
                 samples.extend(
@@ -116,6 +116,8 @@ impl Welded {
             palette: level.palette,
             target_triangles: self.target_triangles(level.kept_share),
             free_error: 0.0,
+            least_triangles: 0,
+            rounds_coarsely: false,
             most_error: f32::MAX,
             inherited_error: self.inherited.deviation,
         }

@@ -4,11 +4,14 @@
 //! pictures are compared. A [`Portrait`] does this for one group alone, to choose its replacement.
 //! The [`review`] does it for the whole asset, where parts hide and show through each other.
 
+mod blocks;
 mod film;
 mod model;
 mod palette;
 mod picture;
+mod plane;
 mod portrait;
+mod raster;
 mod review;
 mod view;
 

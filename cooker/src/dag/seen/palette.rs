@@ -3,6 +3,7 @@
 use crate::Material;
 use crate::swatch::Swatch;
 use glam::{Affine2, Vec2, Vec3A, Vec4};
+use std::sync::LazyLock;
 use vgeo_format::{MaterialRecord, TextureRole, TextureSlot};
 
 /// Even clear glass shows its shape, in what it reflects.
@@ -20,6 +21,21 @@ pub(in crate::dag) fn linear(color: [u8; 4]) -> Vec4 {
 pub(in crate::dag) fn gamma(color: Vec4) -> Vec4 {
     let color = color.clamp(Vec4::ZERO, Vec4::ONE);
     color.sqrt().with_w(color.w)
+}
+
+/// sRGB's own curve, for each byte.
+static DECODED: LazyLock<[f32; 256]> = LazyLock::new(|| {
+    std::array::from_fn(|byte| match byte as f64 / 255.0 {
+        dark if dark <= 0.04045 => (dark / 12.92) as f32,
+        value => ((value + 0.055) / 1.055).powf(2.4) as f32,
+    })
+});
+
+/// A stored colour's linear light, as the runtime finds it.
+#[inline]
+pub(super) fn decoded(color: [u8; 4]) -> Vec3A {
+    let table = &*DECODED;
+    Vec3A::new(table[color[0] as usize], table[color[1] as usize], table[color[2] as usize])
 }
 
 /// The looks of a scene's materials.

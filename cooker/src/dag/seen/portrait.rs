@@ -30,7 +30,8 @@ const UNNOTICED_PIXELS: f32 = 8.0;
 
 /// For each side, the source's coverage and light over those of the triangles that stand for it.
 /// It is handed up the levels, so that small misses are made good instead of adding up.
-#[derive(Clone, Copy)]
+#[repr(transparent)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 pub(in crate::dag) struct Debt([Vec2; SIDES]);
 
 impl Default for Debt {

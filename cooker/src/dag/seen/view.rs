@@ -44,7 +44,7 @@ impl View {
     #[inline]
     pub fn project(&self, position: Vec3A) -> Vec3A {
         let [x, y, z] = self.rows;
-        Vec3A::new(position.dot(x), position.dot(y), position.dot(z)) + self.offset
+        glam::Mat3A::from_cols(x, y, z).transpose() * position + self.offset
     }
 
     /// The point that lands at a place and a height.

@@ -19,7 +19,7 @@ use mesh::{Blade, END, Mesh};
 use quadric::{Linear, Quadric};
 use queue::Queue;
 pub(super) use samples::Query;
-use samples::Samples;
+use samples::{Samples, Surroundings};
 use shading::Shading;
 
 /// A collapse may miss a sample by this many times its quadric's root mean square. Less favours the
@@ -41,6 +41,12 @@ const LEAST_TURN_COSINE: f32 = 0.2;
 
 /// Errors up to this share of the inherited one are free, since no bound can be below that.
 const FREE_SHARE_OF_INHERITED: f32 = 0.5;
+/// A collapse is early only while it costs less than this share of what is free.
+const EARLY_SHARE_OF_FREE: f32 = 0.4;
+/// A coarse lattice's step is at most this share of the error, and adds a fiftieth to the mean distance.
+const STEP_PER_ERROR: f32 = 1.0 / 6.0;
+/// Pages leave out no more low bits than this has.
+const MOST_STEP: u32 = 1 << 15;
 /// Keeps a vertex near the middle of its edge along directions in which its quadric is flat.
 const DAMPING: f64 = 1e-3;
 /// A ring is smooth if all its triangles face within this cosine of their mean.
@@ -66,10 +72,14 @@ pub(super) struct Task<'a> {
     pub target_triangles: usize,
     /// Collapses within this error are made even when the target has been reached.
     pub free_error: f32,
+    /// But not once this few triangles are left.
+    pub least_triangles: usize,
     /// None is made that costs more than this, even if the target is then missed.
     pub most_error: f32,
     /// The distance from the source that the patch already has.
     pub inherited_error: f32,
+    /// Vertices that move go to a lattice as coarse as the error allows, which takes fewer bytes.
+    pub rounds_coarsely: bool,
 }
 
 /// Limits for a patch of loose pieces, which may be dropped instead.
@@ -138,6 +148,7 @@ struct Simplifier<'a> {
     looks: Looks,
     shading: Shading<'a>,
     samples: Samples,
+    surroundings: Surroundings,
     queue: Queue<Proposal>,
     collapses: u32,
     /// The measured error that a collapse may have; it only rises.
@@ -147,10 +158,14 @@ struct Simplifier<'a> {
     look_error: f32,
     shading_error: f32,
     free_error: f32,
+    least_triangles: usize,
     moves_vertices: bool,
+    rounds_coarsely: bool,
     lets_rough_parts_fold: bool,
     /// Whether the last collapse that was measured left a sample too far from its own triangles.
     missed_a_sample: bool,
+    /// Whether it lay inside a smooth surface.
+    is_smooth: bool,
     // Scratch space.
     ring: Vec<Blade>,
     new_triangles: Vec<u32>,
@@ -158,6 +173,7 @@ struct Simplifier<'a> {
     pairs: Pairs,
     probes: Query,
     marks: Vec<u32>,
+    others: Vec<u32>,
 }
 
 impl<'a> Simplifier<'a> {
@@ -170,11 +186,13 @@ impl<'a> Simplifier<'a> {
             piece_of_point: task.loose.map_or(&[], |loose| loose.piece_of_point),
             spare_triangles: task.loose.map_or(Vec::new(), |loose| loose.spare_triangles.to_vec()),
             moves_vertices: task.loose.is_none_or(|loose| loose.moves_vertices),
+            rounds_coarsely: task.rounds_coarsely,
             most_error: task.most_error,
             vertices: vec![blank; mesh.points.len()],
             looks: Looks::new(task.patch, &mesh, task.attributes),
             shading: Shading::new(task.palette, task.attributes.colors),
             samples: Samples::new(mesh.triangles.len(), task.samples.iter().copied()),
+            surroundings: Surroundings::default(),
             queue: Queue::new(3 * mesh.triangles.len()),
             collapses: 0,
             allowance: task.inherited_error * FREE_SHARE_OF_INHERITED,
@@ -182,14 +200,17 @@ impl<'a> Simplifier<'a> {
             look_error: 0.0,
             shading_error: 0.0,
             free_error: task.free_error,
+            least_triangles: task.least_triangles,
             lets_rough_parts_fold: false,
             missed_a_sample: false,
+            is_smooth: false,
             ring: Vec::new(),
             new_triangles: Vec::new(),
             new_corners: Vec::new(),
             pairs: Vec::new(),
             probes: Query::new(),
             marks: vec![END; mesh.points.len()],
+            others: Vec::new(),
             mesh,
         };
         let normals = simplifier.add_face_planes();
@@ -270,14 +291,17 @@ impl<'a> Simplifier<'a> {
     /// no earlier call used.
     #[inline]
     fn queue_edges_of_ring(&mut self, center: u32, mark: u32, wanted: impl Fn(u32) -> bool) {
-        for index in 0..self.ring.len() {
-            for other in [self.ring[index].next, self.ring[index].previous] {
-                if wanted(other) && std::mem::replace(&mut self.marks[other as usize], mark) != mark
-                {
-                    self.propose(center, other);
-                }
+        // Listed first without a branch, so that the proposals can overlap in the processor.
+        let mut count = 0;
+        self.others.resize(self.others.len().max(2 * self.ring.len()), 0);
+        for blade in &self.ring {
+            for other in [blade.next, blade.previous] {
+                let is_new = std::mem::replace(&mut self.marks[other as usize], mark) != mark;
+                self.others[count] = other;
+                count += usize::from(is_new & wanted(other));
             }
         }
+        (0..count).for_each(|index| self.propose(center, self.others[index]));
     }
 
     #[inline]
@@ -294,8 +318,10 @@ impl<'a> Simplifier<'a> {
     }
 
     fn propose(&mut self, a: u32, b: u32) {
-        let rank = |v: u32| (self.locked[v as usize], self.mesh.valences[v as usize]);
-        let (mut mover, mut keeper) = if rank(a) <= rank(b) { (a, b) } else { (b, a) };
+        let rank =
+            |v: u32| u32::from(self.locked[v as usize]) << 31 | self.mesh.valences[v as usize];
+        let mut mover = std::hint::select_unpredictable(rank(a) <= rank(b), a, b);
+        let mut keeper = a ^ b ^ mover;
         if self.locked[mover as usize]
             || self.mesh.valences[mover as usize] == 0
             || self.spare(mover) == 0
@@ -314,18 +340,17 @@ impl<'a> Simplifier<'a> {
 
         let (mut to, mut cost) = (onto, both.at(onto));
         if !self.stays(keeper) {
-            let at_mover = both.at(from);
-            if at_mover < cost {
-                (mover, keeper, to, cost) = (keeper, mover, from, at_mover);
-            }
-            let middle = (from + onto) / 2.0;
+            let (at_mover, middle) = (both.at(from), (from + onto) / 2.0);
             let best = round_to_lattice(both.minimum_near(middle, DAMPING));
             let at_best = both.at(best);
             if self.moves_vertices
-                && at_best < cost
-                && best.distance_squared(middle) <= 2.0 * length_squared
+                & (at_best < cost)
+                & (at_best < at_mover)
+                & (best.distance_squared(middle) <= 2.0 * length_squared)
             {
                 (to, cost) = (best, at_best);
+            } else if at_mover < cost {
+                (mover, keeper, to, cost) = (keeper, mover, from, at_mover);
             }
         }
         let to_peak = PEAK_PER_RMS * PEAK_PER_RMS / area;
@@ -349,7 +374,7 @@ impl<'a> Simplifier<'a> {
     }
 
     fn collapse_edges(&mut self, target_triangles: usize) {
-        loop {
+        while self.mesh.live > self.least_triangles {
             let most =
                 if self.mesh.live > target_triangles { self.most_error } else { self.free_error };
             let Some((key, mut proposal)) = self.queue.pop().filter(|next| next.0 <= most) else {
@@ -362,10 +387,14 @@ impl<'a> Simplifier<'a> {
             {
                 continue;
             }
-            self.allowance = self.allowance.max(key);
+            self.allowance = self.allowance.max(self.foreseen(key));
+            proposal.to = self.coarsely_rounded(&proposal, proposal.to.into());
             match self.measure_and_adjust(&mut proposal) {
                 Some(error) if error <= self.allowance => {
-                    self.collapse_unless_it_shows(proposal, error)
+                    let is_early = self.least_triangles > 0
+                        && self.mesh.live > 2 * self.least_triangles
+                        && key < EARLY_SHARE_OF_FREE * self.free_error;
+                    self.collapse_unless_it_shows(proposal, error, is_early)
                 }
                 Some(error) => self.queue.push(error, proposal),
                 None if proposal.refusals < MAX_REFUSALS => {
@@ -376,6 +405,27 @@ impl<'a> Simplifier<'a> {
                 None => {}
             }
         }
+    }
+
+    /// An error that the last collapses will reach, if one with this key is made now. A collapse
+    /// that stays within it need not wait, to be measured again.
+    fn foreseen(&self, key: f32) -> f32 {
+        if self.least_triangles == 0 {
+            return key;
+        }
+        // Errors grow in proportion on a smooth surface, and more slowly on a noisy one.
+        let growth = (self.mesh.live as f32 / self.least_triangles as f32).sqrt();
+        (key * growth).min(self.free_error).max(key)
+    }
+
+    /// A place for a collapse's vertex whose low bits are zero, unless that vertex need not move.
+    fn coarsely_rounded(&self, proposal: &Proposal, to: Vec3A) -> glam::Vec3 {
+        if !self.rounds_coarsely || to == self.mesh.at(proposal.keeper) {
+            return to.into();
+        }
+        let step = 1 << ((self.allowance * STEP_PER_ERROR) as u32).clamp(1, MOST_STEP).ilog2();
+        let (step, origin) = (f64::from(step), self.mesh.origin.as_dvec3());
+        (round_to_lattice((to.as_dvec3() + origin) / step) * step - origin).as_vec3()
     }
 
     /// Where the best place folds the surface, one of the edge's ends may not.
@@ -407,8 +457,8 @@ impl<'a> Simplifier<'a> {
             }
             let gap = sample - (to * weight + b * of_b + c * of_c);
             let shift = gap * ((1.0 - ADJUSTED_SHARE * self.allowance / error) / weight);
-            let adjusted =
-                Proposal { to: round_to_lattice((to + shift).as_dvec3()).as_vec3(), ..*proposal };
+            let to = round_to_lattice((to + shift).as_dvec3()).as_vec3a();
+            let adjusted = Proposal { to: self.coarsely_rounded(proposal, to), ..*proposal };
             match self.measure(&adjusted) {
                 Some(less) if less < error => (*proposal, error) = (adjusted, less),
                 _ => break,
@@ -437,7 +487,9 @@ impl<'a> Simplifier<'a> {
         {
             return None;
         }
-        let smooth = self.keeps_its_sides(changing, keeper, to)?;
+        let on_border =
+            self.vertices[mover as usize].on_border || self.vertices[keeper as usize].on_border;
+        let smooth = self.keeps_its_sides(changing, keeper, to)?.filter(|_| !on_border);
 
         self.new_triangles.clear();
         self.new_corners.clear();
@@ -447,21 +499,22 @@ impl<'a> Simplifier<'a> {
         }
         let vanishes = self.new_triangles.is_empty();
         if vanishes {
-            self.new_triangles =
-                samples::triangles_near(mesh, mesh.at(mover), |vertices| vertices.contains(&mover));
+            self.new_triangles.extend(self.surroundings.of(mesh, mover, self.ring[0].triangle));
             self.new_corners
                 .extend(self.new_triangles.iter().map(|&triangle| mesh.corners(triangle)));
             // No group simplifies to nothing.
             self.new_corners.first()?;
         }
         self.samples.take(changing.iter().map(|blade| blade.triangle));
-        let error = self.samples.query.farthest_from(&self.new_corners);
+        let error = match smooth.filter(|_| !vanishes) {
+            Some(up) => self.samples.query.highest_over_fan(&self.new_corners, up),
+            None => self.samples.query.farthest_from(&self.new_corners),
+        };
+        self.is_smooth = smooth.is_some();
         self.missed_a_sample = !vanishes && error > self.allowance;
 
         // On a smooth surface the way back is about as long as the way there.
-        let on_border =
-            self.vertices[mover as usize].on_border || self.vertices[keeper as usize].on_border;
-        if vanishes || error > self.allowance || smooth && !on_border {
+        if vanishes || error > self.allowance || smooth.is_some() {
             return Some(error);
         }
         Some(error.max(self.measure_the_way_back(to, on_border)))
@@ -505,8 +558,8 @@ impl<'a> Simplifier<'a> {
             })
     }
 
-    /// `None` if a triangle would turn over or lose its area; else whether the ring is smooth.
-    fn keeps_its_sides(&self, ring: &[Blade], keeper: u32, to: Vec3A) -> Option<bool> {
+    /// `None` if a triangle would turn over or lose its area; else the ring's normal, if it is smooth.
+    fn keeps_its_sides(&self, ring: &[Blade], keeper: u32, to: Vec3A) -> Option<Option<Vec3A>> {
         let normal = |blade: &Blade, center: Vec3A| {
             (self.mesh.at(blade.next) - center).cross(self.mesh.at(blade.previous) - center)
         };
@@ -534,11 +587,13 @@ impl<'a> Simplifier<'a> {
         let was_smooth = flattest > 0.6;
         let refused =
             if was_smooth { turns || folds } else { turns && !self.lets_rough_parts_fold };
-        (!refused).then_some(flattest.min(sharpest) > SMOOTH_COSINE)
+        (!refused).then_some((flattest.min(sharpest) > SMOOTH_COSINE).then_some(mean))
     }
 
     /// Makes the collapse that was measured last, or has it wait until its shading is hidden too.
-    fn collapse_unless_it_shows(&mut self, proposal: Proposal, error: f32) {
+    ///
+    /// One that `is_early` will be followed by far greater ones, which hide any slight change.
+    fn collapse_unless_it_shows(&mut self, proposal: Proposal, error: f32, is_early: bool) {
         let Proposal { mover, keeper, .. } = proposal;
         let to = Vec3A::from(proposal.to);
         let keeper_moves = to != self.mesh.at(keeper);
@@ -546,7 +601,13 @@ impl<'a> Simplifier<'a> {
         let keeps_wedges = self.locked[keeper as usize] || !whole;
         let change = Change { mover, keeper, to, ring: &self.ring, keeps_wedges };
         self.looks.find_pairs(&self.mesh, mover, keeper, &mut self.pairs);
-        let shown = self.shading.measure(&self.mesh, &self.looks.wedges, &change, &self.pairs);
+        let (mesh, wedges) = (&self.mesh, &self.looks.wedges);
+        let is_slight = is_early
+            && self.is_smooth
+            && [mover, keeper].iter().all(|&end| self.looks.has_one_wedge(end))
+            && self.shading.blend_if_slight(mesh, wedges, &change, self.pairs[0]);
+        let shown =
+            if is_slight { 0.0 } else { self.shading.measure(mesh, wedges, &change, &self.pairs) };
         let in_order = SHADING_IN_ORDER * shown;
         if in_order > self.allowance {
             return self.queue.push(in_order, proposal);

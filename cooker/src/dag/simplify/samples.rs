@@ -7,6 +7,8 @@ use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*};
 use glam::Vec3A;
 
 const LANES: usize = 16;
+/// Among many triangles, a search passes over this many at a time.
+const RUN: usize = 16;
 
 /// Up to [`LANES`] points, and the nearest triangle found for each.
 #[derive(Clone, Copy)]
@@ -47,9 +49,23 @@ impl Query {
     /// The greatest distance from a point to its nearest triangle.
     pub fn farthest_from(&mut self, triangles: &[[Vec3A; 3]]) -> f32 {
         let batches = &mut self.batches[..self.count.div_ceil(LANES)];
-        dispatch!(self.level, simd => find_nearest(simd, batches, triangles));
-        let used = batches.iter().flat_map(|batch| batch.squared).take(self.count);
-        used.fold(0.0, |most, squared| if squared > most { squared } else { most }).sqrt()
+        dispatch!(self.level, simd => {
+            match triangles.len() > 4 * RUN {
+                true => find_nearest_of_many(simd, batches, triangles),
+                false => find_nearest(simd, batches, triangles),
+            }
+            greatest(simd, batches, self.count)
+        })
+    }
+
+    /// Much the same for a third of the work, where the triangles share their first corner and all
+    /// face about the way of `up`: each point is measured from the plane of the one that it lies over.
+    pub fn highest_over_fan(&mut self, triangles: &[[Vec3A; 3]], up: Vec3A) -> f32 {
+        let batches = &mut self.batches[..self.count.div_ceil(LANES)];
+        dispatch!(self.level, simd => {
+            find_beneath(simd, batches, triangles, up);
+            greatest(simd, batches, self.count)
+        })
     }
 
     #[inline]
@@ -72,29 +88,111 @@ impl Query {
     }
 }
 
+impl Batch {
+    #[inline(always)]
+    fn points<S: Simd>(&self, simd: S) -> [f32x16<S>; 3] {
+        let [x, y, z] = &self.coordinates;
+        [f32x16::from_slice(simd, x), f32x16::from_slice(simd, y), f32x16::from_slice(simd, z)]
+    }
+
+    #[inline(always)]
+    fn try_triangle<S: Simd>(&mut self, simd: S, frame: &Frame, index: usize) {
+        let (squared, best) =
+            (frame.measure(self.points(simd)).0, f32x16::from_slice(simd, &self.squared));
+        let (index, held) =
+            (f32x16::splat(simd, index as i32 as f32), f32x16::from_slice(simd, &self.nearest));
+        // Not selections, which would become masked stores: some processors are slow at those.
+        let is_nearer = squared.simd_lt(best).to_vector().to_float::<f32x16<S>>();
+        (held + (held - index) * is_nearer).store_slice(&mut self.nearest);
+        squared.min(best).store_slice(&mut self.squared);
+    }
+}
+
 #[inline(always)]
 fn find_nearest<S: Simd>(simd: S, batches: &mut [Batch], triangles: &[[Vec3A; 3]]) {
     for batch in batches.iter_mut() {
         (batch.squared, batch.nearest) = ([f32::MAX; LANES], [0.0; LANES]);
     }
     for (index, &corners) in triangles.iter().enumerate() {
-        let (frame, index) = (Frame::new(corners), f32x16::splat(simd, index as f32));
+        let frame = Frame::new(corners);
         for batch in batches.iter_mut() {
-            let [x, y, z] = &batch.coordinates;
-            let points = [
-                f32x16::from_slice(simd, x),
-                f32x16::from_slice(simd, y),
-                f32x16::from_slice(simd, z),
-            ];
-            let (squared, best) =
-                (frame.measure(points).0, f32x16::from_slice(simd, &batch.squared));
-            let nearer = squared.simd_lt(best);
-            nearer.select(squared, best).store_slice(&mut batch.squared);
-            nearer
-                .select(index, f32x16::from_slice(simd, &batch.nearest))
-                .store_slice(&mut batch.nearest);
+            batch.try_triangle(simd, &frame, index);
         }
     }
+}
+
+/// Neighbours in either list mostly lie near each other, so a batch needs few runs of triangles.
+#[inline(always)]
+fn find_nearest_of_many<S: Simd>(simd: S, batches: &mut [Batch], triangles: &[[Vec3A; 3]]) {
+    let frames: Vec<Frame> = triangles.iter().copied().map(Frame::new).collect();
+    let widen = |[min, max]: [Vec3A; 2], &corner: &Vec3A| [min.min(corner), max.max(corner)];
+    let box_of =
+        |run: &[[Vec3A; 3]]| run.as_flattened().iter().fold([Vec3A::MAX, Vec3A::MIN], widen);
+    let boxes: Vec<_> = triangles.chunks(RUN).map(box_of).collect();
+    let mut order = Vec::with_capacity(boxes.len());
+    for batch in batches {
+        (batch.squared, batch.nearest) = ([f32::MAX; LANES], [0.0; LANES]);
+        let points = batch.points(simd);
+        order.clear();
+        for (run, corners) in (0u32..).zip(&boxes) {
+            let least = to_box(points, corners).reduce_min();
+            order.push(u64::from(least.to_bits()) << 32 | u64::from(run));
+        }
+        order.sort_unstable();
+        for run in order.iter().map(|&key| key as u32 as usize) {
+            let best = f32x16::from_slice(simd, &batch.squared);
+            if to_box(points, &boxes[run]).simd_lt(best).any_true() {
+                for (index, frame) in frames.iter().enumerate().skip(run * RUN).take(RUN) {
+                    batch.try_triangle(simd, frame, index);
+                }
+            }
+        }
+    }
+}
+
+/// Squared distances.
+#[inline(always)]
+fn to_box<S: Simd>([x, y, z]: [f32x16<S>; 3], [min, max]: &[Vec3A; 2]) -> f32x16<S> {
+    let x = x - x.max(min.x).min(max.x);
+    let y = y - y.max(min.y).min(max.y);
+    let z = z - z.max(min.z).min(max.z);
+    x * x + y * y + z * z
+}
+
+#[inline(always)]
+fn find_beneath<S: Simd>(simd: S, batches: &mut [Batch], triangles: &[[Vec3A; 3]], up: Vec3A) {
+    let center = triangles[0][0];
+    for batch in batches {
+        let [x, y, z] = batch.points(simd);
+        let (x, y, z) = (x - center.x, y - center.y, z - center.z);
+        let zero = f32x16::splat(simd, 0.0);
+        let (mut deepest, mut height, mut nearest) = (f32x16::splat(simd, f32::MIN), zero, zero);
+        for (index, &[_, next, previous]) in triangles.iter().enumerate() {
+            let (next, previous) = (next - center, previous - center);
+            let normal = next.cross(previous);
+            let normal = normal / (normal.length() + f32::MIN_POSITIVE);
+            let (a, b) = (up.cross(next), previous.cross(up));
+            let depth = (x * a.x + y * a.y + z * a.z).min(x * b.x + y * b.y + z * b.z);
+            let is_deeper = depth.simd_gt(deepest);
+            deepest = deepest.max(depth);
+            height = is_deeper.select(x * normal.x + y * normal.y + z * normal.z, height);
+            nearest = is_deeper.select(f32x16::splat(simd, index as i32 as f32), nearest);
+        }
+        (height * height).store_slice(&mut batch.squared);
+        nearest.store_slice(&mut batch.nearest);
+    }
+}
+
+/// The greatest distance of the first `count` points.
+#[inline(always)]
+fn greatest<S: Simd>(simd: S, batches: &[Batch], count: usize) -> f32 {
+    let (lanes, mut most) = (f32x16::from_fn(simd, |lane| lane as f32), f32x16::splat(simd, 0.0));
+    for (index, batch) in batches.iter().enumerate() {
+        let squared = f32x16::from_slice(simd, &batch.squared);
+        let is_used = lanes.simd_lt((count - index * LANES) as i32 as f32);
+        most = (is_used & squared.simd_gt(most)).select(squared, most);
+    }
+    most.reduce_max().sqrt()
 }
 
 pub(super) struct Samples {
@@ -140,20 +238,36 @@ impl Samples {
     }
 }
 
-/// The few live triangles nearest to a point, apart from those that `excluded` names.
-pub(super) fn triangles_near(
-    mesh: &Mesh,
-    point: Vec3A,
-    excluded: impl Fn(&[u32; 3]) -> bool,
-) -> Vec<u32> {
+/// Finds the triangles that would be nearest to a piece if it vanished.
+#[derive(Default)]
+pub(super) struct Surroundings {
+    /// By the piece's last triangle. Each of its edges asks, and asks again after waiting.
+    found: foldhash::HashMap<u32, Vec<u32>>,
+}
+
+impl Surroundings {
     const FEW: usize = 8;
-    let others = mesh.triangles.iter().zip(0..).filter(|(t, _)| t.alive && !excluded(&t.vertices));
-    let mut by_distance: Vec<(u32, u32)> = others
-        .map(|(_, index)| (box_distance_squared(point, mesh.corners(index)).to_bits(), index))
-        .collect();
-    if by_distance.len() > FEW {
-        by_distance.select_nth_unstable(FEW);
-        by_distance.truncate(FEW);
+
+    /// A few live triangles near `vertex`, apart from its own, of which `own` is one.
+    pub fn of(&mut self, mesh: &Mesh, vertex: u32, own: u32) -> &[u32] {
+        let is_other = |index: u32| {
+            let triangle = &mesh.triangles[index as usize];
+            triangle.alive && !triangle.vertices.contains(&vertex)
+        };
+        let found = self.found.entry(own).or_default();
+        found.retain(|&index| is_other(index));
+        if found.len() <= Self::FEW / 2 {
+            let mut nearest = [(f32::MAX, END); Self::FEW];
+            for index in (0..mesh.triangles.len() as u32).filter(|&index| is_other(index)) {
+                let squared = box_distance_squared(mesh.at(vertex), mesh.corners(index));
+                if squared < nearest[Self::FEW - 1].0 {
+                    let place = nearest.partition_point(|known| known.0 <= squared);
+                    nearest.copy_within(place..Self::FEW - 1, place + 1);
+                    nearest[place] = (squared, index);
+                }
+            }
+            *found = nearest.iter().map(|known| known.1).filter(|&index| index != END).collect();
+        }
+        found
     }
-    by_distance.into_iter().map(|(_, index)| index).collect()
 }

@@ -22,6 +22,8 @@ const SLIVERS_IN_A_ROW: f32 = 3.0;
 const FARTHEST_CARRIED: f32 = 1.0;
 /// cos 1°: a triangle whose normals are nearer than this is flat.
 pub(super) const FLAT: f32 = 0.99985;
+/// cos 20°.
+const SLIGHT: f32 = 0.94;
 
 /// The squared error of a triangle whose corner changes by this many telling changes, squared.
 #[inline]
@@ -78,6 +80,37 @@ impl<'a> Shading<'a> {
 
     pub fn fitted(&self, wedge: u32) -> Option<Shade> {
         self.fitted.iter().find(|class| class.0 == wedge).map(|class| class.1)
+    }
+
+    /// Gives a collapse's vertex the normal between its ends' wedges, if no corner around differs
+    /// much from that, and no face is flat.
+    pub fn blend_if_slight(
+        &mut self,
+        mesh: &Mesh,
+        wedges: &[Wedge],
+        change: &Change,
+        (of_mover, of_keeper): (u32, u32),
+    ) -> bool {
+        if self.has_colors || change.keeps_wedges {
+            return false;
+        }
+        let normal_of = |wedge: u32| Vec3A::from(wedges[wedge as usize].normal);
+        let (start, edge) = (mesh.at(change.mover), mesh.at(change.keeper) - mesh.at(change.mover));
+        let share =
+            ((change.to - start).dot(edge) / edge.length_squared().max(1.0)).clamp(0.0, 1.0);
+        let ends = [normal_of(of_mover), normal_of(of_keeper)];
+        let normal = ends[0].lerp(ends[1], share).normalize_or_zero();
+        let mut is_slight = normal.dot(ends[0]).min(normal.dot(ends[1])) > SLIGHT;
+        for blade in change.ring {
+            let next = normal_of(mesh.wedge(blade, 1));
+            let is_own = blade.touches(change.keeper);
+            is_slight &=
+                (next.dot(normal) > SLIGHT) & (is_own | (next != ends[0]) & (next != ends[1]));
+        }
+        self.kept_flat.clear();
+        self.fitted.clear();
+        self.fitted.push((of_keeper, Shade { normal, color: Vec4::ONE }, 1.0));
+        is_slight
     }
 
     /// Finds the best shading for a collapse's vertex, and returns the error that is left.

@@ -67,7 +67,7 @@ pub fn read(source: Source, job: &Job, files: &mut Files) -> Result<Draft> {
         let mesh = mesh::read(&buffers, &poses[index], &draft.scene.materials, &uv_sets, job);
         job.monitor
             .progress(Stage::Import, 0.9 * done.fetch_add(1, Relaxed) as f32 / shown.len() as f32);
-        mesh
+        mesh.map(crate::paging::page_out)
     };
     let meshes: Vec<_> = (0..poses.len()).into_par_iter().map(read_mesh).collect();
     draft.scene.meshes = meshes.into_iter().collect::<Result<_>>()?;

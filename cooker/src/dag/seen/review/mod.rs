@@ -19,24 +19,21 @@ use rayon::prelude::*;
 use side::{Comparison, Shot};
 use stage::{Cut, Stage, Suspect};
 
-/// The sizes at which the asset is looked at, from the finest. Those that have the same samples
-/// share their pictures of the source.
-const SIZES: [Size; 9] = [
-    Size { samples: 720, block: 3, leniency: 1.0 },
-    Size { samples: 432, block: 3, leniency: 1.0 },
-    Size { samples: 432, block: 4, leniency: 1.0 },
-    Size { samples: 288, block: 4, leniency: 1.0 },
-    Size { samples: 288, block: 6, leniency: 1.0 },
-    Size { samples: 144, block: 4, leniency: 1.0 },
-    Size { samples: 144, block: 6, leniency: 1.0 },
-    Size { samples: 72, block: 4, leniency: 3.0 },
-    Size { samples: 72, block: 6, leniency: 3.0 },
+/// The sizes at which the asset is looked at, from the finest. Those in one row have the same
+/// samples, and share their pictures of the source.
+const SIZES: [&[Size]; 5] = [
+    &[Size::strict(720, 3)],
+    &[Size::strict(432, 3), Size::strict(432, 4)],
+    &[Size::strict(288, 4), Size::strict(288, 6)],
+    // Here two or three pixels are a fault, and a cut drawn between two sizes would have more.
+    &[Size::strict(144, 4), Size::strict(144, 5), Size::strict(144, 6)],
+    &[Size { samples: 72, block: 4, leniency: 3.0 }, Size { samples: 72, block: 6, leniency: 3.0 }],
 ];
-/// These sizes are tried first, one after another. An asset that is right at one needs no finer.
-const PROBED: [usize; 2] = [3, 1];
-/// Faults are fewer in finer pictures, so the finest are taken only if these are far from right.
-const PROBE_LENIENCY: f32 = 1.6;
-/// A size finer than the first probed has at most this many samples for each triangle of the source. With more, it would
+/// The review starts with this row. An asset that is right there needs no finer.
+const FIRST_ROW: usize = 2;
+/// Faults are fewer in finer pictures, so the finest are taken only if the next are this far from right.
+const FAR_FROM_RIGHT: f32 = 1.6;
+/// A finer size has at most this many samples for each triangle of the source. With more, it would
 /// show only what a collapse's own measure knows.
 const MOST_SAMPLES_PER_TRIANGLE: usize = 24;
 /// A cut with this share of a pixel's error stands for a source that has more triangles than the
@@ -60,6 +57,10 @@ struct Size {
 }
 
 impl Size {
+    const fn strict(samples: usize, block: usize) -> Self {
+        Self { samples, block, leniency: 1.0 }
+    }
+
     fn error(self) -> f32 {
         ERROR_PER_PIXEL * self.block as f32 / self.samples as f32
     }
@@ -76,42 +77,41 @@ pub(in crate::dag) fn review(
     let Some(mut stage) = has_levels.then(|| Stage::new(dags, instances, palette)).flatten() else {
         return Ok(());
     };
-    let (mut first, mut least_error) = (PROBED[0], 0.0);
-    for (probed, finer) in PROBED.into_iter().zip([PROBED[1], 0]) {
-        let size = SIZES[probed];
-        let is_amiss = |source: Cut| {
-            let films = expose(&source, palette, size);
-            let leniency = if probed == PROBED[0] { 1.0 } else { PROBE_LENIENCY };
-            !suspects(&stage, &shots(&source, &films, size), Size { leniency, ..size }, 0.0)
-                .is_empty()
-        };
-        if stage.fits(0.0, SIZES[finer].samples.pow(2) / MOST_SAMPLES_PER_TRIANGLE) {
-            break;
-        }
-        if !source_for(&stage, size, size).is_some_and(is_amiss) {
-            (first, least_error) =
-                if probed == PROBED[0] { (probed + 1, size.error()) } else { (probed, 0.0) };
-            break;
-        }
-        first = finer;
-    }
+    let mut least_error = 0.0;
+    (FIRST_ROW..SIZES.len()).try_for_each(|row| mend(&mut stage, row, &mut least_error, progress))
+}
 
-    // A cut that is right at one size is right at the next, so no fault leads further back.
-    for sizes in SIZES[first..].chunk_by(|a, b| a.samples == b.samples) {
-        let Some(source) = source_for(&stage, sizes[0], sizes[sizes.len() - 1]) else { continue };
-        let films = expose(&source, palette, sizes[0]);
-        for &size in sizes {
-            let sides = shots(&source, &films, size);
-            for _ in 0..MOST_ROUNDS {
-                progress.advance(0)?;
-                let suspects = suspects(&stage, &sides, size, least_error);
-                if suspects.is_empty() {
-                    break;
+/// Delays groups until the sizes of a row look right. If its first does not, the finer rows go first.
+///
+/// A cut that is right at one size is right at the next, so no fault leads further back: groups
+/// whose error is below `least_error` are left alone.
+fn mend(
+    stage: &mut Stage,
+    row: usize,
+    least_error: &mut f32,
+    progress: &Progress,
+) -> Result<(), BuildError> {
+    let (sizes, palette) = (SIZES[row], stage.palette);
+    let Some(source) = source_for(stage, sizes[0], sizes[sizes.len() - 1]) else { return Ok(()) };
+    let films = expose(&source, palette, sizes[0]);
+    let could_show_more = |&finer: &usize| {
+        !stage.fits(0.0, SIZES[finer][0].samples.pow(2) / MOST_SAMPLES_PER_TRIANGLE)
+    };
+    let mut finer = row.checked_sub(1).filter(|_| row <= FIRST_ROW).filter(could_show_more);
+    for &size in sizes {
+        let sides = shots(&source, &films, size);
+        for _ in 0..MOST_ROUNDS {
+            progress.advance(0)?;
+            let leniency = finer.map(|_| if row == FIRST_ROW { 1.0 } else { FAR_FROM_RIGHT });
+            match (examine(stage, &sides, size, *least_error, leniency), finer.take()) {
+                (Finding::FarOff, Some(finer)) => mend(stage, finer, least_error, progress)?,
+                (Finding::Faults(suspects), _) if !suspects.is_empty() => {
+                    stage.delay(&suspects, size.error());
                 }
-                stage.delay(&suspects, size.error());
+                _ => break,
             }
-            least_error = size.error();
         }
+        *least_error = size.error();
     }
     Ok(())
 }
@@ -137,8 +137,21 @@ fn shots<'a>(cut: &'a Cut, films: &'a [Film<'a>], size: Size) -> Vec<Shot<'a>> {
     films.par_iter().map(|film| Shot::new(cut, film, size.block)).collect()
 }
 
-/// The groups to delay at a size, among those whose error is above `least_error`.
-fn suspects(stage: &Stage, sources: &[Shot], size: Size, least_error: f32) -> Vec<Suspect> {
+enum Finding {
+    /// The groups to delay.
+    Faults(Vec<Suspect>),
+    FarOff,
+}
+
+/// Looks for faults among the groups whose error is above `least_error`, unless there are some even
+/// with the leniency `far_off`.
+fn examine(
+    stage: &Stage,
+    sources: &[Shot],
+    size: Size,
+    least_error: f32,
+    far_off: Option<f32>,
+) -> Finding {
     let cut = stage.cut(size.error());
     let expose = |source: &Shot| Film::expose(&cut.model, stage.palette, source.film.view);
     let films: Vec<Film> = sources.par_iter().map(expose).collect();
@@ -147,13 +160,16 @@ fn suspects(stage: &Stage, sources: &[Shot], size: Size, least_error: f32) -> Ve
     let summaries: Vec<_> = sides.par_iter().map(Comparison::summary).collect();
     let charges = Charges::new(&summaries, size.leniency);
     if charges.is_empty() {
-        return Vec::new();
+        return Finding::Faults(Vec::new());
     }
     let by_group = |(index, side): (usize, &Comparison)| {
         let mut faults = side.by_group(stage, size.error(), charges.count_every_pixel(index));
         faults.retain(|&(suspect, _)| stage.error_of(suspect) > least_error);
         faults
     };
+    if far_off.is_some_and(|leniency| !Charges::new(&summaries, leniency).is_empty()) {
+        return Finding::FarOff;
+    }
     let faults = sides.par_iter().enumerate().map(by_group).collect();
-    charges.lay_on(faults, |key| stage.saving(key))
+    Finding::Faults(charges.lay_on(faults, |key| stage.saving(key)))
 }

@@ -4,7 +4,7 @@ use crate::dag::seen::model::Model;
 use crate::dag::seen::palette::Palette;
 use crate::dag::{Dag, ERROR_GROWTH};
 use crate::instances;
-use glam::{DAffine3, DVec3, IVec3, Vec3A};
+use glam::{DAffine3, DVec3, Vec3A};
 use vgeo_format::{Cluster, ROOT_ERROR};
 
 /// A mesh, and one of its groups.
@@ -32,7 +32,7 @@ struct Instance {
 struct Heir {
     group: u32,
     triangles: usize,
-    bounds: [IVec3; 2],
+    bounds: [Vec3A; 2],
 }
 
 /// The clusters that are drawn at some error.
@@ -90,7 +90,7 @@ impl<'a> Stage<'a> {
             instance.stage_from_lattice = stage_from_world * instance.stage_from_lattice;
             instance.scale = (f64::from(instance.scale) * shrink) as f32;
         }
-        let heirs = dags.iter().map(heirs_of).collect();
+        let heirs = crate::paging::paged(|| dags.iter().map(heirs_of).collect());
         (!instances.is_empty() && shrink.is_normal()).then_some(Self {
             dags,
             palette,
@@ -150,16 +150,17 @@ impl<'a> Stage<'a> {
         let (mut finer, mut group, mut point) = (drawn.finer_group, drawn.group, None);
         while self.is_replaced(instance, group, error) {
             let point = *point.get_or_insert_with(|| {
-                instance.stage_from_lattice.inverse().transform_point3(seen.1.as_dvec3())
+                instance.stage_from_lattice.inverse().transform_point3(seen.1.as_dvec3()).as_vec3a()
             });
             // How far outside a box it is, or less than zero for how far inside.
             let outside = |heir: &Heir| {
-                let [min, max] = heir.bounds.map(|corner| corner.as_dvec3());
+                let [min, max] = heir.bounds;
                 (min - point).max(point - max).max_element()
             };
             let heirs = self.heirs[instance.mesh as usize][group as usize].iter();
             finer = Some(group);
-            group = heirs.min_by(|a, b| outside(a).total_cmp(&outside(b)))?.group;
+            let nearer = |a: (f32, u32), b: (f32, u32)| if b.0 < a.0 { b } else { a };
+            group = heirs.map(|heir| (outside(heir), heir.group)).reduce(nearer)?.1;
         }
         Some(Suspect { key: (instance.mesh, finer?), scale: instance.scale })
     }
@@ -213,7 +214,8 @@ fn heirs_of(dag: &Dag) -> Vec<Vec<Heir>> {
     for (group, id) in dag.groups.iter().zip(0..) {
         for cluster in &group.clusters {
             if let Some(finer) = cluster.finer_group {
-                let (triangles, bounds) = (cluster.triangles.len(), cluster.bounds());
+                let triangles = cluster.triangles.len();
+                let bounds = cluster.bounds().map(|corner| corner.as_vec3a());
                 heirs[finer.0 as usize].push(Heir { group: id, triangles, bounds });
             }
         }
