@@ -20,7 +20,7 @@ pub struct MaterialRecord {
     pub normal_scale: f32,
     /// How much of the occlusion texture's red applies.
     pub occlusion_strength: f32,
-    /// [`Self::TWO_SIDED`], [`Self::MASKED`], [`Self::UNLIT`] and [`Self::BLENDED`].
+    /// [`Self::TWO_SIDED`], [`Self::MASKED`], [`Self::UNLIT`], [`Self::BLENDED`] and [`Self::BAKED`].
     pub flags: u32,
     /// If it is blended, the share of its diffuse light that goes straight through instead, as in glass.
     pub transmission: f32,
@@ -42,6 +42,9 @@ impl MaterialRecord {
     /// What lies behind shows through, by its alpha and its transmission. With [`Self::MASKED`], alpha
     /// is first made 0 or 1.
     pub const BLENDED: u32 = 8;
+    /// It paints a [stand-in](crate::StandIn). The first UV set is added to roughness and metalness,
+    /// and the second holds the share of the colour that is emitted, and 1 less the occlusion.
+    pub const BAKED: u32 = 16;
 
     /// Whether every number is finite, and every flag, UV set and sampler mode has a meaning.
     pub fn is_well_formed(&self) -> bool {
@@ -57,7 +60,7 @@ impl MaterialRecord {
         let transforms = self.textures.iter().flat_map(|slot| slot.transform.as_flattened());
         let numbers = self.base_color.iter().chain(&self.emissive).chain(&scalars);
         numbers.chain(transforms).all(|number| number.is_finite())
-            && self.flags <= Self::TWO_SIDED | Self::MASKED | Self::UNLIT | Self::BLENDED
+            && self.flags < 2 * Self::BAKED
             && self.textures.iter().all(|slot| {
                 slot.uv_set <= 1
                     && slot.nearest <= 1

@@ -66,6 +66,14 @@ impl SectionWriter {
         self.put(tag, Need::Required, bytemuck::cast_slice(&Vec::from_iter(records)));
     }
 
+    /// Adds records as their first bytes, then their second bytes, and so on. Like bytes then lie
+    /// together, and compress better.
+    pub(crate) fn put_planes<T: Pod>(&mut self, tag: Tag, records: &[T]) {
+        let bytes: &[u8] = bytemuck::cast_slice(records);
+        let plane = |first: usize| bytes.iter().skip(first).step_by(size_of::<T>()).copied();
+        self.put_records(tag, (0..size_of::<T>()).flat_map(plane));
+    }
+
     pub(crate) fn into_plain(self) -> Vec<u8> {
         [&0u64.to_le_bytes()[..], &self.0].concat()
     }
@@ -124,6 +132,21 @@ impl<'a> Sections<'a> {
         let bytes = self.bytes(tag);
         require!(bytes.len().is_multiple_of(size_of::<T>()), "{tag:?} ends within a record");
         Ok(bytemuck::pod_collect_to_vec(bytes))
+    }
+
+    /// What [`SectionWriter::put_planes`] wrote.
+    pub fn planes<T: Pod>(&self, tag: Tag) -> Result<Vec<T>, FormatError> {
+        let mut records: Vec<T> = self.records(tag)?;
+        let planes = self.bytes(tag).chunks(records.len().max(1));
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut records);
+        for (first, plane) in planes.enumerate() {
+            bytes[first..]
+                .iter_mut()
+                .step_by(size_of::<T>())
+                .zip(plane)
+                .for_each(|it| *it.0 = *it.1);
+        }
+        Ok(records)
     }
 
     /// Fails if a required section has not been asked for.

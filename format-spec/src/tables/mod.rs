@@ -1,10 +1,15 @@
 //! Everything that a file holds besides its pages and tiles.
 
+pub(crate) mod assembly;
 pub(crate) mod band;
+mod paths;
+mod pose;
 pub(crate) mod scene;
 pub(crate) mod textures;
 mod validate;
 
+pub use assembly::{Assembly, Bundle, MAX_BUNDLE_DEPTH, StandIn};
+pub use pose::compact_transform;
 pub use validate::PageMember;
 pub(crate) use validate::PageMembers;
 
@@ -21,13 +26,16 @@ pub const MAX_ROOT_PAGES: usize = 16;
 pub struct Tables {
     /// The exact box around the scene's leaves in world space.
     pub bounds: [DVec3; 2],
-    /// The meshes. One whose triangles were all degenerate has no groups, and no node uses it.
+    /// The source's meshes, then those of the stand-ins. One whose triangles were all degenerate has
+    /// no groups, and no node uses it.
     pub meshes: Vec<MeshRecord>,
     /// A name for each mesh.
     pub mesh_names: Vec<String>,
     /// The node tree; a parent comes before its children.
     pub nodes: Vec<Node>,
-    /// The materials.
+    /// The levels above the meshes.
+    pub assembly: Assembly,
+    /// The source's materials, then those of baked stand-ins.
     pub materials: Vec<MaterialRecord>,
     /// A name for each material.
     pub material_names: Vec<String>,
@@ -61,6 +69,21 @@ pub struct Node {
     pub parent_from_node: DAffine3,
     /// What it shows.
     pub mesh: Option<u32>,
+}
+
+impl Node {
+    /// The transform of each of `nodes` to world space. A parent that is not an earlier node counts
+    /// as none.
+    pub fn world_from_each(nodes: &[Self]) -> Vec<DAffine3> {
+        let mut transforms: Vec<DAffine3> = Vec::with_capacity(nodes.len());
+        for node in nodes {
+            transforms.push(match node.parent.and_then(|parent| transforms.get(parent as usize)) {
+                Some(world_from_parent) => *world_from_parent * node.parent_from_node,
+                None => node.parent_from_node,
+            });
+        }
+        transforms
+    }
 }
 
 /// A node that shows a mesh.
@@ -128,14 +151,7 @@ impl Tables {
 
     /// The transform of every node to world space.
     pub fn world_from_nodes(&self) -> Vec<DAffine3> {
-        let mut transforms: Vec<DAffine3> = Vec::with_capacity(self.nodes.len());
-        for node in &self.nodes {
-            transforms.push(match node.parent {
-                Some(parent) => transforms[parent as usize] * node.parent_from_node,
-                None => node.parent_from_node,
-            });
-        }
-        transforms
+        Node::world_from_each(&self.nodes)
     }
 
     /// Every node that shows a mesh, in the nodes' order.

@@ -22,6 +22,7 @@ impl Tables {
 
     pub(crate) fn validate_scene(&self) -> Checked {
         check_nodes(self)?;
+        super::assembly::check(self)?;
         check_materials(self)?;
         check_textures(self)
     }
@@ -200,7 +201,8 @@ fn check_nodes(tables: &Tables) -> Checked {
     require!(min.is_finite() && max.is_finite() && min.cmple(max).all(), "impossible scene bounds");
     for (index, node) in (0..).zip(&tables.nodes) {
         require!(node.parent.is_none_or(|p| p < index), "node {index} precedes its parent");
-        let has_groups = |mesh| tables.meshes.get(mesh as usize).is_some_and(|m| m.group_count > 0);
+        let has_groups =
+            |mesh| tables.source_meshes().get(mesh as usize).is_some_and(|m| m.group_count > 0);
         require!(node.mesh.is_none_or(has_groups), "node {index} shows a missing or empty mesh");
     }
     let infinite = tables.world_from_nodes().iter().position(|transform| !transform.is_finite());
