@@ -36,18 +36,18 @@ pub use built::{bevelled_part, brick_wall, layers};
 pub use flawed::{fan, patchwork, soup};
 pub use machine::machine_part;
 pub use mesh::Mesh;
-pub use model::{Material, Model};
+pub use model::{Kit, Material, Model, Spot};
 pub use museum::save_museum;
 pub use painted::{normal_mapped, painted_wall};
 pub use photogrammetry::{photogrammetry, photogrammetry_color};
-pub use plants::{broadleaf, fence, pine};
+pub use plants::{broadleaf, fence, instanced_tree, pine};
 pub use random::Random;
 pub use scene::{save_forest, save_world};
 pub use sculpt::{colored_sculpt, sculpt, sculpt_with_uvs};
 pub use shapes::{cuboid, plane, sphere};
 pub use statue::{Pose, statue};
 pub use terrain::{terrain, terrain_tile};
-pub use write::{save_glb, save_ply, write_glb, write_ply};
+pub use write::{save_glb, save_kit, save_ply, write_glb, write_ply};
 
 /// The folder of files that vgeo 0.1.0 cooked and drew. Its README describes them.
 pub fn version1_folder() -> std::path::PathBuf {

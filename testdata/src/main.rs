@@ -61,6 +61,7 @@ enum Kind {
     Pine,
     Broadleaf,
     Fence,
+    InstancedTree,
     Forest,
     Museum,
     World,
@@ -108,6 +109,12 @@ fn write(arguments: &Arguments) -> io::Result<u64> {
         Kind::Pine => generate::pine(triangles, seed),
         Kind::Broadleaf => generate::broadleaf(triangles, seed),
         Kind::Fence => generate::fence(triangles),
+        Kind::InstancedTree => {
+            let tree = generate::instanced_tree(triangles, seed);
+            generate::save_kit(&tree, output)?;
+            let shown = tree.parts.iter().map(|(mesh, spots)| mesh.triangles.len() * spots.len());
+            return Ok(shown.sum::<usize>() as u64);
+        }
         Kind::Forest => {
             return generate::save_forest(output, count.unwrap_or(10_000), triangles, seed);
         }

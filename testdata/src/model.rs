@@ -1,6 +1,6 @@
 //! A mesh with its materials and pictures.
 
-use glam::Vec2;
+use glam::{Quat, Vec2, Vec3};
 use image::RgbaImage;
 use rayon::prelude::*;
 
@@ -20,6 +20,30 @@ pub struct Model {
 impl From<Mesh> for Model {
     fn from(mesh: Mesh) -> Self {
         Self { mesh, ..Self::default() }
+    }
+}
+
+/// Meshes that are each shown many times.
+#[derive(Clone, Debug)]
+pub struct Kit {
+    /// Each mesh, and where it is shown.
+    pub parts: Vec<(Mesh, Vec<Spot>)>,
+    /// As [`Model::materials`], with no pictures.
+    pub materials: Vec<Material>,
+}
+
+/// The place of one instance.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Spot {
+    pub translation: Vec3,
+    pub rotation: Quat,
+    pub scale: f32,
+}
+
+impl Default for Spot {
+    fn default() -> Self {
+        Self { translation: Vec3::ZERO, rotation: Quat::IDENTITY, scale: 1.0 }
     }
 }
 

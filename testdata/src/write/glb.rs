@@ -10,11 +10,12 @@ use glam::Vec3;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use crate::{Material, Mesh, Model};
+use crate::{Kit, Material, Mesh, Model, Spot};
 
 const UNSIGNED_SHORT: u32 = 5123;
 const UNSIGNED_INT: u32 = 5125;
 const FLOAT: u32 = 5126;
+const INSTANCING: &str = "EXT_mesh_gpu_instancing";
 
 /// Writes a model to a new GLB file.
 pub fn save_glb(model: &Model, path: impl AsRef<Path>) -> io::Result<()> {
@@ -22,21 +23,44 @@ pub fn save_glb(model: &Model, path: impl AsRef<Path>) -> io::Result<()> {
 }
 
 /// Writes a model as a GLB of one node, with a primitive for each material.
-pub fn write_glb(model: &Model, mut out: impl Write) -> io::Result<()> {
-    let mut buffer = Buffer::default();
-    let mut primitives = Vec::new();
-    for (material, part) in split_by_material(&model.mesh) {
-        let mut primitive = buffer.primitive(&part);
-        if !model.materials.is_empty() {
-            primitive["material"] = json!(material);
+pub fn write_glb(model: &Model, out: impl Write) -> io::Result<()> {
+    write([(&model.mesh, None)], &model.materials, &model.images, out)
+}
+
+/// Writes a new GLB file with a node for each mesh, whose instances use `EXT_mesh_gpu_instancing`.
+pub fn save_kit(kit: &Kit, path: impl AsRef<Path>) -> io::Result<()> {
+    let parts = kit.parts.iter().map(|(mesh, spots)| (mesh, Some(&spots[..])));
+    write(parts, &kit.materials, &[], BufWriter::new(File::create(path)?))
+}
+
+fn write<'a>(
+    parts: impl IntoIterator<Item = (&'a Mesh, Option<&'a [Spot]>)>,
+    materials: &[Material],
+    images: &[image::RgbaImage],
+    mut out: impl Write,
+) -> io::Result<()> {
+    let (mut buffer, mut meshes, mut nodes) = (Buffer::default(), Vec::new(), Vec::new());
+    for (mesh, spots) in parts {
+        let mut primitives = Vec::new();
+        for (material, part) in split_by_material(mesh) {
+            let mut primitive = buffer.primitive(&part);
+            if !materials.is_empty() {
+                primitive["material"] = json!(material);
+            }
+            primitives.push(primitive);
         }
-        primitives.push(primitive);
+        let mut node = json!({ "mesh": meshes.len() });
+        if let Some(spots) = spots {
+            node["extensions"] = json!({ INSTANCING: buffer.instances(spots) });
+        }
+        nodes.push(node);
+        meshes.push(json!({ "primitives": primitives }));
     }
     let encode = |image: &image::RgbaImage| {
         let mut png = Cursor::new(Vec::new());
         image.write_to(&mut png, image::ImageFormat::Png).map(|()| png.into_inner())
     };
-    let pngs: Result<Vec<_>, _> = model.images.par_iter().map(encode).collect();
+    let pngs: Result<Vec<_>, _> = images.par_iter().map(encode).collect();
     let images: Vec<Value> = (pngs.map_err(io::Error::other)?.iter())
         .map(|png| json!({ "bufferView": buffer.view(png), "mimeType": "image/png" }))
         .collect();
@@ -44,16 +68,19 @@ pub fn write_glb(model: &Model, mut out: impl Write) -> io::Result<()> {
     let mut document = json!({
         "asset": { "version": "2.0", "generator": "vgeo-testdata" },
         "scene": 0,
-        "scenes": [{ "nodes": [0] }],
-        "nodes": [{ "mesh": 0 }],
-        "meshes": [{ "primitives": primitives }],
+        "scenes": [{ "nodes": Vec::from_iter(0..nodes.len()) }],
+        "nodes": nodes,
+        "meshes": meshes,
         "buffers": [{ "byteLength": buffer.bytes.len() }],
         "bufferViews": buffer.views,
         "accessors": buffer.accessors,
     });
     // glTF forbids empty lists.
-    if !model.materials.is_empty() {
-        document["materials"] = model.materials.iter().map(material).collect();
+    if nodes.iter().any(|node| node.get("extensions").is_some()) {
+        document["extensionsUsed"] = json!([INSTANCING]);
+    }
+    if !materials.is_empty() {
+        document["materials"] = materials.iter().map(material).collect();
     }
     if !images.is_empty() {
         document["textures"] = (0..images.len()).map(|image| json!({ "source": image })).collect();
@@ -149,6 +176,17 @@ impl Buffer {
             "normalized": component == UNSIGNED_SHORT,
         }));
         self.accessors.len() - 1
+    }
+
+    fn instances(&mut self, spots: &[Spot]) -> Value {
+        let translations = Vec::from_iter(spots.iter().map(|spot| spot.translation));
+        let rotations = Vec::from_iter(spots.iter().map(|spot| spot.rotation));
+        let scales = Vec::from_iter(spots.iter().map(|spot| Vec3::splat(spot.scale)));
+        json!({ "attributes": {
+            "TRANSLATION": self.accessor(&translations, "VEC3", FLOAT),
+            "ROTATION": self.accessor(&rotations, "VEC4", FLOAT),
+            "SCALE": self.accessor(&scales, "VEC3", FLOAT),
+        } })
     }
 
     fn primitive(&mut self, mesh: &Mesh) -> Value {

@@ -3,5 +3,5 @@
 mod glb;
 mod ply;
 
-pub use glb::{save_glb, write_glb};
+pub use glb::{save_glb, save_kit, write_glb};
 pub use ply::{save_ply, write_ply};
