@@ -2,10 +2,10 @@
 
 use crate::{CookError, Material, Monitor, Node, Scene, Settings, dag, pack, texture};
 use std::io::{Cursor, Seek, Write};
-use vgeo_format::{ContentHash, Tables, TextureSlot, Writer};
+use vgeo_format::{ContentHash, StandIn, Tables, TextureSlot, Writer};
 
 /// Part of every cache key. It changes whenever the same source and settings may give other bytes.
-pub const BUILDER_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+11");
+pub const BUILDER_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+12");
 
 /// A file's head comes first and is known last. Past this size, the rest waits in a temporary file.
 const SPOOLED_BYTES: usize = 64 << 20;
@@ -85,15 +85,29 @@ fn cook_into(
         tables.textures.push(writer.write_texture(&cooked.texture)?);
         swatches.push(cooked.swatch);
     }
+    let own_materials = materials.len();
+    materials.extend(dag::baked_materials(&materials));
     let palette = dag::Palette::new(&materials, swatches);
 
     tables.mesh_names = meshes.iter().map(|mesh| mesh.name.clone()).collect();
-    let sources: Vec<_> = meshes.iter().map(pack::SourceMesh::of).collect();
-    let dags = dag::build_as_seen(meshes, &nodes, (&materials, &palette), settings, monitor)?;
+    let mut sources: Vec<_> = meshes.iter().map(pack::SourceMesh::of).collect();
+    let looks = (&materials[..own_materials], &palette);
+    let mut dags = dag::build_as_seen(meshes, &nodes, looks, settings, monitor)?;
 
     let shown = nodes.iter().filter_map(|node| node.mesh);
     tables.scene_triangles = shown.map(|mesh| sources[mesh as usize].triangles).sum();
     tables.nodes = without_empty_meshes(nodes, &dags, &tables.mesh_names, monitor)?;
+
+    let (assembly, stand_ins) =
+        dag::assemble(&dags, &tables.nodes, (&materials, &palette), settings, monitor)?;
+    if !assembly.stand_ins.iter().any(|stand_in| stand_in.flags & StandIn::BAKED != 0) {
+        materials.truncate(own_materials);
+    }
+    tables.assembly = assembly;
+    dags.extend(stand_ins);
+    sources.resize(dags.len(), pack::SourceMesh::STAND_IN);
+    tables.mesh_names.resize(dags.len(), "stand-in".into());
+
     (tables.material_names, tables.materials) =
         materials.into_iter().map(|material| (material.name, material.record)).unzip();
     pack::write(dags, &sources, &mut tables, &mut writer, monitor)?;
@@ -124,22 +138,18 @@ fn check(scene: &Scene, settings: &Settings) -> Result<(), String> {
     if let Some(step) = settings.precision.filter(|step| !(step.is_finite() && *step > 0.0)) {
         return Err(format!("the precision must be a length above zero, not {step}"));
     }
-    let mut world_from_nodes: Vec<glam::DAffine3> = Vec::with_capacity(scene.nodes.len());
-    for (index, node) in scene.nodes.iter().enumerate() {
+    let world_from_nodes = Node::world_from_each(&scene.nodes);
+    for ((index, node), world_from_node) in (0..).zip(&scene.nodes).zip(world_from_nodes) {
         let fault = |what: &str| format!("node {index} ({:?}) {what}", node.name);
         if node.mesh.is_some_and(|mesh| mesh as usize >= scene.meshes.len()) {
             return Err(fault("shows a mesh that does not exist"));
         }
-        let world_from_parent = match node.parent {
-            Some(parent) => world_from_nodes.get(parent as usize).copied(),
-            None => Some(glam::DAffine3::IDENTITY),
-        };
-        let world_from_parent = world_from_parent.ok_or_else(|| fault("precedes its parent"))?;
-        let world_from_node = world_from_parent * node.parent_from_node;
+        if node.parent.is_some_and(|parent| parent >= index) {
+            return Err(fault("precedes its parent"));
+        }
         if !world_from_node.is_finite() {
             return Err(fault("has a transform that is not finite"));
         }
-        world_from_nodes.push(world_from_node);
     }
     for Material { name, record } in &scene.materials {
         if !record.is_well_formed() {

@@ -16,15 +16,10 @@ pub(crate) fn scale_of(transform: &DAffine3) -> f64 {
 
 /// Those of `nodes` that show one of `meshes` meshes at a finite place.
 pub(crate) fn of_nodes(nodes: &[Node], meshes: usize) -> Vec<Instance> {
-    let mut world_from_nodes: Vec<DAffine3> = Vec::with_capacity(nodes.len());
-    let mut instances = Vec::new();
-    for node in nodes {
-        let parent = node.parent.and_then(|parent| world_from_nodes.get(parent as usize));
-        let world_from_node = parent.map_or(node.parent_from_node, |p| *p * node.parent_from_node);
-        world_from_nodes.push(world_from_node);
-        let mesh = node.mesh.map(|mesh| mesh as usize).filter(|&mesh| mesh < meshes);
-        let shown = mesh.filter(|_| world_from_node.is_finite());
-        instances.extend(shown.map(|mesh| Instance { mesh, world_from_node }));
-    }
-    instances
+    let placed = nodes.iter().zip(Node::world_from_each(nodes));
+    let instance = |(node, world_from_node): (&Node, DAffine3)| {
+        let mesh = node.mesh? as usize;
+        (mesh < meshes && world_from_node.is_finite()).then_some(Instance { mesh, world_from_node })
+    };
+    placed.filter_map(instance).collect()
 }

@@ -4,6 +4,6 @@
 pub(crate) struct Swatch {
     pub width: u32,
     pub height: u32,
-    /// Colour is sRGB. A mask has, in the last byte, the share of its texels that exist.
+    /// Colour is sRGB. The last byte is a texel's weight in coarser mips; in a mask, the share of its texels that exist.
     pub texels: Vec<[u8; 4]>,
 }

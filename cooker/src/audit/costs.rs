@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
-use vgeo_format::{FormatError, GroupId, PageId, Reader, Tables, TextureRole, TextureSlot};
+use vgeo_format::{FormatError, PageId, Reader, Tables, TextureRole, TextureSlot};
 
 /// More pages than this, about half a gigabyte once decoded, are sampled.
 const MAX_PAGES_READ: usize = 4096;
@@ -61,7 +61,7 @@ pub(super) fn of_tables(tables: &Tables) -> (Vec<MaterialCost>, Vec<TextureCost>
         materials: BTreeSet::new(),
     });
     let mut textures: Vec<_> = textures.collect();
-    let materials = tables.materials.iter().zip(&tables.material_names).enumerate();
+    let materials = tables.source_materials().iter().zip(&tables.material_names).enumerate();
     let materials = materials.map(|(index, (record, name))| {
         let slots = SLOT_NAMES.into_iter().zip(record.textures.map(|slot| slot.texture));
         let used: BTreeMap<_, _> =
@@ -80,7 +80,7 @@ pub(super) fn of_tables(tables: &Tables) -> (Vec<MaterialCost>, Vec<TextureCost>
 /// The geometry of each material, and whether the figures are estimates.
 pub(super) fn of_pages(reader: &Reader) -> Result<(Vec<GeometryCost>, bool), FormatError> {
     let tables = reader.tables();
-    if tables.materials.len() == 1 {
+    if tables.materials.len() == 1 && tables.assembly.stand_ins.is_empty() {
         let leaves = tables.groups.iter().filter(|group| group.level == 0);
         let triangles = leaves.map(|group| u64::from(group.triangles)).sum();
         let geometry_bytes = tables.pages.iter().map(|page| page.stored.bytes).sum();
@@ -102,11 +102,18 @@ fn of_page(reader: &Reader, id: PageId) -> Result<Vec<(u32, GeometryCost)>, Form
     // For each material, the triangles of leaves and of all clusters.
     let mut counts: BTreeMap<u32, [u64; 2]> = BTreeMap::new();
     let page = reader.read_page(id)?;
-    for (cluster, record) in page.clusters().zip(page.records()) {
+    let tables = reader.tables();
+    let is_source = reader.members_of(id).iter().flat_map(|member| {
+        let group =
+            &tables.groups_of(&tables.meshes[member.mesh as usize])[member.group.0 as usize];
+        group.clusters().map(|_| (member.mesh as usize) < tables.source_meshes().len())
+    });
+    for (cluster, is_source) in page.clusters().zip(is_source) {
+        let is_leaf = is_source && cluster.finer_group.is_none();
         let material_of = |triangle: &[u8; 3]| cluster.material_at(triangle[0].into());
         for run in cluster.triangles.chunk_by(|a, b| material_of(a) == material_of(b)) {
             let [leaves, all] = counts.entry(material_of(&run[0])).or_default();
-            *leaves += if record.finer_group == GroupId::NONE { run.len() as u64 } else { 0 };
+            *leaves += if is_leaf { run.len() as u64 } else { 0 };
             *all += run.len() as u64;
         }
     }

@@ -3,7 +3,7 @@
 use super::costs::{self, MaterialCost, TextureCost};
 use serde::Serialize;
 use vgeo_format::cut::scale_bound;
-use vgeo_format::{ContentHash, MAX_CLUSTER_TRIANGLES, Reader, Tables};
+use vgeo_format::{Bundle, ContentHash, MAX_CLUSTER_TRIANGLES, Reader, StandIn, Tables};
 
 /// A thousand assets that pin this much would fill half the default pool.
 const MANY_PINNED_BYTES: u64 = 256 * 1024;
@@ -41,7 +41,7 @@ pub struct Inspection {
     pub source_triangles: u64,
     /// The same, counted once for each instance.
     pub scene_triangles: u64,
-    /// The triangles of the coarsest cut, which is drawn at any distance, counted for each instance.
+    /// What a placement draws at any distance: the root of the last stand-in, or else of each instance.
     pub root_triangles: u64,
     /// The exact box around the scene.
     pub bounds: Bounds,
@@ -65,6 +65,8 @@ pub struct Inspection {
     pub error_kind: ErrorKind,
     /// Each mesh.
     pub meshes: Vec<MeshSummary>,
+    /// What is drawn from afar in place of many parts, from the coarsest down.
+    pub stand_ins: Vec<StandInSummary>,
     /// The levels of all meshes together, from the leaves up.
     pub levels: Vec<Level>,
     /// What will hurt at run time, in words.
@@ -82,6 +84,22 @@ impl Inspection {
         self.material_costs_are_sampled = is_sampled;
         Ok(())
     }
+}
+
+/// A mesh that stands in for a bundle of parts.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct StandInSummary {
+    /// The parts that it replaces.
+    pub parts: u32,
+    /// The size on the screen up to which it is drawn, at one pixel of error.
+    pub pixels_across: f64,
+    /// The triangles of its leaves.
+    pub triangles: u64,
+    /// Those of its coarsest level.
+    pub root_triangles: u64,
+    /// Whether it has painted vertices in place of the parts' materials.
+    pub baked: bool,
 }
 
 /// A box in world space.
@@ -162,7 +180,7 @@ pub fn inspect(reader: &Reader) -> Inspection {
         let (count, scale) = &mut uses[instance.mesh as usize];
         (*count, *scale) = (*count + 1, scale.max(scale_bound(instance.world_from_mesh.matrix3)));
     }
-    let meshes = tables.meshes.iter().zip(&tables.mesh_names).zip(&uses);
+    let meshes = tables.source_meshes().iter().zip(&tables.mesh_names).zip(&uses);
     let meshes = meshes.map(|((mesh, name), &(instances, _))| {
         let (roots, others) = tables.groups_of(mesh).split_at(mesh.root_groups as usize);
         MeshSummary {
@@ -176,6 +194,10 @@ pub fn inspect(reader: &Reader) -> Inspection {
     });
     let meshes: Vec<_> = meshes.collect();
     let levels = levels(tables, uses.iter().map(|(_, scale)| *scale));
+    let stand_ins = stand_ins(tables);
+    let roots = meshes.iter().map(|mesh| mesh.root_triangles.saturating_mul(mesh.instances as u64));
+    let root_triangles =
+        stand_ins.first().map_or(roots.fold(0, u64::saturating_add), |last| last.root_triangles);
     let (material_costs, texture_costs) = costs::of_tables(tables);
     Inspection {
         format_version: reader.index().version(),
@@ -189,14 +211,12 @@ pub fn inspect(reader: &Reader) -> Inspection {
         root_pages: tables.root_pages,
         source_triangles: tables.source_triangles(),
         scene_triangles: tables.scene_triangles,
-        root_triangles: (meshes.iter())
-            .map(|mesh| mesh.root_triangles.saturating_mul(mesh.instances as u64))
-            .fold(0, u64::saturating_add),
+        root_triangles,
         bounds: Bounds { min: tables.bounds[0].into(), max: tables.bounds[1].into() },
         extent: (tables.bounds[1] - tables.bounds[0]).into(),
         nodes: tables.nodes.len(),
         instances: meshes.iter().map(|mesh| mesh.instances).sum(),
-        materials: tables.material_names.clone(),
+        materials: tables.material_names[..tables.source_materials().len()].to_vec(),
         textures: tables.textures.len(),
         material_costs,
         material_costs_are_sampled: false,
@@ -204,14 +224,33 @@ pub fn inspect(reader: &Reader) -> Inspection {
         error_kind: meshes.iter().map(|mesh| mesh.error_kind).max().unwrap_or_default(),
         flags: flags(tables, &meshes, &levels),
         meshes,
+        stand_ins,
         levels,
     }
+}
+
+fn stand_ins(tables: &Tables) -> Vec<StandInSummary> {
+    let meshes = &tables.meshes[tables.source_meshes().len()..];
+    let summarize = |bundle: &Bundle, index: usize| {
+        let (stand_in, mesh) = (&tables.assembly.stand_ins[index], &meshes[index]);
+        let sizes = || tables.groups_of(mesh).iter().map(|group| u64::from(group.triangles));
+        let coarser = tables.counts_of(mesh).iter().map(|it| u64::from(it.coarser_triangles));
+        StandInSummary {
+            parts: bundle.part_count,
+            pixels_across: 2.0 * bundle.radius / stand_in.lod_error,
+            triangles: sizes().sum::<u64>().saturating_sub(coarser.sum()),
+            root_triangles: sizes().take(mesh.root_groups as usize).sum(),
+            baked: stand_in.flags & StandIn::BAKED != 0,
+        }
+    };
+    let bundles = tables.assembly.bundles.iter();
+    bundles.flat_map(|bundle| bundle.stand_ins().map(|index| summarize(bundle, index))).collect()
 }
 
 fn levels(tables: &Tables, scales: impl Iterator<Item = f64>) -> Vec<Level> {
     let count = tables.groups.iter().map(|group| usize::from(group.level) + 1).max().unwrap_or(0);
     let mut levels: Vec<_> = (0..count).map(|level| Level { level, ..Level::default() }).collect();
-    for (mesh, scale) in tables.meshes.iter().zip(scales) {
+    for (mesh, scale) in tables.source_meshes().iter().zip(scales) {
         for (id, (group, counts)) in
             (0..).zip(tables.groups_of(mesh).iter().zip(tables.counts_of(mesh)))
         {

@@ -20,5 +20,5 @@ mod inspect;
 mod verify;
 
 pub use costs::{GeometryCost, MaterialCost, TextureCost};
-pub use inspect::{Bounds, ErrorKind, Inspection, Level, MeshSummary, inspect};
+pub use inspect::{Bounds, ErrorKind, Inspection, Level, MeshSummary, StandInSummary, inspect};
 pub use verify::{Coverage, Measurement, Verification, verify};

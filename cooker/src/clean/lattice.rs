@@ -54,8 +54,13 @@ pub(crate) struct StepChoice {
 }
 
 impl StepChoice {
-    /// `scale` is the most that any node enlarges the mesh.
-    pub fn new(mesh: &Mesh, scale: f64, settings: &Settings) -> Result<Self, BuildError> {
+    /// `scale` is the most that any node enlarges the mesh. It is a chunk of something `whole` across.
+    pub fn new(
+        mesh: &Mesh,
+        scale: f64,
+        whole: f64,
+        settings: &Settings,
+    ) -> Result<Self, BuildError> {
         let (min, max) = bounds(mesh);
         let extent = (max - min).max_element();
         let finest = power_of_two_below((2.0 * extent / SPAN_IN_STEPS).max(FINEST_STEP));
@@ -70,7 +75,7 @@ impl StepChoice {
             );
             return Err(BuildError::InvalidMesh { mesh: mesh.name.clone(), cause });
         }
-        let mut wanted = default_step(mesh, extent, &bulk, edges).max(finest);
+        let mut wanted = default_step(mesh, [extent, whole], &bulk, edges).max(finest);
         let mut border_grid = None;
         if let Some(asked) = settings.precision {
             if !(asked > 0.0 && asked.is_finite()) {
@@ -94,6 +99,11 @@ impl StepChoice {
     /// The longest side of the mesh's box.
     pub(super) fn extent(&self) -> f64 {
         2.0 * self.half_size.max_element()
+    }
+
+    /// The side of its bulk, which no stray triangle enlarges.
+    pub(super) fn side(&self) -> f64 {
+        self.bulk.size
     }
 
     pub(super) fn sizes(&self) -> Sizes {
@@ -135,12 +145,17 @@ fn bounds(mesh: &Mesh) -> (DVec3, DVec3) {
 
 /// At least [`DEFAULT_BITS`] across, and fine enough that small triangles keep their shape and close
 /// layers their order.
-fn default_step(mesh: &Mesh, extent: f64, bulk: &Bulk, edges: Option<[f64; 3]>) -> f64 {
+fn default_step(
+    mesh: &Mesh,
+    [extent, whole]: [f64; 2],
+    bulk: &Bulk,
+    edges: Option<[f64; 3]>,
+) -> f64 {
     let steps_across = f64::from(1 << DEFAULT_BITS);
     let Some([median, small, smallest]) = edges else {
         return power_of_two_below(extent.max(1.0) / steps_across);
     };
-    let side = extent.min(MOST_SIDE_PER_BULK * bulk.size.max(median));
+    let side = extent.min(MOST_SIDE_PER_BULK * bulk.size.max(median)).max(whole);
     let step = power_of_two_below((small / 32.0).min(smallest / 4.0).min(side / steps_across));
     let gap = layers::least_gap(mesh, LEAST_GAP * side..STEPS_PER_GAP * step);
     gap.map_or(step, |gap| power_of_two_below(gap / STEPS_PER_GAP))

@@ -80,11 +80,11 @@ pub(crate) fn place_on_lattices(
         scales[instance.mesh] = scales[instance.mesh].max(scale_of(&instance.world_from_mesh));
     }
     scales.iter_mut().filter(|scale| **scale == 0.0).for_each(|unplaced| *unplaced = 1.0);
-    let choose = |(mesh, &scale): (&Mesh, &f64)| StepChoice::new(mesh, scale, settings);
+    let choose = |(mesh, &scale): (&Mesh, &f64)| StepChoice::new(mesh, scale, 0.0, settings);
     let choices: Vec<_> = meshes.par_iter().zip(&scales).map(choose).collect();
     let mut choices = choices.into_iter().collect::<Result<Vec<_>, _>>()?;
     let extents = choices.iter().map(StepChoice::extent);
-    super::validate::sizes(meshes, &extents.zip(scales).collect::<Vec<_>>())?;
+    super::validate::sizes(meshes, &extents.zip(scales.iter().copied()).collect::<Vec<_>>())?;
 
     let compared = instances.len() > 1;
     let borders_of =
@@ -109,7 +109,8 @@ pub(crate) fn place_on_lattices(
     }
     joined.sort_unstable();
     joined.dedup();
-    share_steps(&mut choices, &joined);
+    let again = |mesh: usize, whole| StepChoice::new(&meshes[mesh], scales[mesh], whole, settings);
+    share_steps(&mut choices, &joined, again)?;
 
     let place =
         |((mesh, choice), (mut seals, border)): ((&Mesh, StepChoice), (HashMap<_, _>, Vec<_>))| {
@@ -221,9 +222,22 @@ fn meeting_edges(instances: &[Instance], borders: &[Vec<OpenEdge>]) -> Vec<([Edg
 }
 
 /// Gives meshes that are joined, however indirectly, the finest step that one wants and all fit.
-fn share_steps(choices: &mut [StepChoice], joined: &[(usize, usize)]) {
+/// `again` chooses anew for a chunk of something larger, which needs no finer lattice than that would.
+fn share_steps(
+    choices: &mut [StepChoice],
+    joined: &[(usize, usize)],
+    again: impl Fn(usize, f64) -> Result<StepChoice, BuildError> + Sync,
+) -> Result<(), BuildError> {
     let mut sets = super::Sets::new(choices.len());
     joined.iter().for_each(|&(a, b)| sets.join(a, b));
+    let names: Vec<usize> = (0..choices.len()).map(|mesh| sets.find(mesh)).collect();
+    let mut areas = vec![0.0; choices.len()];
+    choices.iter().zip(&names).for_each(|(choice, &set)| areas[set] += choice.side().powi(2));
+    let chunks = choices.par_iter_mut().enumerate();
+    chunks.filter(|(mesh, it)| areas[names[*mesh]] > 4.0 * it.side().powi(2)).try_for_each(
+        |(mesh, choice)| again(mesh, areas[names[mesh]].sqrt()).map(|new| *choice = new),
+    )?;
+
     let mut shared = vec![(f64::MAX, 0.0f64); choices.len()];
     for (mesh, choice) in choices.iter().enumerate() {
         let (wanted, finest) = &mut shared[sets.find(mesh)];
@@ -233,4 +247,5 @@ fn share_steps(choices: &mut [StepChoice], joined: &[(usize, usize)]) {
         let (wanted, finest) = shared[sets.find(mesh)];
         choice.wanted = wanted.max(finest);
     }
+    Ok(())
 }

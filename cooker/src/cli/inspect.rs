@@ -124,9 +124,19 @@ fn details(name: &str, file: &Inspection) -> Vec<String> {
             HumanBytes(file.pinned_bytes),
             file.root_pages
         ),
-        String::new(),
-        "  level      triangles    clusters  fill      error       bytes".into(),
     ];
+    let whole = file.stand_ins.iter().take_while(|it| it.parts as usize == file.instances);
+    if let Some(largest) = whole.last() {
+        lines.push(format!(
+            "  stand-ins  {}; the whole scene has {} triangles at {:.0} pixels across",
+            file.stand_ins.len(),
+            HumanCount(largest.triangles),
+            largest.pixels_across
+        ));
+    }
+    lines.extend(
+        ["", "  level      triangles    clusters  fill      error       bytes"].map(Into::into),
+    );
     lines.extend(file.levels.iter().map(|level| {
         format!(
             "  {:>5} {:>14} {:>11} {:>4.0}% {:>10.2e} {:>11}{}",

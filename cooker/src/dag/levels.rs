@@ -136,7 +136,10 @@ impl Builder<'_> {
             members.iter().map(|&m| frontier[m as usize].cluster.triangles.len()).sum::<usize>()
         };
         let largest = grouping.members.iter().map(size).max().unwrap_or(0);
-        let gently = largest as f64 > LARGE_SHARE * all as f64 && all > FEW_TRIANGLES;
+        // A sealed mesh is one of many, whose cuts fill each other's gaps.
+        let gently = largest as f64 > LARGE_SHARE * all as f64
+            && all > FEW_TRIANGLES
+            && self.pinned.is_empty();
         let level = Level {
             references,
             attributes: self.attributes,

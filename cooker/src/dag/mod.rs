@@ -1,5 +1,6 @@
 //! The cluster hierarchy: cluster, group, simplify, measure, and repeat.
 
+mod assembly;
 mod deviation;
 mod families;
 mod fences;
@@ -23,8 +24,9 @@ mod triangle;
 mod vectors;
 
 pub use crate::build_error::BuildError;
+pub(crate) use assembly::assemble;
 pub use output::{Dag, Group};
-pub(crate) use seen::{MOST_REVIEWED_TRIANGLES, Palette};
+pub(crate) use seen::{MOST_REVIEWED_TRIANGLES, Palette, baked_materials};
 
 use crate::clean::{self, CleanMesh, Placement};
 use crate::instances::{self, Instance};
@@ -136,6 +138,8 @@ fn build(
     builder.build(lots)?;
 
     let (origin, step) = (placement.lattice.origin, placement.lattice.step);
+    let mut pinned = Vec::from_iter(builder.pinned);
+    pinned.sort_unstable_by_key(|point| point.to_array());
     let groups =
         builder.groups.into_par_iter().map(|group| finish(group, step, snap_error)).collect();
     Ok(Dag {
@@ -143,6 +147,7 @@ fn build(
         step: step as f32,
         quantization_error: round_up(f64::from(snap_error) * step),
         groups,
+        pinned,
     })
 }
 

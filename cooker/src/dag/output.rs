@@ -1,6 +1,6 @@
 //! A finished hierarchy, ready to be packed into pages.
 
-use glam::DVec3;
+use glam::{DVec3, IVec3};
 use vgeo_format::{Cluster, Sphere};
 
 /// The cluster hierarchy of one mesh.
@@ -14,6 +14,18 @@ pub struct Dag {
     pub quantization_error: f32,
     /// What [`Cluster::finer_group`] indexes. Empty if every triangle was degenerate.
     pub groups: Vec<Group>,
+    /// The lattice points that no level moves, as where it is sealed to another mesh.
+    pub pinned: Vec<IVec3>,
+}
+
+impl Dag {
+    /// In lattice steps; `None` if it has no groups.
+    pub(crate) fn box_of_leaves(&self) -> Option<[DVec3; 2]> {
+        let clusters = self.groups.iter().flat_map(|group| &group.clusters);
+        let boxes = clusters.filter(|cluster| cluster.finer_group.is_none()).map(Cluster::bounds);
+        let around = boxes.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+        around.map(|corners| corners.map(|corner| corner.as_dvec3()))
+    }
 }
 
 /// Clusters that are replaced together. See [`vgeo_format::GroupRecord`] for the fields.

@@ -30,7 +30,7 @@ pub struct Materials {
 impl Materials {
     pub fn of(tables: &Tables, has_textures: bool) -> Self {
         let mut all = Self::default();
-        for (&(mut record), name) in tables.materials.iter().zip(&tables.material_names) {
+        for (&(mut record), name) in tables.source_materials().iter().zip(&tables.material_names) {
             if !has_textures {
                 drop_textures(&mut record);
             }

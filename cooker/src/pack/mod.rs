@@ -27,6 +27,8 @@ pub(crate) struct SourceMesh {
 }
 
 impl SourceMesh {
+    pub const STAND_IN: Self = Self { triangles: 0, has_normals: true };
+
     pub fn of(mesh: &Mesh) -> Self {
         Self { triangles: mesh.triangles.len() as u64, has_normals: !mesh.normals.is_empty() }
     }
@@ -47,14 +49,16 @@ pub(crate) fn write(
     });
     let mut meshes: Vec<SortedMesh> = sorted.collect();
     tables.meshes = meshes.iter().map(|mesh| mesh.record).collect();
-    let instances = tables.instances();
+    let mut instances = tables.instances();
+    let parts = instances.len();
+    instances.extend(tables.stand_in_instances());
 
     let (trees, (layout, bounds)) = rayon::join(
         || meshes.par_iter().map(|mesh| tree::build(&mesh.groups)).collect::<Vec<_>>(),
         || {
             rayon::join(
                 || pages::lay_out(&meshes, &instances, &tables.mesh_names),
-                || bounds::exact(&meshes, &instances),
+                || bounds::exact(&meshes, &instances[..parts]),
             )
         },
     );

@@ -92,7 +92,7 @@ fn dither(mask: &mut Picture) {
 fn swatch_of(picture: &Picture, kind: TextureKind) -> Swatch {
     let texel = |&texel: &[u8; 4]| match kind {
         TextureKind::Mask => [texel[MASK_COVERAGE]; 4],
-        _ => [texel[0], texel[1], texel[2], 255],
+        _ => texel,
     };
     let [width, height] = picture.size();
     Swatch { width, height, texels: picture.texels.iter().map(texel).collect() }

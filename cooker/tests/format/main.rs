@@ -1,5 +1,6 @@
 //! Cooked files: their cuts and layout, and the tools that audit them.
 
+mod assemblies;
 mod commands;
 mod cooking;
 mod cuts;

@@ -121,7 +121,7 @@ fn difference(tables: &Tables, source: &Scene) -> Option<String> {
         (cooked.parent, cooked.parent_from_node) != (node.parent, node.parent_from_node)
             || cooked.mesh.is_some_and(|mesh| Some(mesh) != node.mesh)
     });
-    differ("meshes", tables.meshes.len() as u64, source.meshes.len())
+    differ("meshes", tables.source_meshes().len() as u64, source.meshes.len())
         .or_else(|| {
             meshes().find_map(|(cooked, mesh)| {
                 let what = format!("triangles in mesh {:?}", mesh.name);

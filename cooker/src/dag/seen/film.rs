@@ -42,7 +42,13 @@ pub(super) struct Look {
     pub normal: Vec3A,
     pub metallic: f32,
     pub roughness: f32,
+    /// The share of ambient light that reaches it.
+    pub occlusion: f32,
     pub is_lit: bool,
+    /// Of the triangle's corners.
+    pub weights: Vec3A,
+    /// -1 on its back, else 1.
+    pub side: f32,
 }
 
 impl<'a> Film<'a> {
@@ -153,7 +159,10 @@ impl<'a> Film<'a> {
             normal: normal.normalize_or(self.view.to_eye) * plane.doubled_area.signum(),
             metallic: finish.metallic,
             roughness: finish.roughness,
+            occlusion: 1.0,
             is_lit: finish.is_lit,
+            weights,
+            side: plane.doubled_area.signum(),
         };
         if let Some(map) = &finish.color_map {
             look.color *= decoded(texel(map));
@@ -165,23 +174,42 @@ impl<'a> Film<'a> {
             look.roughness *= f32::from(rough) / 255.0;
             look.metallic *= f32::from(metal) / 255.0;
         }
-        if false /*finish.is_baked*/ && finish.is_lit {
+        if let Some([open, ..]) = finish.occlusion_map.as_ref().map(texel) {
+            look.occlusion -= (1.0 - f32::from(open) / 255.0) * finish.occlusion_strength;
+        }
+        if finish.is_baked && finish.is_lit {
             let [gloss, glow] = [0, 1].map(|set| blend(wedges.map(|it| it.uvs[set]), weights));
             look.roughness = (look.roughness + gloss.x).clamp(0.0, 1.0);
             look.metallic = (look.metallic + gloss.y).clamp(0.0, 1.0);
+            look.occlusion = (1.0 - glow.y).clamp(0.0, 1.0);
             look.emission = look.color * glow.x;
             look.color *= (1.0 - glow.x).max(0.0);
         }
         look
     }
 
-    /// What reaches the eye, up to a display's white.
+    /// The way in which a look's normal would turn to catch more light, and how much that gives.
     #[inline]
-    pub fn light(&self, look: &Look) -> Vec3A {
-        self.lights([look; 4])[0]
+    pub fn brighter_normal(&self, look: &Look) -> Vec3A {
+        let View { to_sun, to_sky, .. } = self.view;
+        let sun = if look.normal.dot(to_sun) > 0.0 { SUN * to_sun } else { Vec3A::ZERO };
+        (sun + to_sky * look.occlusion * (SKY - GROUND) / 2.0) * f32::from(look.is_lit)
     }
 
-    /// The same for four at once: Lambert's term and a GGX highlight (Walter et al. 2007, "Microfacet
+    /// A look's light, and how that grows with its colour, its roughness and its metalness.
+    #[inline]
+    pub fn light_and_slopes(&self, look: &Look) -> [Vec3A; 4] {
+        const STEP: f32 = 0.04;
+        // Each step goes towards the middle, where it has room.
+        let [rough, metal] = [look.roughness, look.metallic].map(|it| STEP.copysign(0.5 - it));
+        let darker = Look { color: look.color - STEP, ..*look };
+        let rougher = Look { roughness: look.roughness + rough, ..*look };
+        let metallic = Look { metallic: look.metallic + metal, ..*look };
+        let [own, a, b, c] = self.lights([look, &darker, &rougher, &metallic]);
+        [own, (own - a) / STEP, (b - own) / rough, (c - own) / metal]
+    }
+
+    /// What reaches the eye from four looks, up to a display's white: Lambert's term and a GGX highlight (Walter et al. 2007, "Microfacet
     /// Models for Refraction through Rough Surfaces"), under the sun and a sky.
     #[inline(always)]
     fn lights(&self, [a, b, c, d]: [&Look; 4]) -> [Vec3A; 4] {
@@ -200,7 +228,8 @@ impl<'a> Film<'a> {
 
         let mirrored = 2.0 * facing(to_eye) * sky - to_eye.dot(to_sky);
         let mirrored = mirrored + (sky - mirrored) * roughness.min(Vec4::ONE);
-        let ambient = |up: Vec4| GROUND + (SKY - GROUND) / 2.0 * (up + 1.0);
+        let open = Vec4::new(a.occlusion, b.occlusion, c.occlusion, d.occlusion);
+        let ambient = |up: Vec4| open * (GROUND + (SKY - GROUND) / 2.0 * (up + 1.0));
         let (matte, gloss) = (SUN * sun + ambient(sky), SUN * sun * highlight + ambient(mirrored));
         let light = |&Look { color, emission, metallic, is_lit, .. }: &Look, lane: usize| {
             let reflected = color * ((1.0 - metallic) * matte[lane])

@@ -4,6 +4,7 @@
 //! pictures are compared. A [`Portrait`] does this for one group alone, to choose its replacement.
 //! The [`review`] does it for the whole asset, where parts hide and show through each other.
 
+mod bake;
 mod blocks;
 mod film;
 mod model;
@@ -15,6 +16,9 @@ mod raster;
 mod review;
 mod view;
 
+pub(crate) use bake::baked_materials;
+pub(super) use bake::{Goal, Subject};
+pub(super) use model::Model;
 pub(crate) use palette::Palette;
 pub(super) use palette::{gamma, linear};
 pub(super) use portrait::{Debt, Portrait, Verdict};

@@ -6,13 +6,13 @@ use glam::{DAffine3, IVec3, Vec3A};
 use vgeo_format::Cluster;
 
 #[derive(Default)]
-pub(super) struct Model {
+pub(in crate::dag) struct Model {
     pub positions: Vec<Vec3A>,
     pub wedges: Vec<Wedge>,
     /// Indices of wedges.
     pub triangles: Vec<[u32; 3]>,
     /// For each triangle, all that it takes to find its samples.
-    pub outlines: Vec<Outline>,
+    pub(super) outlines: Vec<Outline>,
 }
 
 #[derive(Clone, Copy)]
@@ -26,7 +26,15 @@ pub(super) struct Outline {
 impl Model {
     pub fn of_patch(patch: &Patch, origin: IVec3, palette: &Palette) -> Self {
         let (wedges, triangles) = (patch.wedges.clone(), patch.triangles.clone());
-        let positions = patch.positions_from(origin);
+        Self::new(patch.positions_from(origin), wedges, triangles, palette)
+    }
+
+    pub fn new(
+        positions: Vec<Vec3A>,
+        wedges: Vec<Wedge>,
+        triangles: Vec<[u32; 3]>,
+        palette: &Palette,
+    ) -> Self {
         let mut model = Self { positions, wedges, triangles, outlines: Vec::new() };
         model.add_outlines(palette);
         model

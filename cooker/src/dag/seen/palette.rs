@@ -9,6 +9,10 @@ use vgeo_format::{MaterialRecord, TextureRole, TextureSlot};
 /// Even clear glass shows its shape, in what it reflects.
 const LEAST_BLENDED_OPACITY: f32 = 0.25;
 
+/// A mask's texel is a hole or not, in every card alike. With fewer than 16×16, chance would set the
+/// coverage.
+const MASK_MIPS_SKIPPED: usize = 4;
+
 /// A square stands in for sRGB's curve. It is near enough, and the same on every machine.
 #[inline]
 pub(in crate::dag) fn linear(color: [u8; 4]) -> Vec4 {
@@ -38,6 +42,15 @@ pub(super) fn decoded(color: [u8; 4]) -> Vec3A {
     Vec3A::new(table[color[0] as usize], table[color[1] as usize], table[color[2] as usize])
 }
 
+/// The opaque colour that is [`decoded`] nearest to `light`.
+pub(super) fn encoded(light: glam::Vec3) -> [u8; 4] {
+    let byte = |value: f32| {
+        let above = DECODED.partition_point(|&step| step < value).clamp(1, 255);
+        (above - usize::from(2.0 * value < DECODED[above - 1] + DECODED[above])) as u8
+    };
+    [byte(light.x), byte(light.y), byte(light.z), u8::MAX]
+}
+
 /// The looks of a scene's materials.
 pub(crate) struct Palette {
     finishes: Vec<Finish>,
@@ -58,9 +71,13 @@ pub(in crate::dag) struct Finish {
     pub(super) color_map: Option<Lookup>,
     pub(super) gloss_map: Option<Lookup>,
     pub(super) emission_map: Option<Lookup>,
+    pub(super) occlusion_map: Option<Lookup>,
+    pub(super) occlusion_strength: f32,
     pub(super) mask: Option<Lookup>,
     pub is_two_sided: bool,
     pub is_lit: bool,
+    /// Its UVs hold gloss and glow: see [`MaterialRecord::BAKED`].
+    pub(super) is_baked: bool,
     /// What lies behind it shows, in places or all over.
     pub has_holes: bool,
 }
@@ -71,6 +88,7 @@ pub(super) struct Lookup {
     texture: usize,
     transform: Affine2,
     wrap: [u8; 2],
+    is_mask: bool,
 }
 
 impl Palette {
@@ -95,7 +113,8 @@ impl Palette {
         let uv_area = uv_area * lookup.transform.matrix2.determinant().abs();
         let texels = (uv_area * mips[0].texels.len() as f32 * 2.0) as u32;
         let level = texels.max(1).ilog2() as usize / 2;
-        Sampler { lookup, mip: &mips[level.min(mips.len() - 1)] }
+        let skipped = if lookup.is_mask { MASK_MIPS_SKIPPED } else { 0 };
+        Sampler { lookup, mip: &mips[level.min(mips.len().saturating_sub(1 + skipped))] }
     }
 }
 
@@ -112,6 +131,7 @@ impl Finish {
                 texture: slot.texture as usize,
                 transform: Affine2::from_cols_array_2d(&slot.transform),
                 wrap: slot.wrap,
+                is_mask: role == TextureRole::Mask,
             })
         };
         let has = |flag: u32| record.flags & flag != 0;
@@ -132,9 +152,12 @@ impl Finish {
             color_map: lookup(TextureRole::BaseColor),
             gloss_map: lookup(TextureRole::MetallicRoughness),
             emission_map: lookup(TextureRole::Emissive),
+            occlusion_map: lookup(TextureRole::Occlusion),
+            occlusion_strength: record.occlusion_strength,
             mask: lookup(TextureRole::Mask),
             is_two_sided: has(MaterialRecord::TWO_SIDED),
             is_lit: !has(MaterialRecord::UNLIT),
+            is_baked: has(MaterialRecord::BAKED),
             has_holes: is_masked || is_blended,
         }
     }
@@ -175,7 +198,10 @@ fn halve(finer: &Swatch) -> Option<Swatch> {
             let y = (2 * (index / width) + k / 2).min(finer.height - 1);
             linear(finer.texels[(y * finer.width + x) as usize])
         };
-        let mean = gamma((0..4).map(corner).sum::<Vec4>() / 4.0);
+        // What a mask cuts away must not tint the rest.
+        let (corners, weight) = ([0, 1, 2, 3].map(corner), |texel: &Vec4| texel.w + 1e-3);
+        let sum: Vec4 = corners.iter().map(|texel| texel.with_w(1.0) * weight(texel)).sum();
+        let mean = gamma((sum / sum.w).with_w(sum.w / 4.0 - 1e-3));
         (mean * 255.0 + 0.5).to_array().map(|channel| channel as u8)
     };
     let texels = || (0..width * height).map(texel).collect();

@@ -43,14 +43,21 @@ impl Picture {
         if own == theirs || (gamma(own) - gamma(theirs)).abs().cmple(TOLERANCE).all() {
             return false;
         }
+        let [least, most] = source.range_around(pixel);
+        (gamma(least) - gamma(own)).max(gamma(own) - gamma(most)).cmpgt(TOLERANCE).any()
+    }
+
+    /// The least and the most within one pixel.
+    #[inline]
+    pub fn range_around(&self, pixel: usize) -> [Vec4; 2] {
         let around = |at: usize, side: usize| at.saturating_sub(1)..(at + 2).min(side);
-        let (mut least, mut most) = (theirs, theirs);
+        let [mut least, mut most] = [self.pixels[pixel]; 2];
         for y in around(pixel / self.width, self.height()) {
-            for &near in &source.pixels[y * self.width..][around(pixel % self.width, self.width)] {
+            for &near in &self.pixels[y * self.width..][around(pixel % self.width, self.width)] {
                 (least, most) = (least.min(near), most.max(near));
             }
         }
-        (gamma(least) - gamma(own)).max(gamma(own) - gamma(most)).cmpgt(TOLERANCE).any()
+        [least, most]
     }
 }
 

@@ -13,6 +13,20 @@ const SIDES: [Vec3A; 6] = [
     Vec3A::new(0.80, -0.07, -0.60),
 ];
 pub(super) const SIDE_COUNT: usize = 2 * SIDES.len();
+/// The corners of half of that icosahedron's faces, as indices of sides.
+const FACES: [[usize; 3]; 10] = [
+    [0, 3, 8],
+    [0, 3, 11],
+    [0, 4, 7],
+    [0, 4, 8],
+    [0, 7, 11],
+    [1, 3, 8],
+    [1, 3, 10],
+    [1, 5, 8],
+    [2, 10, 11],
+    [3, 10, 11],
+];
+pub(super) const BETWEEN_COUNT: usize = 2 * FACES.len();
 
 /// An orthographic camera and its sun.
 #[derive(Clone, Copy)]
@@ -27,11 +41,29 @@ pub(super) struct View {
     pub size: [usize; 2],
 }
 
+fn direction(side: usize) -> Vec3A {
+    let axis = SIDES[side % SIDES.len()].normalize();
+    if side < SIDES.len() { axis } else { -axis }
+}
+
 impl View {
     /// One sample to a unit, and with no picture yet.
     pub fn from_side(side: usize) -> Self {
-        let axis = SIDES[side % SIDES.len()].normalize();
-        let to_eye = if side < SIDES.len() { axis } else { -axis };
+        Self::towards(direction(side), side)
+    }
+
+    /// As [`Self::from_side`], from between three sides. The first [`BETWEEN_COUNT`] lie in the middle,
+    /// and three times as many more lean towards one.
+    pub fn between_sides(index: usize) -> Self {
+        let (lean, face) = (index / BETWEEN_COUNT, index % BETWEEN_COUNT);
+        let corners = FACES[face % FACES.len()].map(direction);
+        let leaning = corners.get(lean.wrapping_sub(1)).map_or(Vec3A::ZERO, |&corner| 2.5 * corner);
+        let axis = (corners.iter().sum::<Vec3A>() + leaning).normalize();
+        Self::towards(if face < FACES.len() { axis } else { -axis }, face + 5 * lean)
+    }
+
+    /// `side` chooses the sun.
+    fn towards(to_eye: Vec3A, side: usize) -> Self {
         let right = to_eye.any_orthonormal_vector();
         let up = to_eye.cross(right);
         // A sun that rakes shows the most; its height and its side vary from view to view.

@@ -244,11 +244,11 @@ fn instance_transforms(
         let value = |values: &Option<Accessor>, absent: Vec4| {
             values.as_ref().map_or(absent, |values| values.vector(index)).as_dvec4()
         };
-        compose(
+        vgeo_format::compact_transform(compose(
             value(&translations, Vec4::ZERO).xyz(),
             value(&rotations, Vec4::W),
             value(&scales, Vec4::ONE).xyz(),
-        )
+        ))
     };
     Ok(Some((0..count).map(instance)))
 }

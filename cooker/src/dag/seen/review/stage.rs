@@ -64,7 +64,7 @@ impl<'a> Stage<'a> {
         shown: &[instances::Instance],
         palette: &'a Palette,
     ) -> Option<Self> {
-        let boxes: Vec<_> = dags.iter().map(box_of_leaves).collect();
+        let boxes: Vec<_> = dags.iter().map(Dag::box_of_leaves).collect();
         let (mut instances, mut copies) = (Vec::new(), vec![0; dags.len()]);
         let (mut min, mut max) = (DVec3::MAX, DVec3::MIN);
         for instance in shown {
@@ -200,13 +200,6 @@ impl<'a> Stage<'a> {
             }
         }
     }
-}
-
-fn box_of_leaves(dag: &Dag) -> Option<[DVec3; 2]> {
-    let clusters = dag.groups.iter().flat_map(|group| &group.clusters);
-    let boxes = clusters.filter(|cluster| cluster.finer_group.is_none()).map(Cluster::bounds);
-    let around = boxes.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
-    around.map(|corners| corners.map(|corner| corner.as_dvec3()))
 }
 
 fn heirs_of(dag: &Dag) -> Vec<Vec<Heir>> {
