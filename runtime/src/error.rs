@@ -21,6 +21,14 @@ pub enum Error {
     /// No node of the asset has the name.
     #[error("the asset has no part named {0:?}")]
     UnknownPart(String),
+    /// The asset has no node with this index or path.
+    #[error("the asset has no node {0}")]
+    UnknownNode(String),
+    /// The asset's nodes are not known yet.
+    #[error(
+        "the asset has not been read yet; wait for it with `Assets::wait`, or for its `Ready` event"
+    )]
+    NoTables,
     /// A transform holds an infinity or a NaN.
     #[error("the transform is not finite")]
     NonFiniteTransform,

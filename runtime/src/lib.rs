@@ -35,6 +35,7 @@
 //! | open, reload and unload files, or get a cut as a plain mesh | [`asset::Assets`] |
 //! | set memory budgets | [`stream::StreamingDescriptor`] |
 //! | place, move and hide instances | [`Renderer::place`], [`InstanceOptions`] |
+//! | open a door or hide a part in one instance | [`Renderer::node`] |
 //! | choose the threshold and the rasterizer, or mask and clip a view | [`ViewSettings`] |
 //! | fill a G-buffer or a shadow map, use a shader of your own, or pick | [`shade`] |
 //! | have shadows, in `draw_lit` or in your own lighting | [`shadow`] |
@@ -67,7 +68,8 @@ pub use pass::hiz::Occluder;
 pub use pass::lists::{BinCounts, Counters, Culled};
 pub use renderer::{Renderer, RendererDescriptor};
 pub use scene::{
-    Camera, DepthOrder, InstanceId, InstanceOptions, MaterialOverride, RasterizerLock, affine,
+    Camera, DepthOrder, InstanceId, InstanceOptions, MaterialOverride, NodeRef, PlacedNode,
+    RasterizerLock, affine,
 };
 pub use stream::TextureStats;
 pub use view::{ClipPlane, DrawnCluster, Snapshot, Visibility};

@@ -16,6 +16,7 @@ use crate::pass::shadow::Shadows;
 use crate::pass::unshaded::{Requester, Unshaded};
 use crate::pass::{Picture, VisibilityPasses};
 use crate::scene::{Bvh, Camera, DepthOrder, InstanceId, InstanceOptions, Instances, ShaderId};
+use crate::scene::{NodeRef, PlacedNode};
 use crate::stream::StreamingDescriptor;
 use crate::view::{Frame, Purpose, ShadowMaps, Snapshot, View, ViewDescriptor};
 use glam::{DAffine3, DVec3, UVec2, Vec3};
@@ -202,9 +203,33 @@ impl Renderer {
         self.instances.set_options(&self.assets, instance, options)
     }
 
+    /// The nodes of an instance's asset, as they are in its file. A parent comes before its children.
+    pub fn nodes(&self, instance: InstanceId) -> Result<&[vgeo_format::Node], Error> {
+        Ok(&self.instances.tables(&self.assets, instance)?.nodes)
+    }
+
+    /// One node of an instance, by its index or its path, to move, hide or give options to. Other
+    /// instances of the asset stay as they are.
+    ///
+    /// ```no_run
+    /// # use vgeo::glam::DAffine3;
+    /// # fn open(vgeo: &mut vgeo::Renderer, house: vgeo::InstanceId) -> Result<(), vgeo::Error> {
+    /// let mut door = vgeo.node(house, "Kitchen/Door")?;
+    /// door.set_transform(door.transform() * DAffine3::from_rotation_y(1.2))?;
+    /// vgeo.node(house, 17)?.set_visible(false);
+    /// # Ok(()) }
+    /// ```
+    pub fn node<'a>(
+        &mut self,
+        instance: InstanceId,
+        node: impl Into<NodeRef<'a>>,
+    ) -> Result<PlacedNode<'_>, Error> {
+        PlacedNode::new(&mut self.instances, &self.assets, instance, node.into())
+    }
+
     /// The source triangles of all enabled instances whose assets are ready.
     pub fn scene_triangles(&self) -> u64 {
-        self.instances.totals.triangles
+        self.instances.triangles
     }
 
     /// Makes a view. It takes no memory to speak of until it is drawn.
@@ -228,7 +253,8 @@ impl Renderer {
         let mut events = self.assets.prepare(encoder);
         let faults = events.iter().flat_map(|event| self.instances.follow(&self.assets, event));
         events.append(&mut faults.collect());
-        if !self.instances.rows.updates.is_empty() {
+        let goes_on = self.instances.open(Bvh::room(&self.gpu), self.assets.is_loading());
+        if goes_on || !self.instances.rows.updates.is_empty() {
             self.assets.note_change();
         }
         if let Some(rays) = &mut self.rays {
@@ -271,6 +297,9 @@ impl Renderer {
         let mut view = self.prefetch_view.take().unwrap_or_else(new_view);
         view.settings.tau = tau;
         let result = view.record(self.frame(), encoder, camera, Purpose::Prefetch);
+        if result.is_ok() {
+            view.report_sight(&mut self.instances, camera, Purpose::Prefetch);
+        }
         self.prefetch_view = Some(view);
         result
     }
@@ -455,7 +484,7 @@ impl Renderer {
     /// The answer to a [`Self::pick`] of this renderer; `None` where nothing was drawn. It is pending until the GPU
     /// has run that frame, and the host has submitted again or polled its device.
     pub fn picked(&self, pick: &Pick) -> Poll<Option<Hit>> {
-        pick.answer(&self.gpu, &self.instances)
+        pick.answer(&self.gpu, &self.instances, &self.assets)
     }
 
     /// Compiles a material shader. It serves lit colour and the G-buffer alike.
@@ -601,6 +630,7 @@ impl Renderer {
         occluder: Option<&Occluder>,
     ) -> Result<(), Error> {
         view.record(self.frame(), encoder, camera, Purpose::Picture(occluder))?;
+        view.report_sight(&mut self.instances, camera, Purpose::Picture(occluder));
         let last = view.requester;
         view.requester = last.next();
         if view.requester == Requester::StandIn

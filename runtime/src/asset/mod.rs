@@ -308,6 +308,11 @@ impl Assets {
         self.busy.is_empty() && self.streamer.is_settled() && self.textures.is_settled()
     }
 
+    /// Whether pages or tables are on their way.
+    pub(crate) fn is_loading(&self) -> bool {
+        !(self.busy.is_empty() && self.streamer.is_idle())
+    }
+
     /// Sizes and totals.
     pub fn stats(&self) -> StreamingStats {
         StreamingStats { textures: self.textures.stats(), ..self.streamer.stats() }

@@ -3,8 +3,10 @@
 //! One level of boxes is enough: a million instances make 16,000 batches, and testing them all
 //! takes less time than the dispatch that a further level would add.
 
-use super::instances::{Instances, Totals};
+use super::instances::Instances;
+use super::opener::Room;
 use super::rows::{InstanceRow, Rows};
+use super::totals::Totals;
 use crate::Error;
 use crate::asset::Assets;
 use crate::gpu::wgsl::scene::{refit, row, sort, update};
@@ -131,6 +133,13 @@ impl Bvh {
         }
     }
 
+    /// What opened placements may take up.
+    pub fn room(gpu: &Gpu) -> Room {
+        // A root has a place of 8 bytes in up to six of a view's bins, and most of the room is for more.
+        let root_clusters = (gpu.capabilities.binding_bytes / 80).min(1 << 22);
+        Room { rows: most_rows(gpu), root_clusters }
+    }
+
     /// Uploads the changed rows, and sorts or refits. Rows that find no room wait.
     pub fn update(
         &mut self,
@@ -143,9 +152,8 @@ impl Bvh {
             instances.rewrite_all_rows();
             instances.rows.disorder = f64::INFINITY;
         }
-        instances.end_frame();
-        let Instances { rows, totals, .. } = instances;
-        self.totals = *totals;
+        let rows = &mut instances.rows;
+        self.totals = rows.totals;
         self.moved_instances = 0;
         self.frames_since_sort = self.frames_since_sort.saturating_add(1);
         if self.refusal.is_some() || u64::from(rows.len()) > most_rows(gpu) {

@@ -1,16 +1,21 @@
-//! Placements of assets, each of which becomes a row for every mesh that it shows.
+//! The placements of assets, under their handles.
 
 use super::InstanceOptions;
-use super::rows::{InstanceRow, Rows};
+use super::cut::Choice;
+use super::edits::NodeEdit;
+use super::model::{Model, find_part};
+use super::opener::{Opener, Room};
+use super::placement::{Look, Placement};
+use super::rows::{InstanceRow, Owner, Rows, Shows};
+use super::sights::Sights;
 use super::slots::Slots;
 use crate::Error;
-use crate::asset::{AssetError, AssetEvent, AssetId, Assets, ReadyAsset};
+use crate::asset::{AssetError, AssetEvent, AssetId, Assets};
 use crate::gpu::RendererId;
-use glam::DAffine3;
-use smallvec::SmallVec;
+use glam::{DAffine3, DVec3};
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
-use vgeo_format::{MAX_TREE_DEPTH, MaterialRecord, Tables};
+use vgeo_format::Tables;
 
 /// A placed asset, or a placed part of one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -28,88 +33,6 @@ impl InstanceId {
     }
 }
 
-/// The meshes that an asset, or one named part of it, shows. Empty until the asset is ready.
-struct Model {
-    asset: AssetId,
-    part: Option<String>,
-    pieces: Vec<Piece>,
-    needs: Needs,
-}
-
-struct Piece {
-    model_from_mesh: DAffine3,
-    /// It neither turns nor scales, as most do not.
-    only_shifts: bool,
-    mesh_address: u32,
-    node: u32,
-}
-
-/// What drawing one placement takes.
-#[derive(Clone, Copy, Default)]
-struct Needs {
-    root_clusters: u64,
-    triangles: u64,
-    tree_depth: u32,
-    /// Those of all its materials.
-    material_flags: u32,
-}
-
-struct Placement {
-    model: Arc<Model>,
-    world_from_model: DAffine3,
-    options: InstanceOptions,
-    /// The address of the overriding material, and its flags.
-    material: Option<(u32, u32)>,
-    rows: SmallVec<[u32; 2]>,
-}
-
-/// Sums over the enabled placements.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Totals {
-    pub rows: u64,
-    pub root_clusters: u64,
-    /// Source triangles.
-    pub triangles: u64,
-    pub masked: u64,
-    pub blended: u64,
-    pub host_shaded: u64,
-    pub shaders: super::ShaderUse,
-    pub locked_to_hardware: u64,
-    /// With an `error_scale` under 1.
-    pub coarsened: u64,
-    by_tree_depth: [u64; MAX_TREE_DEPTH as usize + 1],
-}
-
-impl Totals {
-    pub fn tree_depth(&self) -> u32 {
-        self.by_tree_depth.iter().rposition(|&count| count > 0).unwrap_or(0) as u32
-    }
-
-    /// Adds a placement or, with a `sign` of -1, takes it away.
-    fn count(&mut self, placement: &Placement, sign: i64) {
-        if !placement.options.enabled {
-            return;
-        }
-        self.shaders.count(&placement.options, sign as i32);
-        let needs = placement.model.needs;
-        let flags = placement.material.map_or(needs.material_flags, |(_, flags)| flags);
-        let locked = placement.options.rasterizer == Some(super::RasterizerLock::Hardware);
-        for (total, amount) in [
-            (&mut self.rows, placement.model.pieces.len() as u64),
-            (&mut self.root_clusters, needs.root_clusters),
-            (&mut self.triangles, needs.triangles),
-            (&mut self.masked, (flags & MaterialRecord::MASKED != 0).into()),
-            (&mut self.blended, (flags & MaterialRecord::BLENDED != 0).into()),
-            (&mut self.host_shaded, (placement.options.shader.number != 0).into()),
-            (&mut self.locked_to_hardware, locked.into()),
-            (&mut self.coarsened, (placement.options.error_scale < 1.0).into()),
-            (&mut self.by_tree_depth[needs.tree_depth as usize], 1),
-        ] {
-            *total = total.wrapping_add(amount.wrapping_mul(sign as u64));
-        }
-    }
-}
-
 #[derive(Default)]
 pub(crate) struct Instances {
     renderer: RendererId,
@@ -117,8 +40,10 @@ pub(crate) struct Instances {
     models: HashMap<AssetId, HashMap<Option<String>, Arc<Model>>>,
     /// The slots that may show an asset or use one of its materials.
     users: HashMap<AssetId, Vec<u32>>,
+    opener: Opener,
     pub rows: Rows,
-    pub totals: Totals,
+    /// The source triangles of all that is enabled.
+    pub triangles: u64,
 }
 
 impl Instances {
@@ -142,22 +67,25 @@ impl Instances {
         {
             return Err(Error::UnknownPart(part.to_owned()));
         }
-        let (options, rows) = Default::default();
-        let mut placement = Placement { model, world_from_model, options, material: None, rows };
-        self.totals.count(&placement, 1);
-        let index = self.slots.insert(|index| {
-            placement.write_rows(index, &mut self.rows);
-            placement
-        });
+        let coarsest = Choice::coarsest(&model);
+        let index = self.slots.insert(Placement::new(model, world_from_model));
+        let owner = self.owner(index);
+        if let Some(placement) = self.slots.get_mut(index) {
+            placement.owner = owner;
+            placement.show(&[coarsest], false, &mut self.rows);
+            self.triangles = self.triangles.wrapping_add(placement.triangles());
+            self.opener.note_change(index, placement);
+        }
         self.note_user(asset, index);
         Ok(self.id(index))
     }
 
     pub fn remove(&mut self, id: InstanceId) -> Result<(), Error> {
         self.get(id)?;
-        if let Some(placement) = self.slots.remove(id.index) {
-            self.totals.count(&placement, -1);
-            placement.rows.iter().for_each(|&row| self.rows.remove(row));
+        if let Some(mut placement) = self.slots.remove(id.index) {
+            self.triangles = self.triangles.wrapping_sub(placement.triangles());
+            placement.remove_rows(&mut self.rows);
+            self.opener.note_removal(id.index);
         }
         Ok(())
     }
@@ -167,7 +95,7 @@ impl Instances {
     }
 
     pub fn options(&self, id: InstanceId) -> Result<InstanceOptions, Error> {
-        Ok(self.get(id)?.options)
+        Ok(self.get(id)?.look.options)
     }
 
     pub fn set_transform(
@@ -182,7 +110,8 @@ impl Instances {
         {
             let from = std::mem::replace(&mut placement.world_from_model, world_from_model);
             self.rows.note_move(from.translation.distance(world_from_model.translation));
-            placement.write_rows(id.index, &mut self.rows);
+            placement.move_rows(&mut self.rows);
+            self.opener.note_move(id.index, placement);
         }
         Ok(())
     }
@@ -194,18 +123,59 @@ impl Instances {
         options: InstanceOptions,
     ) -> Result<(), Error> {
         let old = self.options(id)?;
+        self.admit_options(assets, id, &options, &old)?;
+        if old != options {
+            self.change(id.index, |placement, rows| {
+                placement.look = Look::new(options, assets);
+                placement.write_rows(rows);
+            });
+        }
+        Ok(())
+    }
+
+    /// Checks options that are to replace `old` ones, in a placement or one of its nodes.
+    pub(super) fn admit_options(
+        &mut self,
+        assets: &Assets,
+        id: InstanceId,
+        options: &InstanceOptions,
+        old: &InstanceOptions,
+    ) -> Result<(), Error> {
         if options.shader != Default::default() && options.shader.renderer != self.renderer {
             return Err(Error::UnknownShader);
         }
-        let new_material = options.material.filter(|&new| Some(new) != old.material);
-        new_material.map_or(Ok(()), |material| check_open(assets, material.asset))?;
-        if old != options {
-            self.change(assets, id.index, |placement| placement.options = options);
-        }
-        if let Some(material) = new_material {
+        if let Some(material) = options.material.filter(|&new| Some(new) != old.material) {
+            check_open(assets, material.asset)?;
             self.note_user(material.asset, id.index);
         }
         Ok(())
+    }
+
+    /// Those that are drawn or, before that, the first that have been read.
+    pub fn tables<'a>(&self, assets: &'a Assets, id: InstanceId) -> Result<&'a Tables, Error> {
+        let asset = self.get(id)?.model.asset;
+        check_open(assets, asset)?;
+        assets
+            .ready(asset)
+            .map(|ready| ready.tables())
+            .or(assets.tables(asset))
+            .ok_or(Error::NoTables)
+    }
+
+    pub(super) fn node_edit(&self, id: InstanceId, node: u32) -> NodeEdit {
+        let edits = self.get(id).ok().and_then(|placement| placement.edits.as_ref());
+        edits.map(|edits| edits.of(node)).unwrap_or_default()
+    }
+
+    pub(super) fn edit_node(&mut self, assets: &Assets, id: InstanceId, node: u32, edit: NodeEdit) {
+        let Ok(tables) = self.tables(assets, id) else { return };
+        self.change(id.index, |placement, rows| {
+            let edits = placement.edits.get_or_insert_default();
+            edits.set(tables, node, edit);
+            let parts = edits.apply(&placement.model, assets, node);
+            placement.edits.take_if(|edits| edits.is_empty());
+            parts.into_iter().for_each(|rank| placement.write_part(rank, rows));
+        });
     }
 
     pub fn numbered(&self, number: u32) -> Option<InstanceId> {
@@ -213,9 +183,28 @@ impl Instances {
         self.slots.get(index).map(|_| self.id(index))
     }
 
-    /// The placement that has had a row since `rows.added` was `added`.
-    pub fn owner_of_row(&self, row: u32, added: u64) -> Option<InstanceId> {
-        Some(self.id(self.rows.owner(row, added)?))
+    /// The placement that has had a row since `rows.added` was `added`, and what the row shows of it.
+    pub fn owner_of_row(&self, row: u32, added: u64) -> Option<(InstanceId, Shows)> {
+        let (owner, shows) = self.rows.owner(row, added)?;
+        (self.owner(owner.slot) == owner).then(|| (self.id(owner.slot), shows))
+    }
+
+    /// The node that lies at a point of what a row shows.
+    pub fn node_at(
+        &self,
+        assets: &Assets,
+        id: InstanceId,
+        shows: Shows,
+        point: DVec3,
+    ) -> Option<u32> {
+        match shows {
+            Shows::Node(node) => Some(node),
+            Shows::Bundle(bundle) => {
+                let Placement { model, world_from_model, .. } = self.get(id).ok()?;
+                let point = world_from_model.inverse().transform_point3(point);
+                model.nearest_node(assets.ready(model.asset)?.tables(), bundle, point)
+            }
+        }
     }
 
     /// Brings the rows of an asset's users up to date with it. Returns a fault for each part that is
@@ -235,7 +224,17 @@ impl Instances {
             let Some(placement) = self.slots.get(index) else { continue };
             let old = Arc::clone(&placement.model);
             let model = self.model(assets, old.asset, old.part.as_deref());
-            self.change(assets, index, |placement| placement.model = model);
+            self.change(index, |placement, rows| {
+                placement.look = Look::new(placement.look.options, assets);
+                placement.edits =
+                    placement.edits.take().map(|it| it.carried_to(&model, assets).into());
+                if Arc::ptr_eq(&model, &old) {
+                    return placement.write_rows(rows);
+                }
+                placement.remove_rows(rows);
+                placement.model = model;
+                placement.show(&[Choice::coarsest(&placement.model)], false, rows);
+            });
         }
         if matches!(event, AssetEvent::Unloaded(_)) {
             self.models.remove(&asset);
@@ -261,48 +260,49 @@ impl Instances {
         missing.into_iter().map(fault).collect()
     }
 
-    pub fn end_frame(&mut self) {
+    /// Where views say what they have drawn with.
+    pub fn sights(&mut self) -> &mut Sights {
+        &mut self.opener.sights
+    }
+
+    /// Gives each placement the rows that the views need. Returns whether later frames will go on.
+    pub fn open(&mut self, room: Room, is_loading: bool) -> bool {
         self.slots.end_frame();
+        self.opener.update(&mut self.slots, &mut self.rows, room, is_loading)
     }
 
     /// Queues every row again, after an upload has been lost.
     pub fn rewrite_all_rows(&mut self) {
         self.rows.rewrite_unused();
-        for (index, placement) in self.slots.iter_mut() {
-            placement.write_rows(index, &mut self.rows);
-        }
+        self.slots.values().for_each(|placement| placement.move_rows(&mut self.rows));
         self.rows.updates.iter_mut().for_each(InstanceRow::forget_past);
     }
 
     fn id(&self, index: u32) -> InstanceId {
-        let generation = self.slots.generation(index).unwrap_or_default();
-        InstanceId { index, generation, renderer: self.renderer }
+        InstanceId { index, generation: self.owner(index).generation, renderer: self.renderer }
+    }
+
+    fn owner(&self, slot: u32) -> Owner {
+        Owner { slot, generation: self.slots.generation(slot).unwrap_or_default() }
     }
 
     fn get(&self, id: InstanceId) -> Result<&Placement, Error> {
         self.slots.get(id.index).filter(|_| self.id(id.index) == id).ok_or(Error::UnknownInstance)
     }
 
-    fn change(&mut self, assets: &Assets, index: u32, edit: impl FnOnce(&mut Placement)) {
+    fn change(&mut self, index: u32, edit: impl FnOnce(&mut Placement, &mut Rows)) {
         let Some(placement) = self.slots.get_mut(index) else { return };
-        self.totals.count(placement, -1);
-        edit(placement);
-        placement.material = placement.options.material.and_then(|choice| {
-            let asset = assets.ready(choice.asset)?;
-            let record = asset.tables().materials.get(choice.material as usize)?;
-            Some((asset.material_address(choice.material), record.flags))
-        });
-        placement.write_rows(index, &mut self.rows);
-        self.totals.count(placement, 1);
+        let others = self.triangles.wrapping_sub(placement.triangles());
+        edit(placement, &mut self.rows);
+        self.triangles = others.wrapping_add(placement.triangles());
+        self.opener.note_change(index, placement);
     }
 
     fn model(&mut self, assets: &Assets, asset: AssetId, part: Option<&str>) -> Arc<Model> {
         let part = part.map(str::to_owned);
         let known = self.models.entry(asset).or_default().entry(part);
         Arc::clone(known.or_insert_with_key(|part| {
-            let shown = assets.ready(asset).map(|ready| pieces(ready, part.as_deref()));
-            let (pieces, needs) = shown.unwrap_or_default();
-            Arc::new(Model { asset, part: part.clone(), pieces, needs })
+            Arc::new(Model::new(asset, part.clone(), assets.ready(asset)))
         }))
     }
 
@@ -317,33 +317,7 @@ impl Instances {
     }
 }
 
-impl Placement {
-    fn write_rows(&mut self, owner: u32, rows: &mut Rows) {
-        let pieces = &self.model.pieces;
-        while self.rows.len() > pieces.len() {
-            self.rows.pop().into_iter().for_each(|row| rows.remove(row));
-        }
-        let material = self.material.map(|(address, _)| address);
-        for (index, piece) in pieces.iter().enumerate() {
-            let world_from_mesh = if piece.only_shifts {
-                let translation =
-                    self.world_from_model.transform_point3(piece.model_from_mesh.translation);
-                DAffine3 { translation, ..self.world_from_model }
-            } else {
-                self.world_from_model * piece.model_from_mesh
-            };
-            let content =
-                InstanceRow::new(world_from_mesh, piece.mesh_address, &self.options, material)
-                    .named(owner, Some(piece.node));
-            match self.rows.get(index) {
-                Some(&row) => rows.write(row, content),
-                None => self.rows.push(rows.add(owner, content)),
-            }
-        }
-    }
-}
-
-fn check(transform: DAffine3) -> Result<(), Error> {
+pub(super) fn check(transform: DAffine3) -> Result<(), Error> {
     transform.is_finite().then_some(()).ok_or(Error::NonFiniteTransform)
 }
 
@@ -356,44 +330,10 @@ fn forget_former_users(users: &mut Vec<u32>, slots: &Slots<Placement>, asset: As
     users.dedup();
     users.retain(|&index| {
         slots.get(index).is_some_and(|placement| {
-            let material = placement.options.material;
-            placement.model.asset == asset || material.is_some_and(|choice| choice.asset == asset)
+            let of_nodes = placement.edits.iter().flat_map(|edits| edits.options());
+            let mut materials =
+                of_nodes.chain([placement.look.options]).filter_map(|it| it.material);
+            placement.model.asset == asset || materials.any(|choice| choice.asset == asset)
         })
     });
-}
-
-fn find_part(tables: &Tables, name: &str) -> Option<usize> {
-    tables.nodes.iter().position(|node| node.name == name)
-}
-
-/// The meshes of a whole asset, or of a node and its descendants with that node's origin at zero.
-fn pieces(asset: &ReadyAsset, part: Option<&str>) -> (Vec<Piece>, Needs) {
-    let tables = asset.tables();
-    let mut included = vec![part.is_none(); tables.nodes.len()];
-    let mut model_from_asset = DAffine3::IDENTITY;
-    if let Some(root) = part.and_then(|name| find_part(tables, name)) {
-        included[root] = true;
-        for (index, node) in tables.nodes.iter().enumerate().skip(root + 1) {
-            included[index] = node.parent.is_some_and(|parent| included[parent as usize]);
-        }
-        model_from_asset.translation = -tables.world_from_nodes()[root].translation;
-    }
-
-    let material_flags = tables.materials.iter().fold(0, |all, material| all | material.flags);
-    let mut needs = Needs { material_flags, ..Needs::default() };
-    let shown = tables.instances().into_iter().filter(|instance| included[instance.node as usize]);
-    let pieces = shown.map(|instance| {
-        let mesh = &tables.meshes[instance.mesh as usize];
-        let roots = &tables.groups_of(mesh)[..mesh.root_groups as usize];
-        needs.root_clusters += roots.iter().map(|root| u64::from(root.cluster_count)).sum::<u64>();
-        needs.triangles = needs.triangles.saturating_add(mesh.source_triangles);
-        needs.tree_depth = needs.tree_depth.max(mesh.tree_depth);
-        Piece {
-            model_from_mesh: model_from_asset * instance.world_from_mesh,
-            only_shifts: instance.world_from_mesh.matrix3 == glam::DMat3::IDENTITY,
-            node: instance.node,
-            mesh_address: asset.mesh_address(instance.mesh),
-        }
-    });
-    (pieces.collect(), needs)
 }

@@ -55,7 +55,7 @@ impl InstanceOptions {
     }
 }
 
-/// For each material shader, the enabled placements that name it, and those of them that it may move.
+/// For each material shader, the enabled rows that name it, and those of them that it may move.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ShaderUse([[u32; 2]; 256]);
 
@@ -66,11 +66,11 @@ impl Default for ShaderUse {
 }
 
 impl ShaderUse {
-    /// Adds a placement or, with a `sign` of -1, takes it away.
-    pub fn count(&mut self, options: &InstanceOptions, sign: i32) {
-        let [named, moved] = &mut self.0[usize::from(options.shader.number)];
+    /// Adds a row or, with a `sign` of -1, takes it away.
+    pub fn count(&mut self, shader: u8, may_move: bool, sign: i32) {
+        let [named, moved] = &mut self.0[usize::from(shader)];
         *named = named.wrapping_add_signed(sign);
-        *moved = moved.wrapping_add_signed(sign * i32::from(options.offset_bound() > 0.0));
+        *moved = moved.wrapping_add_signed(sign * i32::from(may_move));
     }
 
     pub fn is_named(&self, shader: u8) -> bool {

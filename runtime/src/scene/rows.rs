@@ -1,14 +1,19 @@
 //! Instance rows as the GPU reads them, and the changes that wait for upload.
 
+use super::totals::{Load, Totals};
 use super::{BATCH_INSTANCES, InstanceOptions, RasterizerLock};
 use crate::gpu::wgsl::{scene::row, stream::tables::NONE};
 use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DMat3, DVec3, IVec3, Mat3A, Vec3, Vec3A};
+use std::collections::VecDeque;
 
 /// `CELL_SIZE` of the shaders.
 const CELL_SIZE: f64 = 16.0;
 /// Keeps the difference of two cells within 32 bits.
 const FARTHEST_CELL: f64 = ((1 << 30) - 1) as f64;
+/// A row that a finer or coarser cut has freed stays unused until picks of it have come back.
+const RETIRED_FRAMES: u64 = 8;
+const WAITING: u32 = row::INSTANCE_WAITING;
 const NEW: u8 = row::INSTANCE_NEW as u8;
 
 /// A position as whole cells and a small remainder.
@@ -50,7 +55,7 @@ pub(crate) struct InstanceRow {
     data: [f32; 4],
     mask: u32,
     max_offset: f32,
-    /// Its placement's slot, in 24 bits, and its node; each plus 1.
+    /// Its placement's slot, in 24 bits, and its node; each plus 1. Above the slot is [`WAITING`].
     ids: [u32; 2],
 }
 
@@ -104,6 +109,15 @@ impl InstanceRow {
         Self { ids: [placement + 1, node.map_or(0, |node| node + 1)], ..self }
     }
 
+    /// It asks for its pages, and is not drawn yet.
+    pub fn waiting(self, is_waiting: bool) -> Self {
+        Self { ids: [self.ids[0] | (WAITING * u32::from(is_waiting)), self.ids[1]], ..self }
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        self.ids[0] & WAITING != 0
+    }
+
     /// The row that an update replaces.
     pub fn target(&self) -> u32 {
         self.target
@@ -144,6 +158,12 @@ pub(crate) struct Rows {
     /// For each row, where in `updates` its change may be waiting.
     waiting_at: Vec<u32>,
     free: Vec<u32>,
+    /// Rows that will be free, and since which frame.
+    retired: VecDeque<(u32, u64)>,
+    frame: u64,
+    /// With this many rows, retired ones are used again at once.
+    roomy_until: u64,
+    pub totals: Totals,
     pub updates: Vec<InstanceRow>,
     /// A bit for each row that may have an update. It stays in the cache, and `waiting_at` may not.
     may_be_waiting: Vec<u64>,
@@ -159,9 +179,28 @@ pub(crate) struct Rows {
 
 #[derive(Clone, Copy)]
 struct Slot {
-    owner: u32,
+    /// A retired row still names its last.
+    owner: Owner,
+    shows: Shows,
+    /// `None` while it is not in use.
+    load: Option<Load>,
     /// [`Rows::added`] before its owner got it.
     serial: u64,
+}
+
+/// A placement.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Owner {
+    pub slot: u32,
+    pub generation: u32,
+}
+
+/// What a row shows of its placement.
+#[derive(Clone, Copy)]
+pub(crate) enum Shows {
+    Node(u32),
+    /// A stand-in for this one.
+    Bundle(u32),
 }
 
 impl Rows {
@@ -170,34 +209,59 @@ impl Rows {
         self.slots.len() as u32
     }
 
-    /// Its owner, if that has had it since [`Self::added`] was `added`.
-    pub fn owner(&self, row: u32, added: u64) -> Option<u32> {
-        let slot = self.slots.get(row as usize)?;
-        (slot.owner != NONE && slot.serial < added).then_some(slot.owner)
+    pub fn in_use(&self) -> u64 {
+        (self.slots.len() - self.free.len() - self.retired.len()) as u64
     }
 
-    pub fn add(&mut self, owner: u32, mut content: InstanceRow) -> u32 {
+    /// Its last owner, if that has had it since [`Self::added`] was `added`.
+    pub(super) fn owner(&self, row: u32, added: u64) -> Option<(Owner, Shows)> {
+        let slot = self.slots.get(row as usize).filter(|slot| slot.serial < added)?;
+        Some((slot.owner, slot.shows))
+    }
+
+    pub(super) fn add(
+        &mut self,
+        owner: Owner,
+        shows: Shows,
+        mut content: InstanceRow,
+        load: Load,
+    ) -> u32 {
+        if u64::from(self.len()) >= self.roomy_until && self.free.is_empty() {
+            self.free.extend(self.retired.pop_front().map(|(row, _)| row));
+        }
         // A used row lies in the batch of another place; new ones fill batches of their own.
         self.disorder += if self.free.is_empty() { 2.0 / f64::from(BATCH_INSTANCES) } else { 1.0 };
+        let slot = Slot { owner, shows, load: None, serial: self.added };
         let row = self.free.pop().unwrap_or_else(|| {
-            self.slots.push(Slot { owner, serial: 0 });
+            self.slots.push(slot);
             self.waiting_at.resize(self.slots.len(), NONE);
             self.may_be_waiting.resize(self.slots.len().div_ceil(64), 0);
             self.len() - 1
         });
-        let slot = &mut self.slots[row as usize];
-        (slot.owner, slot.serial) = (owner, self.added);
+        self.slots[row as usize] = slot;
         self.added += 1;
         content.forget_past();
-        self.write(row, content);
+        self.write(row, content, load);
         row
     }
 
-    pub fn write(&mut self, row: u32, content: InstanceRow) {
+    pub(super) fn write(&mut self, row: u32, content: InstanceRow, load: Load) {
+        self.set_load(row, Some(load));
+        self.shift(row, content);
+    }
+
+    /// As [`Self::write`], where the row's load stays as it is.
+    pub(super) fn shift(&mut self, row: u32, content: InstanceRow) {
         let cell = IVec3::from(content.cell);
         let [low, high] = self.cells.unwrap_or([cell; 2]);
         self.cells = Some([low.min(cell), high.max(cell)]);
         self.queue(row, content);
+    }
+
+    fn set_load(&mut self, row: u32, load: Option<Load>) {
+        let old = std::mem::replace(&mut self.slots[row as usize].load, load);
+        old.into_iter().for_each(|old| self.totals.count(old, -1));
+        load.into_iter().for_each(|new| self.totals.count(new, 1));
     }
 
     pub fn note_move(&mut self, distance: f64) {
@@ -205,12 +269,29 @@ impl Rows {
     }
 
     pub fn remove(&mut self, row: u32) {
-        self.slots[row as usize].owner = NONE;
+        self.set_load(row, None);
         self.free.push(row);
         self.queue(row, InstanceRow::zeroed());
     }
 
+    /// As [`Self::remove`], for a placement that stays.
+    pub fn retire(&mut self, row: u32) {
+        self.set_load(row, None);
+        self.retired.push_back((row, self.frame));
+        self.queue(row, InstanceRow::zeroed());
+    }
+
+    /// Frees the rows that have been retired long enough; all of them if there are `most` rows.
+    pub fn reuse_retired(&mut self, frame: u64, most: u64) {
+        (self.frame, self.roomy_until) = (frame, most);
+        let is_full = u64::from(self.len()) >= most;
+        let is_due = |&&(_, since): &&(u32, u64)| is_full || since + RETIRED_FRAMES <= frame;
+        let due = self.retired.iter().take_while(is_due).count();
+        self.free.extend(self.retired.drain(..due).map(|(row, _)| row));
+    }
+
     pub fn rewrite_unused(&mut self) {
+        self.reuse_retired(self.frame, 0);
         for row in self.free.clone() {
             self.queue(row, InstanceRow::zeroed());
         }
@@ -219,7 +300,8 @@ impl Rows {
     /// Forgets the unused rows from `first` on, if no later one is in use. They must never have been
     /// uploaded.
     pub fn trim(&mut self, first: u32) {
-        let used = self.slots.iter().rposition(|slot| slot.owner != NONE).map_or(0, |row| row + 1);
+        self.reuse_retired(self.frame, 0);
+        let used = self.slots.iter().rposition(|slot| slot.load.is_some()).map_or(0, |row| row + 1);
         let end = first.max(used as u32);
         if end < self.len() {
             self.slots.truncate(end as usize);

@@ -37,14 +37,14 @@ impl<T> Default for Slots<T> {
 }
 
 impl<T> Slots<T> {
-    /// Stores what `make` makes of the new index, and returns that.
-    pub fn insert(&mut self, make: impl FnOnce(u32) -> T) -> u32 {
+    /// Returns the value's index.
+    pub fn insert(&mut self, value: T) -> u32 {
         let index = self.free.pop().unwrap_or_else(|| {
             self.slots.push(Slot { generation: 0, position: 0 });
             self.slots.len() as u32 - 1
         });
         self.slots[index as usize].position = self.values.len() as u32;
-        self.values.push((index, make(index)));
+        self.values.push((index, value));
         index
     }
 
@@ -88,8 +88,8 @@ impl<T> Slots<T> {
         }
     }
 
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = (u32, &mut T)> {
-        self.values.iter_mut().map(|(index, value)| (*index, value))
+    pub fn values(&self) -> impl Iterator<Item = &T> {
+        self.values.iter().map(|(_, value)| value)
     }
 
     fn swap(&mut self, a: usize, b: usize) {
@@ -112,7 +112,7 @@ mod tests {
             let (mut slots, mut expected) = (Slots::default(), HashMap::new());
             for (value, (step, index)) in steps.into_iter().enumerate() {
                 match step {
-                    0 => prop_assert!(expected.insert(slots.insert(|_| value), value).is_none()),
+                    0 => prop_assert!(expected.insert(slots.insert(value), value).is_none()),
                     1 => prop_assert_eq!(slots.remove(index), expected.remove(&index)),
                     2 => prop_assert_eq!(slots.get_changing(index), expected.get_mut(&index)),
                     _ => slots.end_frame(),
@@ -125,8 +125,8 @@ mod tests {
     #[test]
     fn values_that_change_come_to_lie_together_in_order() {
         let mut slots = Slots::default();
-        for _ in 0..1000 {
-            slots.insert(|index| index);
+        for value in 0..1000 {
+            slots.insert(value);
         }
         let moving = [900, 17, 450];
         for index in moving {

@@ -23,6 +23,7 @@ use crate::pass::lists::{Counters, ListLayout, RawCounters, Reserved, TILES};
 use crate::pass::shade::{DebugView, Program, ShadeError, ShadeState};
 use crate::pass::shadow::{ShadowSettings, ShadowStats};
 use crate::pass::unshaded::Requester;
+use crate::scene::{Camera, Instances, Presence, Sight};
 use buffers::ViewBuffers;
 use capacity::Capacity;
 use serde::Serialize;
@@ -43,6 +44,7 @@ pub struct View {
     pub(crate) shading: ShadeState,
     pub(crate) requester: Requester,
     renderer: RendererId,
+    presence: Presence,
     kind: ViewKind,
     /// Whether its pixels hold the triangle as well as depth. A shadow view's do where `write_shadow`
     /// must tell the coarser instances from the others.
@@ -110,6 +112,7 @@ impl View {
             shading: Default::default(),
             drawn: None,
             renderer: gpu.id,
+            presence: Presence::default(),
             counts_overdraw: false,
             frame: 0,
             buffers: ViewBuffers::new(gpu),
@@ -166,6 +169,28 @@ impl View {
         (self.renderer == gpu.id)
             .then_some(())
             .ok_or_else(|| Error::UnknownView(self.label().into()))
+    }
+
+    /// Has the scene's placements opened for what it has just been drawn with.
+    pub(crate) fn report_sight(
+        &self,
+        instances: &mut Instances,
+        camera: &Camera,
+        purpose: Purpose,
+    ) {
+        /// A host may draw a view only now and then, but prefetches in every frame until its cut.
+        const LASTING_FRAMES: [u32; 2] = [120, 4];
+        let ViewSettings { tau, lod_camera, cull_camera, clip_planes, .. } = self.settings;
+        let cuts = clip_planes.iter().flatten().map(|it| [it.point, it.normal.normalize_or_zero()]);
+        let sight = Sight {
+            camera: lod_camera.or(cull_camera).unwrap_or(*camera),
+            tau,
+            cuts: cuts.collect(),
+            lasts: LASTING_FRAMES[usize::from(matches!(purpose, Purpose::Prefetch))],
+        };
+        if camera.size.min_element() > 0 {
+            instances.sights().note(&self.presence, sight);
+        }
     }
 
     /// What it last drew, in any frame.

@@ -2,7 +2,9 @@
 
 import package::cull::bounds::{Box, instance_box};
 import package::scene::instance::{Instance, instance_has};
-import package::scene::row::{INSTANCE_CASTS_SHADOW, INSTANCE_ENABLED, INSTANCE_LOCK_COMPUTE, INSTANCE_LOCK_HARDWARE};
+import package::scene::row::{
+    INSTANCE_CASTS_SHADOW, INSTANCE_ENABLED, INSTANCE_LOCK_COMPUTE, INSTANCE_LOCK_HARDWARE, INSTANCE_WAITING,
+};
 import package::shadow::page::mark_stale;
 import package::stream::cluster::{CLUSTER_QUADS, Cluster};
 import package::stream::material::{BLENDED, MASKED, TWO_SIDED, load_material};
@@ -109,6 +111,6 @@ fn route(instance: Instance, mesh: Mesh, cluster: Cluster) -> Route {
         pair + u32(max(cluster.triangle_count, cluster.vertex_count) > SMALL_CLUSTER),
         u32(two_sided) * VISIBLE_TWO_SIDED + u32(masked) * VISIBLE_MASKED + u32(hardware) * VISIBLE_HARDWARE
             + u32(hosted) * VISIBLE_HOSTED,
-        !blended || !view_has(VIEW_SHADOW),
+        !(blended && view_has(VIEW_SHADOW)) && !instance_has(instance, INSTANCE_WAITING),
     );
 }

@@ -1,6 +1,6 @@
 // Instance rows: one for each placed mesh.
 
-import package::scene::row::{INSTANCE_QUADS, between_cells};
+import package::scene::row::{INSTANCE_QUADS, INSTANCE_WAITING, between_cells};
 
 var<storage, read> instances: array<vec4<u32>>;
 
@@ -44,7 +44,7 @@ fn instance_in(quads: InstanceQuads, index: u32, cell: vec3<i32>, offset: vec3<f
         between_cells(bitcast<vec3<i32>>(quads.place.xyz) - cell, vec3(axes[0].w, axes[1].w, axes[2].w) - offset),
         quads.place.w,
         bitcast<f32>(rest.x), bitcast<f32>(rest.y & 0xffff0000u),
-        rest.y & 255u, (rest.y >> 8u) & 255u, rest.z, rest.w,
+        (rest.y & 255u) | (quads.last.z & INSTANCE_WAITING), (rest.y >> 8u) & 255u, rest.z, rest.w,
         index, quads.last.x, bitcast<f32>(quads.last.y),
     );
 }

@@ -17,6 +17,8 @@ const INSTANCE_MIRRORED = 32u;
 const INSTANCE_KEEPS_ANGLES = 64u;
 // The row has no past, so it has not moved.
 const INSTANCE_NEW = 128u;
+// It asks for its pages and is not drawn, since the rows that it will replace still are.
+const INSTANCE_WAITING = 0x80000000u;
 
 fn between_cells(cells: vec3<i32>, offset: vec3<f32>) -> vec3<f32> {
     return fma(vec3<f32>(cells), vec3(CELL_SIZE), offset);

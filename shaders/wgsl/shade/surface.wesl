@@ -2,7 +2,7 @@
 
 import package::shade::resolve::Fragment;
 import package::stream::material::{
-    BASE_COLOR_TEXTURE, MASK_TEXTURE, METALLIC_ROUGHNESS_TEXTURE, NORMAL_TEXTURE, OCCLUSION_TEXTURE, UNLIT,
+    BAKED, BASE_COLOR_TEXTURE, MASK_TEXTURE, METALLIC_ROUGHNESS_TEXTURE, NORMAL_TEXTURE, OCCLUSION_TEXTURE, UNLIT,
     load_material, load_texture_slot,
 };
 import package::stream::tables::NONE;
@@ -28,6 +28,13 @@ fn asset_surface(in: Fragment) -> Surface {
         record.base_color.rgb * in.color.rgb, in.normal, 1.0, record.roughness, record.metallic,
         record.emissive, (record.flags & UNLIT) != 0u,
     );
+    if (record.flags & (BAKED | UNLIT)) == BAKED {
+        out.roughness = saturate(out.roughness + in.uv.x);
+        out.metallic = saturate(out.metallic + in.uv.y);
+        out.occlusion = saturate(1.0 - in.uv1.y);
+        out.emissive = out.base_color * in.uv1.x;
+        out.base_color *= max(1.0 - in.uv1.x, 0.0);
+    }
     // A loop, so that the sampler's code appears once.
     for (var role = 0u; role < MASK_TEXTURE; role++) {
         let slot = load_texture_slot(in.material_record, role);

@@ -7,6 +7,8 @@ const TWO_SIDED = 1u;
 const MASKED = 2u;
 const UNLIT = 4u;
 const BLENDED = 8u;
+// It paints a stand-in, whose UVs hold its gloss and its glow.
+const BAKED = 16u;
 
 const BASE_COLOR_TEXTURE = 0u;
 const METALLIC_ROUGHNESS_TEXTURE = 1u;

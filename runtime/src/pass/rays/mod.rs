@@ -366,7 +366,8 @@ impl RayScene {
     ) -> Result<(), Error> {
         let traced = self.shown.iter().filter_map(|(&row, shape)| {
             let materials = assets.ready(shape.asset)?.tables().materials.len() as u32;
-            let world_from_mesh = self.rows[row as usize].content.world_from_mesh();
+            let content = Some(&self.rows[row as usize].content).filter(|it| !it.is_waiting())?;
+            let world_from_mesh = content.world_from_mesh();
             Some(Traced { row, last_material: materials.saturating_sub(1), world_from_mesh, shape })
         });
         self.top.build(gpu, encoder, eye, traced).map_err(no_memory)?;

@@ -1,6 +1,7 @@
 //! What lies under a pixel, without a stall.
 
 use super::{Picture, Route, Settings, ShadeError, ShadeState, flag};
+use crate::asset::Assets;
 use crate::gpu::wgsl::shade::pick::PICK;
 use crate::gpu::{Binding, Gpu, Kernel, Readback, Recorder, RendererId, STORAGE};
 use crate::scene::{InstanceId, Instances};
@@ -36,6 +37,9 @@ struct Question {
 pub struct Hit {
     /// The instance that it belongs to.
     pub instance: InstanceId,
+    /// The index of its node in the asset. Where a stand-in is drawn for many parts, it is the part
+    /// whose box is nearest.
+    pub node: u32,
     /// The point, in world space.
     pub position: DVec3,
     /// The normal there, without any normal map.
@@ -87,15 +91,23 @@ impl Picker {
 impl Pick {
     pub(crate) const NOTHING: Self = Self(None);
 
-    pub(crate) fn answer(&self, gpu: &Gpu, instances: &Instances) -> Poll<Option<Hit>> {
+    pub(crate) fn answer(
+        &self,
+        gpu: &Gpu,
+        instances: &Instances,
+        assets: &Assets,
+    ) -> Poll<Option<Hit>> {
         let Some(question) = self.0.as_ref().filter(|question| question.renderer == gpu.id) else {
             return Poll::Ready(None);
         };
         question.readback.poll().map(|bytes| {
             let picked: Picked = bytemuck::pod_read_unaligned(&bytes?);
+            let (instance, shows) = instances.owner_of_row(picked.row, question.rows_added)?;
+            let position = question.eye + picked.relative_position.as_dvec3();
             Some(Hit {
-                instance: instances.owner_of_row(picked.row, question.rows_added)?,
-                position: question.eye + picked.relative_position.as_dvec3(),
+                instance,
+                node: instances.node_at(assets, instance, shows, position)?,
+                position,
                 normal: picked.normal,
                 material: picked.material,
             })

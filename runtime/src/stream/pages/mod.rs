@@ -272,6 +272,10 @@ impl Streamer {
         (self.changed, self.reports_since_change) = (self.frame, 0);
     }
 
+    pub fn is_idle(&self) -> bool {
+        self.scheduler.is_idle()
+    }
+
     pub fn is_settled(&self) -> bool {
         let scheduler = &self.scheduler;
         let informed = self.reports_since_change >= scheduler.reports_to_settle();

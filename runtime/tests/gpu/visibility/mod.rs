@@ -5,6 +5,7 @@ mod cut;
 mod instances;
 pub mod masks;
 mod overflow;
+mod parts;
 mod raster;
 mod selection;
 

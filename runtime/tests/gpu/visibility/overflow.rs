@@ -82,12 +82,15 @@ fn a_view_or_scene_past_the_devices_limits_is_refused_with_its_figures() {
     assert_eq!(try_frame(&mut rig, &huge), Err(Error::ViewTooLarge { width: 8000, height: 8000 }));
 
     let mut kit = crate::assets::scene(&BOX.model);
-    kit.nodes = vec![kit.nodes[0].clone(); 1000];
+    let top = vgeo_cook::Node { name: "all".into(), ..kit.nodes[0].clone() };
+    kit.nodes = vec![vgeo_cook::Node { parent: Some(0), ..top.clone() }; 1000];
+    kit.nodes[0] = top;
     let kit = rig.vgeo.assets_mut().open_source("kit", crate::assets::cook_scene(kit));
     rig.vgeo.place(cube, DAffine3::IDENTITY).unwrap();
     let seen = covered(&rig.settle(&small));
-    let placed: Vec<_> =
-        (0..1400).map(|_| rig.vgeo.place(kit, at([0.0, 0.0, 99.0])).unwrap()).collect();
+    // A part has no stand-ins, so each placement takes all its rows.
+    let place = |_| rig.vgeo.place_part(kit, "all", at([0.0, 0.0, 99.0])).unwrap();
+    let placed: Vec<_> = (0..1400).map(place).collect();
     let refusal =
         Error::SceneTooLarge { what: "placed meshes", count: 1_400_001, limit: 1_198_372 };
     assert_eq!(try_frame(&mut rig, &small), Err(refusal));
