@@ -68,7 +68,7 @@ fn alpha_at(triangle: MaskedTriangle, pixel: vec2<u32>) -> f32 {
     let sum = unscaled.x + unscaled.y + unscaled.z;
     // Snapping can give a sliver a pixel that lies outside it.
     let weights = saturate(unscaled / sum);
-    if is_clipped(mat3x4(triangle.a, triangle.b, triangle.c) * weights) {
+    if view.clip_plane_count != 0u && is_clipped(mat3x4(triangle.a, triangle.b, triangle.c) * weights) {
         return -1.0;
     }
     var level = triangle.level;
