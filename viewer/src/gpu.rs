@@ -41,8 +41,11 @@ impl Gpu {
             Tier::Timed => (adapter.features() & Features::TIMESTAMP_QUERY, Limits::default()),
             Tier::Minimal => (Features::empty(), Limits::default()),
         };
-        let descriptor =
+        let mut descriptor =
             wgpu::DeviceDescriptor { required_features, required_limits, ..Default::default() };
+        if matches!(tier, Tier::Best) {
+            ask_for_rays(&adapter, &mut descriptor);
+        }
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))?;
 
         let failure = Arc::<OnceLock<String>>::default();
@@ -124,5 +127,22 @@ impl Gpu {
             let at = y as usize * row as usize + x as usize * 4;
             [texels[at], texels[at + 1], texels[at + 2]].into()
         }))
+    }
+}
+
+/// The passes that trace bind two acceleration structures, and up to 15 storage buffers.
+fn ask_for_rays(adapter: &wgpu::Adapter, descriptor: &mut wgpu::DeviceDescriptor) {
+    let limits = vgeo::rays::wanted_limits(adapter, descriptor.required_limits.clone());
+    if adapter.features().contains(vgeo::rays::FEATURES)
+        && limits.max_acceleration_structures_per_shader_stage >= 2
+        && limits.max_storage_buffers_per_shader_stage >= 15
+    {
+        descriptor.required_features |= vgeo::rays::FEATURES;
+        descriptor.required_limits = limits;
+        #[expect(unsafe_code)]
+        // SAFETY: this accepts that wgpu may check ray queries less fully than the rest. The structures
+        // that they read are built before each use.
+        let allowed = unsafe { wgpu::ExperimentalFeatures::enabled() };
+        descriptor.experimental_features = allowed;
     }
 }

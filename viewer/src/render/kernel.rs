@@ -10,15 +10,26 @@ pub const FRAME: &str = include_str!("frame.wgsl");
 
 /// Compiles WGSL after [`FRAME`], with `frame` at binding 0.
 pub fn shader(device: &wgpu::Device, label: &str, sources: &[&str]) -> wgpu::ShaderModule {
+    shader_after("", device, label, sources)
+}
+
+/// `first` may have directives.
+fn shader_after(
+    first: &str,
+    device: &wgpu::Device,
+    label: &str,
+    sources: &[&str],
+) -> wgpu::ShaderModule {
     let source =
-        [FRAME, "@group(0) @binding(0) var<uniform> frame: Frame;\n", &sources.concat()].concat();
+        [first, FRAME, "@group(0) @binding(0) var<uniform> frame: Frame;\n", &sources.concat()]
+            .concat();
     device.create_shader_module(wgpu::ShaderModuleDescriptor {
         label: Some(label),
         source: wgpu::ShaderSource::Wgsl(source.into()),
     })
 }
 
-/// Bind group 0 of a pipeline: the named resources, numbered from 0.
+/// A bind group of a pipeline: the named resources, numbered from 0.
 pub struct Bindings {
     layout: wgpu::BindGroupLayout,
     names: Vec<&'static str>,
@@ -74,6 +85,8 @@ impl Bindings {
 pub struct Kernel {
     pipeline: wgpu::ComputePipeline,
     bindings: Bindings,
+    /// Group 2 of a kernel that has the runtime's rays as group 1.
+    after_rays: Option<Bindings>,
 }
 
 impl Kernel {
@@ -85,21 +98,56 @@ impl Kernel {
         sources: &[&str],
         names: &[&'static str],
     ) -> Self {
+        Self::of(device, label, &shader(device, label, sources), names)
+    }
+
+    /// One that traces the runtime's rays, and has `more` as its group 2.
+    pub fn tracing(
+        device: &wgpu::Device,
+        label: &str,
+        sources: &[&str],
+        names: &[&'static str],
+        more: &[&'static str],
+    ) -> Self {
+        let kernel = Self::of(
+            device,
+            label,
+            &shader_after(&vgeo::rays::wgsl(1), device, label, sources),
+            names,
+        );
+        Self {
+            after_rays: Some(Bindings::new(kernel.pipeline.get_bind_group_layout(2), more)),
+            ..kernel
+        }
+    }
+
+    fn of(
+        device: &wgpu::Device,
+        label: &str,
+        module: &wgpu::ShaderModule,
+        names: &[&'static str],
+    ) -> Self {
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(label),
             layout: None,
-            module: &shader(device, label, sources),
+            module,
             entry_point: None,
             compilation_options: Default::default(),
             cache: None,
         });
-        Self { bindings: Bindings::new(pipeline.get_bind_group_layout(0), names), pipeline }
+        Self {
+            bindings: Bindings::new(pipeline.get_bind_group_layout(0), names),
+            pipeline,
+            after_rays: None,
+        }
     }
 
     /// The same shader, for other resources.
     pub fn rebound(&self, names: &[&'static str]) -> Self {
         let bindings = Bindings::new(self.bindings.layout.clone(), names);
-        Self { pipeline: self.pipeline.clone(), bindings }
+        let after_rays =
+            self.after_rays.as_ref().map(|it| Bindings::new(it.layout.clone(), &it.names));
+        Self { pipeline: self.pipeline.clone(), bindings, after_rays }
     }
 
     /// Runs at least `threads` threads.
@@ -112,6 +160,11 @@ impl Kernel {
         let mut pass = encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(&self.pipeline);
         pass.set_bind_group(0, &self.bindings.group(&frame.gpu.device, frame.resources), &[]);
+        if let Some(bindings) = &mut self.after_rays {
+            let rays = frame.stage.vgeo.bind_rays(&self.pipeline.get_bind_group_layout(1));
+            pass.set_bind_group(1, rays.as_ref(), &[]);
+            pass.set_bind_group(2, &bindings.group(&frame.gpu.device, frame.resources), &[]);
+        }
         pass.dispatch_workgroups(threads.x.div_ceil(Self::TILE), threads.y.div_ceil(Self::TILE), 1);
     }
 }

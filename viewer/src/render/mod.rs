@@ -148,6 +148,9 @@ impl Viewer {
         view.settings =
             vgeo::ViewSettings { cull_camera: settings.frozen.map(frozen), ..settings.view };
         view.set_debug(settings.debug);
+        if !settings.is_deferred() {
+            stage.vgeo.set_rays(None)?;
+        }
 
         let renderer = settings.drawn_by();
         let graph = self.graphs[renderer as usize].get_or_insert_with(|| match renderer {
@@ -170,7 +173,10 @@ impl Viewer {
 
     /// Whether more frames with the same settings would draw the same geometry.
     pub fn is_settled(&self) -> bool {
-        self.stage.vgeo.assets().is_settled() && self.view.is_settled()
+        let vgeo = &self.stage.vgeo;
+        vgeo.assets().is_settled()
+            && self.view.is_settled()
+            && vgeo.rays().is_none_or(|rays| rays.is_settled())
     }
 
     /// Whether nothing has changed for so long that TAA has nothing to add.

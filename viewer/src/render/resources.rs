@@ -14,6 +14,7 @@ pub enum Resource {
     Texture(wgpu::TextureView),
     Buffer(wgpu::Buffer),
     Sampler(wgpu::Sampler),
+    Structure(wgpu::Tlas),
 }
 
 impl Resource {
@@ -22,6 +23,7 @@ impl Resource {
             Self::Texture(view) => wgpu::BindingResource::TextureView(view),
             Self::Buffer(buffer) => buffer.as_entire_binding(),
             Self::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
+            Self::Structure(structure) => structure.as_binding(),
         }
     }
 }
@@ -81,6 +83,10 @@ impl Resources {
     /// Names a texture that was made elsewhere.
     pub fn insert(&mut self, name: &'static str, view: wgpu::TextureView) {
         self.by_name.insert(name, Resource::Texture(view));
+    }
+
+    pub fn insert_structure(&mut self, name: &'static str, structure: wgpu::Tlas) {
+        self.by_name.insert(name, Resource::Structure(structure));
     }
 
     /// Frees all whose names start like this.

@@ -23,11 +23,13 @@ pub struct Passes {
     pub water: Switch<Water>,
     /// Unlike the others it is on unless turned off, since only the editor mode shows it.
     pub billboards: Switch<Billboards>,
+    /// Also on unless turned off, where the device has ray queries and another pass can use them.
+    pub rays: Switch<Rays>,
 }
 
 impl Passes {
     /// Each pass's name, and whether it has been turned on or off.
-    pub fn switches(&mut self) -> [(&'static str, &mut Option<bool>); 7] {
+    pub fn switches(&mut self) -> [(&'static str, &mut Option<bool>); 8] {
         [
             ("reflections", &mut self.reflections.is_on),
             ("global_illumination", &mut self.global_illumination.is_on),
@@ -36,6 +38,7 @@ impl Passes {
             ("lens", &mut self.lens.is_on),
             ("water", &mut self.water.is_on),
             ("billboards", &mut self.billboards.is_on),
+            ("rays", &mut self.rays.is_on),
         ]
     }
 
@@ -49,6 +52,7 @@ impl Passes {
             lens: self.lens.with(&shot.lens),
             water: self.water.with(&shot.water),
             billboards: self.billboards.with(&shot.billboards),
+            rays: self.rays.with(&shot.rays),
         }
     }
 }
@@ -111,6 +115,19 @@ pub struct Reflections {
 impl Default for Reflections {
     fn default() -> Self {
         Self { max_roughness: Fraction(0.6) }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Rays {
+    /// Of the cuts that rays hit, as a share of their distance.
+    pub error: Positive,
+}
+
+impl Default for Rays {
+    fn default() -> Self {
+        Self { error: Positive(vgeo::rays::RaySettings::default().error_angle.into()) }
     }
 }
 

@@ -10,17 +10,22 @@ use crate::camera::Pose;
 use crate::scene::{Lens, Passes, Probes};
 
 pub fn section(ui: &mut Ui, session: &mut Session) {
+    let has_ray_queries = session.viewer.gpu.device.features().contains(vgeo::rays::FEATURES);
     let (stage, pose) = (&mut session.viewer.stage, &session.settings.pose);
     if let Some((step, fraction)) = &stage.tracing {
         ui.add(ProgressBar::new(*fraction).text(step));
     }
-    let Passes { reflections, global_illumination, baked, fog, lens, water, billboards } =
+    let Passes { reflections, global_illumination, baked, fog, lens, water, billboards, rays } =
         &mut stage.passes;
     switch(ui, "reflections", &mut reflections.is_on, |ui| {
         ui.add(slider(&mut reflections.settings.max_roughness.0, 0.0..=1.0, "max roughness"));
     });
     for (name, pass) in [("global illumination", global_illumination), ("baked", baked)] {
         switch(ui, name, &mut pass.is_on, |ui| probes(ui, &mut pass.settings));
+    }
+    if has_ray_queries {
+        rays.is_on.get_or_insert(true);
+        switch(ui, "rays", &mut rays.is_on, |_| ());
     }
     switch(ui, "fog", &mut fog.is_on, |ui| {
         let fog = &mut fog.settings;

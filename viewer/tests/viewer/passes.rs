@@ -240,3 +240,52 @@ fn fog_and_water_dim_scatter_and_bend_light_by_their_laws() {
     );
     assert_near(ring.around([32, 32], 28).y, calm.around([32, 32], 28).y, 0.03);
 }
+
+#[test]
+#[ignore = "needs ray queries"]
+fn with_rays_a_mirror_shows_what_is_behind_the_camera_and_a_wall_lights_the_floor_by_its_form_factor()
+ {
+    let folder = Folder::new();
+    let mirror = json!({ "shape": "box", "position": [0, 1, 0], "scale": [6, 4, 0.1], "color": [1, 1, 1], "metallic": 1, "roughness": 0 });
+    let scene = json!({
+        // Behind the camera a glowing wall, before which hangs a ball.
+        "assets": [{ "path": "ball.ply", "position": [0, 1, 4], "scale": 0.8 }],
+        "meshes": [
+            mirror,
+            glowing([0.0, 1.0, 6.0], [8.0, 8.0, 0.1], [0.8, 0.2, 0.0]),
+            block([0.0, -1.0, 3.0], [8.0, 0.2, 6.0], [0.7; 3]),
+        ],
+        "lights": [{ "position": [0, 1, 2.2], "color": [0, 0, 1], "intensity": 2, "range": 20 }],
+        "camera": camera([0.0, 1.0, 2.0], [0.0, 1.0, 0.0], UNIT_FOV),
+    });
+    let down = camera([2.0, 1.0, 4.0], [2.0, -1.0, 4.2], 30.0);
+    let probes = json!({ "probes": 300, "bounces": 1 });
+    let shots = json!([
+        { "name": "screen", "passes": { "reflections": true, "rays": false } },
+        { "name": "traced", "passes": { "reflections": true } },
+        { "name": "bounced", "camera": down, "passes": { "global_illumination": probes } },
+    ]);
+    folder.shoot(scene, shots, NIGHT);
+    assert_eq!(
+        ["screen", "traced", "bounced"].map(|shot| folder.ran(shot, "rays")),
+        [false, true, true]
+    );
+
+    let [screen, traced, bounced] = ["screen", "traced", "bounced"].map(|name| folder.shot(name));
+    let (wall, ball) = ([50, 20], [34, 32]);
+    assert!(screen.around(wall, 2).x < 0.01);
+    assert_near(traced.around(wall, 2).x, 0.8, 0.1);
+    assert!(traced.around(ball, 1).x < 0.05, "the ball hides the wall");
+    assert!(traced.around(ball, 1).z - screen.around(ball, 1).z > 0.2, "the lamp lights the ball");
+
+    // Lambert's formula, for the part of the wall above the floor, from the point in view.
+    let corners =
+        [[-6.0, 0.0], [2.0, 0.0], [2.0, 5.9], [-6.0, 5.9]].map(|[x, y]| Vec3::new(x, y, 1.76));
+    let edges = (0..4).map(|edge| (corners[edge], corners[(edge + 1) % 4]));
+    let turns: f32 = edges.map(|(a, b)| a.angle_between(b) * a.cross(b).normalize().y).sum();
+    assert_near(
+        bounced.around([32, 32], 8).x,
+        0.7 * 0.8 * turns.abs() / std::f32::consts::TAU,
+        0.1,
+    );
+}

@@ -39,6 +39,8 @@ pub struct RayScene {
     /// Multiplies the error, while the cuts would not fit their memory.
     coarseness: f32,
     rows: Vec<Row>,
+    /// No frame has begun since it was made, so it knows no rows yet.
+    is_new: bool,
     /// The rows that must be looked at in the next update.
     changed: Vec<u32>,
     /// What the rows that rays can hit show.
@@ -89,7 +91,7 @@ impl RayScene {
 
     /// Whether more updates from the same eye would change nothing.
     pub fn is_settled(&self) -> bool {
-        let is_loading = !self.files.is_idle() || !self.shapes.is_idle();
+        let is_loading = self.is_new || !self.files.is_idle() || !self.shapes.is_idle();
         !is_loading && !self.is_stale && self.changed.is_empty() && self.unsurveyed == 0
     }
 
@@ -110,6 +112,7 @@ impl RayScene {
             settings,
             coarseness: 1.0,
             rows: Vec::new(),
+            is_new: true,
             changed: Vec::new(),
             shown: BTreeMap::new(),
             surveyed_from: DVec3::ZERO,
@@ -133,6 +136,7 @@ impl RayScene {
     pub(crate) fn follow(&mut self, updates: &[InstanceRow]) {
         let unused =
             Row { content: bytemuck::Zeroable::zeroed(), is_changed: false, is_waiting: false };
+        self.is_new = false;
         for update in updates {
             let index = update.target();
             self.rows.resize(self.rows.len().max(index as usize + 1), unused);

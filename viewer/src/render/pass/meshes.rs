@@ -19,6 +19,8 @@ use crate::scene::{Color, MeshEntry, Shape};
 
 /// The CPU goes through them all in every frame.
 pub const MAX_MESHES: usize = 1 << 16;
+/// The `Instance` of the buffer `meshes`.
+pub const INSTANCE: &str = include_str!("mesh_instance.wgsl");
 const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
 
 #[repr(C)]
@@ -34,7 +36,7 @@ struct Instance {
 
 /// The depth prepass and the G-buffer pass.
 pub fn passes(device: &wgpu::Device, geometry: &Rc<Geometry>) -> [Box<dyn Pass>; 2] {
-    let module = shader(device, "meshes", &[include_str!("meshes.wgsl")]);
+    let module = shader(device, "meshes", &[INSTANCE, include_str!("meshes.wgsl")]);
     let painter = |compare, targets: &[_], names| {
         let layout = wgpu::VertexBufferLayout {
             array_stride: size_of::<shapes::Vertex>() as u64,

@@ -1,14 +1,5 @@
 // Ordinary meshes, into a depth buffer and the G-buffer.
 
-struct Instance {
-    world_from_object: mat4x4<f32>,
-    normal_from_object: mat4x4<f32>,
-    color: vec3<f32>,
-    roughness: f32,
-    emissive: vec3<f32>,
-    metallic: f32,
-}
-
 @group(0) @binding(1) var<storage> instances: array<Instance>;
 @group(0) @binding(2) var virtual_depth: texture_2d<f32>;
 

@@ -11,6 +11,7 @@ mod lines;
 mod meshes;
 mod occlusion;
 mod probes;
+mod rays;
 mod reflections;
 mod shadows;
 mod shapes;
@@ -44,6 +45,7 @@ pub fn deferred(device: &Device) -> Graph {
         Box::new(shadows::Shadows(shapes)),
         Box::new(sky::Sky::new(device)),
         Box::new(probes::Tracing::default()),
+        Box::new(rays::Rays::default()),
         Box::new(occlusion::Occlusion::new(device)),
         when(probes::GlobalIllumination::is_on, probes::GlobalIllumination::new),
         when(probes::Baked::is_on, probes::Baked::new),

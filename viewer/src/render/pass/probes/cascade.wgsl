@@ -97,7 +97,7 @@ fn main(@builtin(global_invocation_id) id: vec3<u32>) {
         let beyond = from_parents(index, parents, (side * 2u * edge + tile.y) * 2u * edge + tile.x, 24u * edge * edge);
         // With nothing to continue it, a ray goes all the way itself.
         let reach = select(ENDLESS / 2.0, end, beyond.valid > 0.3);
-        let traced = trace_ray(own, direction.xyz, reach);
+        let traced = follow_ray(own, direction.xyz, reach);
         var light = vec4(traced.radiance, f32(traced.distance == ENDLESS));
         if traced.distance == reach {
             light = vec4(beyond.radiance, beyond.sky);

@@ -7,7 +7,7 @@ use vgeo::wgpu::{self, BufferUsages};
 use super::{CUBES, LATTICE, gather};
 use crate::bake::{Cube, Lattice, Request};
 use crate::render::kernel::Kernel;
-use crate::render::pass::{lighting, sky};
+use crate::render::pass::{lighting, rays, sky};
 use crate::render::{Frame, Pass};
 use crate::scene::Sun;
 
@@ -23,12 +23,18 @@ const INTERVALS: [&str; 2] = ["global_illumination even", "global_illumination o
 const INTERVAL_BYTES: usize = 8;
 const FACE_LIGHT: &str = "global_illumination faces";
 
+const RAY: &str = include_str!("lattice_ray.wgsl");
+const INTERVAL: &str = include_str!("interval.wgsl");
+
 pub struct GlobalIllumination {
     faces: Kernel,
-    levels: Vec<Kernel>,
+    /// Through the lattice, and with ray queries. Each set is compiled when it is first used.
+    levels: [Option<Vec<Kernel>>; 2],
     cubes: Kernel,
     gather: Kernel,
-    lit_for: Option<(Request, Sun)>,
+    /// The rays have had all of the scene, at some time since they were turned on.
+    has_rays: bool,
+    lit_for: Option<(Request, Sun, bool)>,
 }
 
 impl GlobalIllumination {
@@ -40,17 +46,6 @@ impl GlobalIllumination {
         let kernel = |sources: &[&str], names: &[&'static str]| {
             Kernel::new(device, "global_illumination", sources, names)
         };
-        let (ray, interval) = (include_str!("lattice_ray.wgsl"), include_str!("interval.wgsl"));
-        let count = format!("const LEVELS = {}u;", LEVELS.len());
-        #[rustfmt::skip]
-        let names = |level: usize| [
-            "frame", "lattice", "probe walls", FACE_LIGHT, "sky table", "bilinear",
-            LEVELS[level], INTERVALS[1 - level % 2], INTERVALS[level % 2],
-        ];
-        let level = kernel(
-            &[&count, sky::WGSL, LATTICE, ray, interval, include_str!("cascade.wgsl")],
-            &names(0),
-        );
         #[rustfmt::skip]
         let faces = [
             "frame", "lattice", "probe walls", "probe faces", "probe cubes", "sky light", "lights",
@@ -58,15 +53,16 @@ impl GlobalIllumination {
         ];
         Self {
             faces: kernel(
-                &[sky::WGSL, lighting::LAMP, CUBES, ray, include_str!("face_light.wgsl")],
+                &[sky::WGSL, lighting::LAMP, CUBES, RAY, include_str!("face_light.wgsl")],
                 &faces,
             ),
-            levels: (0..LEVELS.len()).map(|number| level.rebound(&names(number))).collect(),
+            levels: [None, None],
             cubes: kernel(
-                &[LATTICE, interval, include_str!("convolve.wgsl")],
+                &[LATTICE, INTERVAL, include_str!("convolve.wgsl")],
                 &["lattice", INTERVALS[0], "probe cubes"],
             ),
             gather: gather(device),
+            has_rays: false,
             lit_for: None,
         }
     }
@@ -86,14 +82,41 @@ impl GlobalIllumination {
             resources.declare_buffer(INTERVALS[level % 2], bytes, BufferUsages::STORAGE);
         }
         encoder.clear_buffer(resources.buffer("probe cubes"), 0, None);
+        let levels = self.levels[usize::from(self.has_rays)]
+            .get_or_insert_with(|| level_kernels(&frame.gpu.device, self.has_rays));
         for _ in 0..*bounces {
             self.faces.run(frame, encoder, UVec2::new(count.x, count.y * count.z));
-            for (level, kernel) in self.levels.iter_mut().enumerate().rev() {
+            for (level, kernel) in levels.iter_mut().enumerate().rev() {
                 kernel.run(frame, encoder, threads(lattice, level));
             }
             self.cubes.run(frame, encoder, UVec2::new(6, count.element_product()));
         }
     }
+}
+
+fn level_kernels(device: &wgpu::Device, has_rays: bool) -> Vec<Kernel> {
+    let names = |level: usize| {
+        #[rustfmt::skip]
+        let always = [
+            "frame", "lattice", "probe walls", FACE_LIGHT, "sky table", "bilinear",
+            LEVELS[level], INTERVALS[1 - level % 2], INTERVALS[level % 2],
+        ];
+        Vec::from_iter(always.into_iter().chain(has_rays.then_some("probe faces")))
+    };
+    let count = format!("const LEVELS = {}u;", LEVELS.len());
+    let sources = |lattice, last| {
+        [&*count, sky::WGSL, lattice, RAY, INTERVAL, include_str!("cascade.wgsl"), last]
+    };
+    let label = "global_illumination";
+    let first = match has_rays {
+        true => {
+            rays::kernel(device, label, &sources(CUBES, include_str!("cast_ray.wgsl")), &names(0))
+        }
+        false => {
+            Kernel::new(device, label, &sources(LATTICE, include_str!("no_rays.wgsl")), &names(0))
+        }
+    };
+    (0..LEVELS.len()).map(|level| first.rebound(&names(level))).collect()
 }
 
 /// A level's directions and probes, as in `cascade.wgsl`.
@@ -107,8 +130,10 @@ impl Pass for GlobalIllumination {
     }
 
     fn execute(&mut self, frame: &mut Frame, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
-        let wanted = frame.stage.probes.map(|request| (request, frame.settings.sun));
-        if let Some((request, _)) = wanted.filter(|_| wanted != self.lit_for) {
+        self.has_rays =
+            frame.stage.vgeo.rays().is_some_and(|rays| self.has_rays || rays.is_settled());
+        let wanted = frame.stage.probes.map(|request| (request, frame.settings.sun, self.has_rays));
+        if let Some((request, ..)) = wanted.filter(|_| wanted != self.lit_for) {
             self.light(frame, encoder, &request);
             self.lit_for = wanted;
         }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use vgeo::wgpu::{self, BufferUsages, TextureFormat};
 
 use super::lighting::SURROUNDINGS;
+use super::{probes, rays, sky};
 use crate::render::kernel::Kernel;
 use crate::render::{Frame, Pass};
 
@@ -11,7 +12,8 @@ use crate::render::{Frame, Pass};
 pub const SCREEN_RAY: &str = include_str!("screen_ray.wgsl");
 
 pub struct Reflections {
-    trace: Kernel,
+    /// Through the picture alone, and with ray queries too. Each is compiled when it is first used.
+    traces: [Option<Kernel>; 2],
     resolve: Kernel,
 }
 
@@ -21,19 +23,34 @@ impl Reflections {
     }
 
     pub fn new(device: &wgpu::Device) -> Self {
-        let trace = ["frame", "reflections", "depth", "normal", "orm", "lit", "reflections traced"];
         #[rustfmt::skip]
         let resolve = [
             "frame", "reflections", "depth", "albedo", "normal", "orm", "occlusion",
             "probed diffuse", "probed mirrored", "sky table", "bilinear", "sky light",
             "reflections traced", "lit before", "lit",
         ];
-        let kernel = |sources: [_; 2], names| Kernel::new(device, "reflections", &sources, names);
+        let sources = [SURROUNDINGS, include_str!("resolve.wgsl")];
         Self {
-            trace: kernel([SCREEN_RAY, include_str!("trace.wgsl")], &trace),
-            resolve: kernel([SURROUNDINGS, include_str!("resolve.wgsl")], &resolve),
+            traces: [None, None],
+            resolve: Kernel::new(device, "reflections", &sources, &resolve),
         }
     }
+}
+
+fn trace_kernel(device: &wgpu::Device, has_rays: bool) -> Kernel {
+    let names = ["frame", "reflections", "depth", "normal", "orm", "lit", "reflections traced"];
+    let own = include_str!("trace.wgsl");
+    if !has_rays {
+        return Kernel::new(
+            device,
+            "reflections",
+            &[SCREEN_RAY, own, include_str!("no_rays.wgsl")],
+            &names,
+        );
+    }
+    let sources = [SCREEN_RAY, own, sky::WGSL, probes::CUBES, include_str!("cast_ray.wgsl")];
+    let names = [&names[..], &["lattice", "probe walls", "probe faces"]].concat();
+    rays::kernel(device, "reflections", &sources, &names)
 }
 
 impl Pass for Reflections {
@@ -51,7 +68,13 @@ impl Pass for Reflections {
     }
 
     fn execute(&mut self, frame: &mut Frame, encoder: &mut wgpu::CommandEncoder) -> Result<()> {
-        self.trace.run(frame, encoder, frame.size());
+        let has_rays = frame.stage.vgeo.rays().is_some();
+        let trace = &mut self.traces[usize::from(has_rays)];
+        trace.get_or_insert_with(|| trace_kernel(&frame.gpu.device, has_rays)).run(
+            frame,
+            encoder,
+            frame.size(),
+        );
         frame.resources.swap("lit", "lit before");
         self.resolve.run(frame, encoder, frame.size());
         Ok(())

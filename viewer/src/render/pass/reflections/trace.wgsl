@@ -36,7 +36,8 @@ fn mirrored(pixel: vec2<i32>) -> vec4<f32> {
     // The last tenth of the facets would scatter rays widely, for little light.
     let ray = reflect(looking, facet(normal, -looking, roughness * roughness, noise.xy * vec2(1.0, 0.9)));
     let direction = select(reflect(ray, normal), ray, dot(ray, normal) > 0.0);
-    let hit = trace_ray(position + normal * 1.5 * pixel_width(position), direction, noise.z);
+    let seen = trace_ray(position + normal * 1.5 * pixel_width(position), direction, noise.z);
+    let hit = complete_ray(seen, position, normal, direction);
     let limit = BRIGHTEST_WHEN_ROUGH / (frame.exposure * max(roughness, 0.01));
     return vec4(hit.rgb / max(brightest(hit.rgb) / limit, 1.0), 1.0) * hit.a;
 }
