@@ -105,15 +105,17 @@ impl PathTracer<'_> {
     }
 }
 
-/// Evens out noise among neighbours that no wall parts.
+/// Evens out noise among neighbours that no wall parts. It takes them only in opposite pairs, so
+/// that a probe beside a wall does not drift towards the light of the room.
 pub fn smoothed(cubes: &[Cube], walls: &[u32], lattice: &Lattice) -> Vec<Cube> {
     let blend = |cubes: &[Cube], axis: usize, probe: usize| {
         let [after, before] = [axis, axis + 3].map(|side| {
             let other = lattice.neighbour(probe, side).filter(|_| walls[probe] >> side & 1 == 0);
             other.filter(|&other| walls[other] & BURIED == 0)
         });
-        let [after, before] = [after, before].map(|other| &cubes[other.unwrap_or(probe)]);
-        std::array::from_fn(|side| cubes[probe][side].midpoint(after[side].midpoint(before[side])))
+        let (after, before) = after.zip(before).unwrap_or((probe, probe));
+        let [own, after, before] = [probe, after, before].map(|probe| &cubes[probe]);
+        std::array::from_fn(|side| own[side].midpoint(after[side].midpoint(before[side])))
     };
     [0, 1, 2, 0, 1, 2].into_iter().fold(cubes.to_vec(), |cubes, axis| {
         (0..cubes.len()).map(|probe| blend(&cubes, axis, probe)).collect()

@@ -148,6 +148,67 @@ fn mirrors_lenses_and_icons_show_what_optics_predicts() {
 }
 
 #[test]
+fn a_room_is_lit_through_its_door_as_a_bake_finds_it() {
+    let folder = Folder::new();
+    let (grey, thin) = ([0.7; 3], 0.02);
+    // The cascades round an opening to whole cells, so these are 0.4 wide and fit the door.
+    let probes = json!({ "min": [-2, 0, -2], "max": [3.6, 2, 2], "probes": 1344, "paths": 128 });
+    let scene = json!({
+        "assets": [{ "path": "ball.ply", "position": [0.8, 0.4, -1.2], "scale": 0.4 }],
+        "meshes": [
+            block([0.0, -0.1, 0.0], [8.0, 0.2, 4.0], grey),
+            block([0.0, 2.0, 0.0], [4.0, thin, 4.0], grey),
+            block([-2.0, 1.0, 0.0], [thin, 2.0, 4.0], [0.8, 0.05, 0.05]),
+            block([0.0, 1.0, -2.0], [4.0, 2.0, thin], grey),
+            block([0.0, 1.0, 2.0], [4.0, 2.0, thin], grey),
+            block([2.0, 1.0, -1.4], [thin, 2.0, 1.2], grey),
+            block([2.0, 1.0, 1.4], [thin, 2.0, 1.2], grey),
+            // A cupboard with no door, in the sun.
+            block([3.2, 0.6, 1.5], [thin, 1.2, 1.0], grey), block([2.6, 0.6, 1.0], [1.2, 1.2, thin], grey),
+            block([2.6, 0.6, 2.0], [1.2, 1.2, thin], grey), block([2.6, 1.2, 1.5], [1.2, thin, 1.0], grey),
+        ],
+        "camera": camera([0.0, 1.0, 1.9], [0.0, 0.8, -2.0], 80.0),
+        "sun": { "azimuth": 90, "elevation": 40 },
+        "exposure": 3,
+        "passes": { "baked": probes, "global_illumination": probes },
+    });
+    let few = json!({ "baked": { "probes": 64, "paths": 16 } });
+    let live = json!({ "baked": false });
+    let shots = json!([
+        { "name": "baked" },
+        { "name": "live", "passes": live },
+        { "name": "shut", "passes": live, "camera": camera([2.2, 0.6, 1.5], [3.2, 0.6, 1.5], 30.0) },
+        { "name": "again" },
+        { "name": "few", "passes": few },
+        { "name": "later", "passes": few, "sun": { "azimuth": 80, "elevation": 40 } },
+    ]);
+    let messages = folder.shoot(scene, shots, "");
+    assert_eq!(messages.matches("baked ").count(), 3, "only `again` is cached: {messages}");
+    let [baked, live, shut] = ["baked", "live", "shut"].map(|name| folder.shot(name));
+    assert!(baked.0 == folder.shot("again").0);
+    assert!(folder.ran("baked", "baked") && !folder.ran("baked", "ambient_occlusion"));
+    assert!(
+        folder.ran("live", "global_illumination") && !folder.ran("baked", "global_illumination")
+    );
+
+    let (ceiling, back, floor, by_red_wall) = ([32, 8], [28, 28], [30, 43], [10, 47]);
+    for place in [ceiling, back] {
+        assert!(baked.around(place, 3).x > 0.05, "the door lets light in");
+        assert_near(live.around(place, 3).x, baked.around(place, 3).x, 0.2);
+    }
+    for picture in [&baked, &live] {
+        let redness = |place| picture.around(place, 1).x / picture.around(place, 1).y;
+        assert!(
+            redness(by_red_wall) > 1.1 * redness(floor),
+            "{} {}",
+            redness(by_red_wall),
+            redness(floor)
+        );
+    }
+    assert!(shut.around([32, 32], 20).max_element() < 0.01, "no light passes a thin wall");
+}
+
+#[test]
 fn fog_and_water_dim_scatter_and_bend_light_by_their_laws() {
     let folder = Folder::new();
     let scene = json!({
@@ -178,18 +239,20 @@ fn fog_and_water_dim_scatter_and_bend_light_by_their_laws() {
         json!({ "name": name, "sun": sun, "camera": camera, "time": time, "passes": { "water": water } })
     };
     let under = camera([150.0, -0.05, 0.0], [150.0, -1.0, 0.0], 120.0);
+    let above = camera([104.0, 3.0, 0.0], [104.0, 0.0, 0.0], UNIT_FOV);
+    let mut windy = water("windy", &noon, under.clone(), 150.0, 3.0, 0.0);
+    (windy["passes"]["water"]["wind"], windy["time"]) = (json!([6, 0]), json!(0.5));
+    // It sinks by 0.8 in two seconds, in a corner of four times its area.
+    let mut raised = water("raised", &night, above.clone(), 104.0, 2.2, 0.0);
+    let body = json!({ "position": [103.5, 0.5, -0.5], "scale": [1.1, 1, 1.1], "swing": [0, -0.8, 0], "period": 8 });
+    (raised["passes"]["water"]["boxes"], raised["time"]) = (json!([body]), json!(2));
     let shots = json!([
+        windy,
+        raised,
         fog("dim", 0.0, &night, 0.0),
         fog("shafts", 50.0, &noon, 1.0),
         fog("lamp", 53.0, &night, 1.0),
-        water(
-            "down",
-            &night,
-            camera([104.0, 3.0, 0.0], [104.0, 0.0, 0.0], UNIT_FOV),
-            104.0,
-            4.0,
-            0.0
-        ),
+        water("down", &night, above, 104.0, 4.0, 0.0),
         water(
             "bent",
             &night,
@@ -221,6 +284,7 @@ fn fog_and_water_dim_scatter_and_bend_light_by_their_laws() {
     let down = folder.shot("down").around([32, 32], 3);
     assert_near(down.x, 0.5 * 0.25 * 0.98, 0.06);
     assert_near(down.y, 0.5 * 0.98, 0.04);
+    assert_near(folder.shot("raised").around([42, 42], 3).x / down.x, 0.25f32.powf(0.2), 0.06);
     // By Snell's law the edge of the glow is seen 48.4° from the vertical; unbent it would be 45°.
     let bent = folder.shot("bent");
     let edge = (0..64).filter(|&y| bent.at(32, y).y > 0.25).count();
@@ -232,6 +296,9 @@ fn fog_and_water_dim_scatter_and_bend_light_by_their_laws() {
     // A ring travels 0.91 in 0.29 s, or 17.7 pixels on the bed, and moves light without making any.
     let [calm, ring] = ["calm", "ring"].map(|name| folder.shot(name));
     let change = |x: &u32| ((ring.at(*x, 32).y / calm.at(*x, 32).y - 1.0).abs() * 1e3) as u32;
+    let windy = folder.shot("windy");
+    let ripples = (8..56).map(|x| (windy.at(x, 32).y / calm.at(x, 32).y - 1.0).abs());
+    assert!(ripples.sum::<f32>() / 48.0 > 0.03, "wind focuses the sun");
     let strongest = (34..64).max_by_key(change).unwrap();
     assert!(
         (46..=53).contains(&strongest) && change(&strongest) > 100,

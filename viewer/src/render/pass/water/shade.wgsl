@@ -22,9 +22,14 @@
 const ROUGHNESS = 0.12;
 // The share of the light that it takes that the water scatters.
 const MURK = 0.12;
+const MURK_STEPS = 6.0;
+// The albedo of a bed that the picture does not show.
+const UNSEEN_BED = 0.4;
 const REFRACTION_STEPS = 10.0;
 // The share of the way to an edge that a refracted ray may go. With all of it, the edge would smear.
 const ROOM_TO_BEND = 0.55;
+// The edge is taken to stand this share of the depth above the water, as a pool's does.
+const RIM = 0.25;
 
 fn place_of(position: vec3<f32>) -> vec2<f32> {
     return position.xz - water.corner.xz;
@@ -94,14 +99,18 @@ fn light_at(pixel: vec2<i32>) -> vec3<f32> {
     return (light + from_sun * (focusing(position, below) - 1.0)) * pow(water.color, vec3(below));
 }
 
-// What the water itself looks like, where a ray goes on in it for ever.
-fn murk(position: vec3<f32>) -> vec3<f32> {
-    let sun = sky_light.sun * saturate(frame.to_sun.y) * vgeo_shadow_sun_visibility_in_air(position);
-    return MURK * water.color * water.color * (light_in_air(position) + sun / PI);
+// What the water itself looks like along a path, with shafts where the sun reaches it.
+fn murk(start: vec3<f32>, path: vec3<f32>, noise: f32) -> vec3<f32> {
+    var sunlit = 0.0;
+    for (var step = noise; step < MURK_STEPS; step += 1.0) {
+        sunlit += vgeo_shadow_sun_visibility_in_air(start + path * step * step / (MURK_STEPS * MURK_STEPS));
+    }
+    let sun = sky_light.sun * saturate(frame.to_sun.y) * sunlit / MURK_STEPS;
+    return MURK * water.color * water.color * (light_in_air(start + path * noise * noise) + sun / PI);
 }
 
-fn through_water(light: vec3<f32>, start: vec3<f32>, path: f32) -> vec3<f32> {
-    return mix(murk(start), light, pow(water.color, vec3(min(path, 1e6))));
+fn through_water(light: vec3<f32>, start: vec3<f32>, path: vec3<f32>, noise: f32) -> vec3<f32> {
+    return mix(murk(start, path, noise), light, pow(water.color, vec3(length(path))));
 }
 
 // The share that is reflected, given the cosine on the side of the air (Schlick's approximation).
@@ -118,9 +127,10 @@ fn refracted(pixel: vec2<i32>, point: vec3<f32>, normal: vec3<f32>, noise: f32) 
     let straight = point + looking * drop / max(-looking.y, 1e-3);
     let bent = point + ray * drop / max(-ray.y, 0.1);
     let start = to_screen(point);
-    let seen_through = bent * point.y / bent.y;
+    let rim = min(point.y + RIM * water.depth, point.y / 4.0);
+    let over_rim = point * rim / point.y;
     let room = ROOM_TO_BEND * min(
-        room_within(water.size, place_of(point), seen_through.xz - point.xz),
+        room_within(water.size, place_of(over_rim), (bent * rim / bent.y - over_rim).xz),
         room_within(vec2<f32>(frame.size), start.xy, to_screen(bent).xy - start.xy),
     );
     let share = tanh(clamp(1.0 / max(room, 1e-6), 1e-3, 10.0)) * min(room, 1e3);
@@ -140,7 +150,8 @@ fn refracted(pixel: vec2<i32>, point: vec3<f32>, normal: vec3<f32>, noise: f32) 
         found = select(found, other, is_wet && is_past == is_halving);
     }
     let end = seen_position(found);
-    return through_water(light_at(found), point, min(max(point.y - end.y, 0.0) / max(-ray.y, 0.1), distance(point, end)));
+    let wet = min(clamp(point.y - end.y, 0.0, 1e3 * water.depth) / max(-ray.y, 0.1), distance(point, end));
+    return through_water(light_at(found), point, ray * wet, noise);
 }
 
 // What a ray into the air meets: the picture, or else the probes and the sky.
@@ -177,8 +188,9 @@ fn from_below(point: vec3<f32>, noise: f32) -> vec3<f32> {
     let looking = normalize(point);
     let down = reflect(looking, normal);
     let hit = trace_ray(point, down, noise);
-    let bed = mix(murk(point), hit.rgb * pow(water.color, vec3(water.depth)), hit.a);
-    let mirrored = through_water(bed, point, water.depth / max(-down.y, 0.1));
+    let path = down * water.depth / max(-down.y, 0.1);
+    let bed = mix(UNSEEN_BED * light_in_air(point), hit.rgb, hit.a) * pow(water.color, vec3(water.depth));
+    let mirrored = through_water(bed, point, path, noise);
     let out = refract(looking, -normal, REFRACTIVE_INDEX);
     if all(out == vec3(0.0)) {
         return mirrored;
@@ -206,9 +218,9 @@ fn shade(pixel: vec2<i32>, position: vec3<f32>) -> vec4<f32> {
         return dry;
     }
     if meets_surface && looking.y > 0.0 {
-        return vec4(through_water(from_below(looking * reach, noise), entry, reach - span.x), span.x);
+        return vec4(through_water(from_below(looking * reach, noise), entry, looking * (reach - span.x), noise), span.x);
     }
-    return vec4(through_water(light_at(pixel), entry, span.y - span.x), span.x);
+    return vec4(through_water(light_at(pixel), entry, looking * (span.y - span.x), noise), span.x);
 }
 
 @compute @workgroup_size(TILE, TILE)
