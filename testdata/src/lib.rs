@@ -26,6 +26,7 @@ mod random;
 mod scene;
 mod sculpt;
 mod shapes;
+mod showroom;
 mod statue;
 mod terrain;
 #[cfg(test)]
@@ -45,6 +46,7 @@ pub use random::Random;
 pub use scene::{save_forest, save_world};
 pub use sculpt::{colored_sculpt, sculpt, sculpt_with_uvs};
 pub use shapes::{cuboid, plane, sphere};
+pub use showroom::save_showroom;
 pub use statue::{Pose, statue};
 pub use terrain::{terrain, terrain_tile};
 pub use write::{save_glb, save_kit, save_ply, write_glb, write_ply};

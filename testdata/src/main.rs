@@ -37,7 +37,7 @@ struct Arguments {
     /// Which tile of the terrain.
     #[arg(long, num_args = 2, value_names = ["X", "Z"], default_values_t = [0, 0], allow_negative_numbers = true)]
     tile: Vec<i32>,
-    /// The museum's detail; 1 is the full size.
+    /// The detail of the museum or the showroom; 1 is the full size.
     #[arg(long, default_value_t = 1.0)]
     scale: f64,
 }
@@ -64,6 +64,7 @@ enum Kind {
     InstancedTree,
     Forest,
     Museum,
+    Showroom,
     World,
 }
 
@@ -119,6 +120,7 @@ fn write(arguments: &Arguments) -> io::Result<u64> {
             return generate::save_forest(output, count.unwrap_or(10_000), triangles, seed);
         }
         Kind::Museum => return generate::save_museum(output, arguments.scale),
+        Kind::Showroom => return generate::save_showroom(output, arguments.scale),
         Kind::World => return generate::save_world(output, count.unwrap_or(200), triangles, seed),
     };
     save(model, arguments)

@@ -13,23 +13,23 @@ pub const BAY: f32 = 4.0;
 pub const PEDESTAL_HEIGHT: f32 = 1.1;
 const COLUMN_HEIGHT: f32 = 4.4;
 const GALLERY_DEPTH: f32 = 4.0;
-const LIMESTONE: Vec3 = vec3(0.86, 0.78, 0.65);
+pub const LIMESTONE: Vec3 = vec3(0.86, 0.78, 0.65);
 const TERRACOTTA: Vec3 = vec3(0.7, 0.38, 0.25);
 
 /// Lays weathered blocks, each of a slightly different colour.
-struct Mason {
-    mesh: Mesh,
+pub struct Mason {
+    pub mesh: Mesh,
     random: Random,
     cells: u32,
 }
 
 impl Mason {
-    fn new(triangles_per_block: usize) -> Self {
+    pub fn new(triangles_per_block: usize) -> Self {
         let cells = cube_cells(triangles_per_block).max(3);
         Self { mesh: Mesh::default(), random: Random::new(1), cells }
     }
 
-    fn block(&mut self, min: [f32; 3], max: [f32; 3], color: Vec3) {
+    pub fn block(&mut self, min: [f32; 3], max: [f32; 3], color: Vec3) {
         self.bent_block(min, max, color, |point| point);
     }
 

@@ -1,6 +1,6 @@
 //! A colonnaded courtyard of statues in a wood.
 
-mod masonry;
+pub(crate) mod masonry;
 
 use std::io;
 use std::path::Path;
@@ -81,31 +81,33 @@ fn rows() -> impl Iterator<Item = (Vec3, f32)> {
     })
 }
 
-fn facing(turn: f32) -> Vec3 {
+pub(crate) fn facing(turn: f32) -> Vec3 {
     vec3(turn.to_radians().sin(), 0.0, turn.to_radians().cos())
 }
 
-fn made_of(mesh: Mesh, material: Material) -> Model {
+pub(crate) fn made_of(mesh: Mesh, material: Material) -> Model {
     Model { mesh, materials: vec![material], images: Vec::new() }
 }
 
-fn stone(mesh: Mesh) -> Model {
+pub(crate) fn stone(mesh: Mesh) -> Model {
     made_of(mesh, Material { roughness: 0.7, ..Material::matte("stone", [1.0; 3]) })
 }
 
+pub(crate) fn marble() -> Material {
+    Material { roughness: 0.4, ..Material::matte("marble", [0.72, 0.69, 0.63]) }
+}
+
+pub(crate) fn bronze() -> Material {
+    Material { metallic: 1.0, roughness: 0.36, ..Material::matte("bronze", [0.85, 0.56, 0.24]) }
+}
+
 fn place_statues(scene: &mut SceneFolder, detail: impl Fn(f64, usize) -> usize) -> io::Result<()> {
-    let marble = Material { roughness: 0.4, ..Material::matte("marble", [0.72, 0.69, 0.63]) };
-    let bronze = Material {
-        metallic: 1.0,
-        roughness: 0.36,
-        ..Material::matte("bronze", [0.85, 0.56, 0.24])
-    };
     let pedestal = scene.add("pedestal", &stone(masonry::pedestal(detail(1e5, 0))))?;
     let erect = |scene: &mut SceneFolder, figure, at: Vec3, turn: f32, [plinth, size]: [f32; 2]| {
         scene.place(pedestal, at, 0.0, plinth);
         scene.place(figure, at + Vec3::Y * PEDESTAL_HEIGHT * plinth, turn, size);
     };
-    let colossus = made_of(statue(detail(28e6, 20_000), Pose::Victory), bronze);
+    let colossus = made_of(statue(detail(28e6, 20_000), Pose::Victory), bronze());
     let colossus = scene.add("victory", &colossus)?;
     erect(scene, colossus, vec3(0.0, 0.0, -9.0), 5.0, [2.6, 3.5]);
 
@@ -115,7 +117,7 @@ fn place_statues(scene: &mut SceneFolder, detail: impl Fn(f64, usize) -> usize) 
         ("water-bearer", Pose::WaterBearer),
         ("orator", Pose::Orator),
     ] {
-        figures.push(scene.add(name, &made_of(statue(detail(5e6, 10_000), pose), marble.clone()))?);
+        figures.push(scene.add(name, &made_of(statue(detail(5e6, 10_000), pose), marble()))?);
     }
     for (index, (at, turn)) in bays().chain(rows()).enumerate() {
         erect(scene, figures[index % figures.len()], at, turn, [1.0, 1.25]);

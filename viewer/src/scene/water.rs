@@ -101,8 +101,7 @@ impl WaterBox {
             roughness: None,
             metallic: None,
             emissive: None,
-            // The shadows of ordinary meshes are kept from frame to frame.
-            casts_shadow: Some(false),
+            casts_shadow: None,
         }
     }
 }

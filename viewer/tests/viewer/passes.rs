@@ -217,12 +217,17 @@ fn fog_and_water_dim_scatter_and_bend_light_by_their_laws() {
             // A roof over the left half of the air before a black wall.
             glowing([50.0, 0.0, -0.05], [20.0, 20.0, 0.1], [0.0; 3]),
             block([45.0, 3.0, 3.0], [10.0, 0.1, 8.0], [0.0; 3]),
+            // A screen, edge on, with a lamp on its left.
+            block([58.0, 0.0, 1.9], [0.02, 8.0, 3.8], [0.0; 3]),
             // A bed that glows beyond X = 100, and a plain one.
             glowing([110.0, -1.05, 0.0], [20.0, 0.1, 20.0], [0.5; 3]),
             glowing([90.0, -1.05, 0.0], [20.0, 0.1, 20.0], [0.0; 3]),
             block([150.0, -1.05, 0.0], [20.0, 0.1, 20.0], [0.3; 3]),
         ],
-        "lights": [{ "position": [53, 0, 2], "intensity": 20, "range": 2.5 }],
+        "lights": [
+            { "position": [53, 0, 2], "intensity": 20, "range": 2.5 },
+            { "position": [57.7, 0, 2], "intensity": 20, "range": 2.5, "casts_shadow": true },
+        ],
     });
     let (night, noon) =
         (json!({ "azimuth": 0, "elevation": -40 }), json!({ "azimuth": 0, "elevation": 90 }));
@@ -252,6 +257,7 @@ fn fog_and_water_dim_scatter_and_bend_light_by_their_laws() {
         fog("dim", 0.0, &night, 0.0),
         fog("shafts", 50.0, &noon, 1.0),
         fog("lamp", 53.0, &night, 1.0),
+        fog("screened", 58.0, &night, 1.0),
         water("down", &night, above, 104.0, 4.0, 0.0),
         water(
             "bent",
@@ -279,6 +285,9 @@ fn fog_and_water_dim_scatter_and_bend_light_by_their_laws() {
         20.0 * falloff / (4.0 * std::f32::consts::PI) * 0.1 * (-0.1 * along).exp() / 100.0
     });
     assert_near(folder.shot("lamp").around([48, 32], 1).x, glow.sum(), 0.2);
+    let screened = folder.shot("screened");
+    let [open, shadowed] = [16, 48].map(|x| screened.around([x, 32], 2).x);
+    assert!(open > 0.3 && shadowed < 0.1 * open, "{open} {shadowed}");
 
     // Light goes down a unit and up again, and the surface reflects 2% of it.
     let down = folder.shot("down").around([32, 32], 3);
