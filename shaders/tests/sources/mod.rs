@@ -20,7 +20,13 @@ pub fn sources() -> Vec<Source> {
         fn vgeo_offset(vertex: vgeo_Vertex) -> vec3f { return vertex.data.xyz; }
         fn vgeo_discards(in: Fragment) -> bool { return asset_surface(in).metallic > 0.5; }";
     let hooked = HostMaterial { number: 2, source: hooked };
-    let rasterizers = [(&RASTER_CLUSTERS, Features::BLEND), (&RASTER_TILES, Features::ALPHA_TEST)];
+    let rasterizers = [
+        (&RASTER_CLUSTERS, Features::BLEND),
+        (&RASTER_TILES, Features::ALPHA_TEST),
+        (&RASTER_TILES, Features::ALPHA_TEST | Features::SHADOW_PAGES),
+    ];
+    let shadowed = vgeo_shaders::shadows::wgsl(1, 0) + source;
+    let shadowed = HostMaterial { number: 3, source: &shadowed };
     let programs = [&SHADE_LIT, &WRITE_GBUFFER].into_iter().flat_map(|shader| {
         [None, Some(HostMaterial { number: 1, source }), Some(hooked)]
             .map(|host| program(shader, Features::HOST_MATERIAL.when(host.is_some()), &sinks, host))
@@ -29,6 +35,7 @@ pub fn sources() -> Vec<Source> {
         .chain(programs)
         .chain(rasterizers.map(|(shader, features)| hooked.joined_to(shader, features)))
         .chain([
+            program(&SHADE_LIT, Features::SHADOWED, &sinks, Some(shadowed)),
             copy(0..4, false, false),
             copy(0..0, true, false),
             copy(4..5, true, true),

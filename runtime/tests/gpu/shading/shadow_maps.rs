@@ -8,7 +8,7 @@ use crate::visibility::masks::striped;
 use glam::{DAffine3, DQuat, DVec3, UVec2, Vec3, Vec4};
 use std::sync::LazyLock;
 use vgeo::format::MaterialRecord;
-use vgeo::shade::{DepthTarget, Lighting, ShadeError, Targets};
+use vgeo::shade::{DepthTarget, Lighting, ShadeError, ShaderDescriptor, Targets};
 use vgeo::shadow::{HostCaster, ShadowLight, ShadowSettings, ShadowStats, Shadows};
 use vgeo::{Camera, ClipPlane, InstanceOptions, Occluder, ViewDescriptor};
 use wgpu::TextureFormat::{Depth32Float, Rgba32Float};
@@ -351,6 +351,29 @@ fn a_change_draws_only_its_own_pages_and_full_lists_or_pools_leave_no_hole() {
     assert_eq!(last_stats(&mut stage, &camera, &shadows).overflows, 1);
     settle(&mut stage, &camera, &shadows);
     assert_ball_casts(&stage);
+}
+
+#[test]
+fn a_shader_that_moves_vertices_moves_the_shadow_and_its_pages_are_not_kept() {
+    let mut stage = Stage::new();
+    add_receiving_ground(&mut stage);
+    let roof = stage.add(&pane(1, Vec4::ONE, 0), flat(-2.0, 9.0, 0.0));
+    let camera = camera([0.0, 6.0, 0.1], [0.0; 3], SIZE);
+    let shadows = Shadows { to_sun: Some(Vec3::Y), ..Default::default() };
+    stage.view.shadows = settings(64);
+    let wgsl = "fn material(in: Fragment) -> Surface { return Surface(); }
+        fn vgeo_offset(vertex: vgeo_Vertex) -> vec3f { return vec3(4.0, 0.0, 0.0); }";
+    let shader = stage.vgeo.create_shader(&ShaderDescriptor { wgsl, ..Default::default() });
+    let moved = InstanceOptions { shader: shader.unwrap(), max_offset: 4.0, ..Default::default() };
+    let probes = [-2.0, 2.0].map(|x| (DVec3::X * x, DVec3::Y));
+    for (options, expected) in [(Default::default(), [0.0, 1.0]), (moved, [1.0, 0.0])] {
+        stage.vgeo.set_options(roof, options).unwrap();
+        settle(&mut stage, &camera, &shadows);
+        let shares = look_up(&stage, &camera, &probes);
+        assert_eq!([shares[0].x.round(), shares[1].x.round()], expected);
+        let stats = last_stats(&mut stage, &camera, &shadows);
+        assert_eq!(stats.drawn_pages > 0, options == moved, "{stats:?}");
+    }
 }
 
 #[test]
