@@ -73,6 +73,12 @@ impl View {
         Self { rows, offset: Vec3A::ZERO, to_eye, to_sun, to_sky: across, size: [0; 2] }
     }
 
+    /// The same camera, with the sun and the sky across from where they were.
+    pub fn lit_from_across(self) -> Self {
+        let to_sun = 2.0 * self.to_sun.dot(self.to_eye) * self.to_eye - self.to_sun;
+        Self { to_sun, to_sky: -self.to_sky, ..self }
+    }
+
     #[inline]
     pub fn project(&self, position: Vec3A) -> Vec3A {
         let [x, y, z] = self.rows;

@@ -1,7 +1,7 @@
 //! Weighs the faults of a cut's pictures, and picks the fewest groups whose delay will mend them.
 
+use super::MOST_VIEWS;
 use super::stage::{GroupKey, Suspect};
-use crate::dag::seen::view::SIDE_COUNT;
 use glam::Vec2;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -44,7 +44,7 @@ struct Excess {
 }
 
 impl Excess {
-    fn part_of(&self, faults: &[Fault; SIDE_COUNT]) -> f32 {
+    fn part_of(&self, faults: &[Fault; MOST_VIEWS]) -> f32 {
         let part = |fault: &Fault| fault.wrong * self.weights.0 + fault.change.dot(self.weights.1);
         faults[self.sides.clone()].iter().map(part).sum()
     }
@@ -104,7 +104,7 @@ impl Charges {
         sides: Vec<Vec<(Suspect, Fault)>>,
         saving: impl Fn(GroupKey) -> f32,
     ) -> Vec<Suspect> {
-        let mut groups: BTreeMap<GroupKey, (Suspect, [Fault; SIDE_COUNT])> = BTreeMap::new();
+        let mut groups: BTreeMap<GroupKey, (Suspect, [Fault; MOST_VIEWS])> = BTreeMap::new();
         for (side, faults) in sides.into_iter().enumerate() {
             for (suspect, fault) in faults {
                 let group = groups.entry(suspect.key).or_insert((suspect, Default::default()));

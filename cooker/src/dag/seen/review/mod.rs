@@ -29,6 +29,10 @@ const SIZES: [&[Size]; 5] = [
     &[Size::strict(144, 4), Size::strict(144, 5), Size::strict(144, 6)],
     &[Size { samples: 72, block: 4, leniency: 3.0 }, Size { samples: 72, block: 6, leniency: 3.0 }],
 ];
+/// In this row each side is lit from both hands. A rough patch that has been smoothed is a few
+/// pixels there, and is wrong only under a sun that grazes it.
+const TWICE_LIT_SAMPLES: usize = 144;
+const MOST_VIEWS: usize = 2 * SIDE_COUNT;
 /// The review starts with this row. An asset that is right there needs no finer.
 const FIRST_ROW: usize = 2;
 /// Faults are fewer in finer pictures, so the finest are taken only if the next are this far from right.
@@ -126,11 +130,13 @@ fn source_for(stage: &Stage, finest: Size, coarsest: Size) -> Option<Cut> {
 
 fn expose<'a>(source: &'a Cut, palette: &'a Palette, size: Size) -> Vec<Film<'a>> {
     let from_side = |side: usize| {
-        let (view, spacing) = (View::from_side(side), 1.0 / size.samples as f32);
+        let (view, spacing) = (View::from_side(side % SIDE_COUNT), 1.0 / size.samples as f32);
+        let view = if side < SIDE_COUNT { view } else { view.lit_from_across() };
         let view = view.framing(view.outline(&source.model.positions), spacing, MARGIN);
         Film::expose(&source.model, palette, view)
     };
-    (0..SIDE_COUNT).into_par_iter().map(from_side).collect()
+    let views = if size.samples == TWICE_LIT_SAMPLES { MOST_VIEWS } else { SIDE_COUNT };
+    (0..views).into_par_iter().map(from_side).collect()
 }
 
 fn shots<'a>(cut: &'a Cut, films: &'a [Film<'a>], size: Size) -> Vec<Shot<'a>> {
