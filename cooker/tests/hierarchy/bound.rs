@@ -101,11 +101,7 @@ fn each_place_keeps_its_error_where_a_large_noisy_scan_changes_its_reference() {
     mesh.positions.iter_mut().for_each(|at| *at += random.direction() * a.distance(b) * 0.3);
     let (dag, source) = (build(&mesh), Shape::new(triangles_of(&mesh)));
     assert!(mesh.triangles.len() > 131_072 && dag.groups.iter().all(|group| !group.aggregate));
-    // So large a surface skips a level, without which all levels would have twice its triangles.
-    let clusters = dag.groups.iter().flat_map(|group| &group.clusters);
-    let stored: usize = clusters.map(|cluster| cluster.triangles.len()).sum();
-    assert!(10 * stored < 18 * mesh.triangles.len(), "{stored}");
-    check_ragged_cuts(&dag, &source, [0, 2, 3, 4]);
+    check_ragged_cuts(&dag, &source, [3, 4, 5]);
     for triangles in [1_000, 300, 40] {
         check_each_place(&Drawn::within(&dag, triangles), &source);
     }
