@@ -13,6 +13,8 @@ pub struct Model {
     pub failure: Option<String>,
     /// A fault may mean that the server has a new file, so the first is met by opening it again.
     pub may_reload: bool,
+    /// Whether the file could be opened at all. If not, a reload is no use.
+    has_opened: bool,
     instance: InstanceId,
     /// A view that was given before there were tools.
     first_view: Option<Link>,
@@ -22,7 +24,8 @@ impl Model {
     pub fn open(vgeo: &mut Renderer, url: &str, name: &str) -> Result<Self, vgeo::Error> {
         let asset = vgeo.assets_mut().open_async(name, HttpSource::new(url));
         let instance = vgeo.place(asset, DAffine3::IDENTITY)?;
-        Ok(Self { asset, tools: None, failure: None, may_reload: true, instance, first_view: None })
+        let (tools, failure, has_opened, first_view) = Default::default();
+        Ok(Self { asset, tools, failure, may_reload: true, has_opened, instance, first_view })
     }
 
     pub fn close(self, vgeo: &mut Renderer) -> Result<(), vgeo::Error> {
@@ -38,11 +41,19 @@ impl Model {
         }
     }
 
-    pub fn follow(&mut self, event: AssetEvent, vgeo: &mut Renderer, size: UVec2) {
+    /// Takes in what has happened in a frame.
+    pub fn follow(&mut self, events: Vec<AssetEvent>, vgeo: &mut Renderer, size: UVec2) {
+        self.has_opened |= vgeo.assets().tables(self.asset).is_some();
+        events.into_iter().for_each(|event| self.follow_one(event, vgeo, size));
+    }
+
+    fn follow_one(&mut self, event: AssetEvent, vgeo: &mut Renderer, size: UVec2) {
         use AssetEvent::*;
         match event {
             Ready(id) | Reloaded(id) if id == self.asset => self.show(vgeo, size),
-            Fault(id, _) if id == self.asset && self.may_reload => {
+            Fault(id, _) | Failed(id, _)
+                if id == self.asset && self.has_opened && self.may_reload =>
+            {
                 self.may_reload = false;
                 vgeo.assets_mut().reload(id);
             }

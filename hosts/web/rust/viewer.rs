@@ -113,9 +113,7 @@ impl Viewer {
             return Ok(false);
         };
         let mut encoder = screen.device.create_command_encoder(&Default::default());
-        for event in vgeo.prepare(&mut encoder) {
-            model.follow(event, vgeo, self.size);
-        }
+        model.follow(vgeo.prepare(&mut encoder), vgeo, self.size);
         let drawn = model.tools.as_mut().and_then(|it| Some((screen.acquire(self.size)?, it)));
         let Some((picture, tools)) = drawn else {
             screen.queue.submit([encoder.finish()]);

@@ -53,11 +53,11 @@ async function measure(model: string) {
   const [started = NaN, opened = NaN] = await visit.page.evaluate<number[]>("[started, opened]");
   const early = requests.filter((it) => it.ended <= opened);
   const total = (some: Request[]) => kilobytes(some.reduce((sum, it) => sum + it.bytes, 0));
-  const figures = {
+  console.log(model, {
     fileKb: kilobytes(statSync(join(site, model)).size),
     firstPicture: { ms: opened - started, roundTrips: Math.max(...early.map((it) => it.round)), kb: total(early) },
     settledKb: total(requests),
-  };
+  });
 
   // Close up from several sides, so that far more is read than is kept.
   for (const face of ["front", "left", "back"] as const) {
@@ -69,7 +69,7 @@ async function measure(model: string) {
     await visit.settled();
   }
   const memory = await visit.element.evaluate(({ memoryUse }: VgeoViewer) => memoryUse);
-  console.log(model, { ...figures, afterTour: { readKb: total(requests), ...memory } });
+  console.log(model, { afterTour: { readKb: total(requests), ...memory } });
   await visit.end();
   await browser.close();
 }

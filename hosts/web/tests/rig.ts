@@ -70,14 +70,15 @@ export class Visit {
     return this.page.locator("vgeo-viewer");
   }
 
-  /** Shows another model, in its first view. The page stays, since its shaders take long to compile. */
-  async open(src: string, meddler?: Meddler) {
+  /** Shows another model, by default whole. The page stays, since its shaders take long to compile. */
+  async open(src: string, meddler?: Meddler, view = "") {
     this.meddler = meddler;
-    await this.element.evaluate((element: VgeoViewer, url) => {
+    await this.element.evaluate((element: VgeoViewer, next) => {
       element.view = "";
-      if (element.src === url) element.reload();
-      else element.src = url;
-    }, src);
+      if (element.src === next.src) element.reload();
+      else element.src = next.src;
+      element.view = next.view;
+    }, { src, view });
   }
 
   async reach(state: State) {

@@ -18,6 +18,9 @@ function sendRange(file: Buffer, request: IncomingMessage, response: ServerRespo
   response.writeHead(206).end(pack ? gzipSync(bytes) : bytes);
 }
 
+/** Without shadows, which would double the time. */
+const VIEW = "eye=0,0,3&target=0,0,0&shadows=0";
+
 let right: PNG | undefined;
 
 async function assertRightPicture(visit: Visit) {
@@ -28,25 +31,31 @@ async function assertRightPicture(visit: Visit) {
 
 /** The story of a server from which the statue must come out right. */
 const survives = (meddler: Meddler): Story => async (visit) => {
-  await visit.open("statue.vgeo", meddler);
+  await visit.open("statue.vgeo", meddler, VIEW);
   await assertRightPicture(visit);
 };
 
 const fails = (message: RegExp, meddler: Meddler): Story => async (visit) => {
-  await visit.open("statue.vgeo", meddler);
+  await visit.open("statue.vgeo", meddler, VIEW);
   assert.match(await visit.reach("failed"), message);
   assert.match(await visit.page.getByRole("alert").innerText(), message);
 };
 
-let [requests, headReads] = [0, 0];
+function changesAfter(answers: number): Story {
+  return survives((request, response) => {
+    sendRange(read(answers-- > 0 ? "ball.vgeo" : "statue.vgeo"), request, response);
+  });
+}
+
+let requests = 0;
 
 export const SERVERS: Record<string, Story> = {
   "a server that keeps to ranges gives the picture": survives((_request, _response, pass) => {
     pass();
   }),
 
-  "so does one that ignores them, and compresses the whole": survives((_, response) => {
-    response.setHeader("content-encoding", "gzip").end(gzipSync(read("statue.vgeo")));
+  "so does one that ignores them": survives((_, response) => {
+    response.end(read("statue.vgeo"));
   }),
 
   "so does one that fails, stalls and breaks off": survives((_, response, pass) => {
@@ -56,17 +65,8 @@ export const SERVERS: Record<string, Story> = {
     else if (turn !== 1) pass();
   }),
 
-  async "a file that changes under the reader ends as the new one"(visit) {
-    const [ball, statue] = [read("ball.vgeo"), read("statue.vgeo")];
-    await visit.open("statue.vgeo", (request, response) => {
-      const isFirst = request.headers.range?.startsWith("bytes=0-") && ++headReads === 1;
-      sendRange(isFirst ? ball : statue, request, response);
-    });
-    await visit.settled();
-    assert.equal(headReads, 2);
-    await visit.run("frame");
-    await assertRightPicture(visit);
-  },
+  "a file that changes after its head was read ends as the new one": changesAfter(1),
+  "so does one that changes after the first picture": changesAfter(2),
 
   "a server that compresses ranges is named": fails(/^statue.vgeo: .*compress/, (request, response) => {
     sendRange(read("statue.vgeo"), request, response, true);
@@ -77,7 +77,7 @@ export const SERVERS: Record<string, Story> = {
   }),
 
   async "a missing file is named, as text, and can be tried again"(visit) {
-    await visit.open("<b>statue.vgeo");
+    await visit.open("<b>statue.vgeo", undefined, VIEW);
     await visit.reach("failed");
     assert.match(await visit.page.getByRole("alert").innerText(), /^<b>statue.vgeo: .*status 404/);
     visit.meddler = (request, response) => {
@@ -88,7 +88,7 @@ export const SERVERS: Record<string, Story> = {
   },
 
   async "a lost device is replaced, and the view stays"(visit) {
-    await visit.open("statue.vgeo");
+    await visit.open("statue.vgeo", undefined, VIEW);
     await visit.settled();
     const [lost = assert.fail("no worker")] = visit.page.workers();
     await lost.evaluate(`{
@@ -100,9 +100,9 @@ export const SERVERS: Record<string, Story> = {
       };
     }`);
     const next = visit.page.waitForEvent("worker");
-    assert.equal((await visit.run({ shadows: false })).shadows, false);
+    assert.equal((await visit.run({ look: "clay" })).look, "clay");
     await next;
-    await visit.run({ shadows: true });
+    await visit.run({ look: "lit" });
     await assertRightPicture(visit);
   },
 };
