@@ -107,6 +107,9 @@ function obey(viewer: Viewer, order: Order) {
   }
 }
 
+// The browser starts its GPU process while the WebAssembly is still on its way.
+void (navigator as { gpu?: { requestAdapter(): Promise<unknown> } }).gpu?.requestAdapter();
+
 const loop = new Loop();
 onmessage = ({ data }: MessageEvent<Start | Order>) => {
   if (!("module" in data)) {

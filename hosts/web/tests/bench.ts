@@ -55,7 +55,13 @@ async function measure(model: string) {
   const total = (some: Request[]) => kilobytes(some.reduce((sum, it) => sum + it.bytes, 0));
   console.log(model, {
     fileKb: kilobytes(statSync(join(site, model)).size),
-    firstPicture: { ms: opened - started, roundTrips: Math.max(...early.map((it) => it.round)), kb: total(early) },
+    firstPicture: {
+      roundTrips: Math.max(...early.map((it) => it.round)),
+      kb: total(early),
+      arrivedMs: Math.round(Math.max(...early.map((it) => it.ended)) - started),
+      // This may wait for the GPU process, which is compiling.
+      submittedMs: opened - started,
+    },
     settledKb: total(requests),
   });
 

@@ -126,6 +126,7 @@ impl Storage {
 
     /// Moves into another resource, and keeps the content that fits, provided that
     /// [`Self::carry_over`] follows in this frame. Hands it back while another thread is writing.
+    #[allow(clippy::result_large_err, reason = "a browser's handles are large")]
     pub fn adopt(&mut self, resource: Resource) -> Result<(), Resource> {
         if !self.writer.retarget(|resources| resources.push(resource.clone())) {
             return Err(resource);
