@@ -60,7 +60,8 @@ pub fn is_textured_scan(tables: &Tables) -> bool {
             && !has(TextureRole::MetallicRoughness)
             && material.flags & (MaterialRecord::MASKED | MaterialRecord::BLENDED) == 0
     };
-    !tables.materials.is_empty() && tables.materials.iter().all(is_photographed)
+    let materials = tables.source_materials();
+    !materials.is_empty() && materials.iter().all(is_photographed)
 }
 
 /// What surfaces show.
