@@ -16,7 +16,7 @@ fn jittered(camera: Camera, pixels: Vec2) -> Camera {
 }
 
 #[test]
-fn motion_follows_the_camera_and_the_instance_and_ignores_jitter() {
+fn motion_follows_the_camera_the_instance_and_a_node_and_ignores_jitter() {
     let mut stage = Stage::new();
     let ball = stage.add(&BALL.bytes, DAffine3::IDENTITY);
     let (first, second) =
@@ -35,10 +35,13 @@ fn motion_follows_the_camera_and_the_instance_and_ignores_jitter() {
         (first, DAffine3::IDENTITY, Vec2::new(0.4, -0.3)),
         (second, moved, Vec2::new(-0.2, 0.45)),
         (second, moved, Vec2::ZERO),
+        (second, moved * moved, Vec2::ZERO),
     ];
     let mut last = frames[0];
     for (camera, transform, jitter) in frames {
-        if transform != last.1 {
+        if transform == moved * moved {
+            stage.vgeo.node(ball, 0).unwrap().set_transform(moved).unwrap();
+        } else if transform != last.1 {
             stage.vgeo.set_transform(ball, transform).unwrap();
         }
         let drawn = jittered(camera, jitter);
