@@ -22,7 +22,9 @@ impl Sample {
         let mesh = vgeo_testdata::colored_sculpt(triangles, 1);
         let vgeo_testdata::Mesh { positions, normals, colors, triangles, .. } = mesh;
         let mesh = vgeo_cook::Mesh { positions, normals, colors, triangles, ..Default::default() };
-        let bytes = vgeo_cook::cook_to_vec(mesh.into(), &Default::default(), &()).unwrap();
+        // With its bound kept it has no stand-in, so every page is the one mesh's.
+        let settings = vgeo_cook::Settings { keep_bound: true, ..Default::default() };
+        let bytes = vgeo_cook::cook_to_vec(mesh.into(), &settings, &()).unwrap();
         let reader = Reader::new(bytes.clone()).unwrap();
         let last_error = reader.tables().groups.last().unwrap().lod_error.to_bits();
         let sum = |page| {
