@@ -7,7 +7,7 @@ use vgeo_testdata::{Material, Model, Random, brick_wall, cuboid, plane, soup};
 
 /// The builder's version, and the hash of what it makes of [`sources`].
 const PINNED: (&str, &str) =
-    ("0.1.0+11", "fa5b10955079d643a4639d15cc9400b7f5fee84a4445d7b7a331c2862fe597e5");
+    ("0.1.0+12", "0bf9099ecf43d20315c413f040d07264fe5caba741898f40ce0cba79f3f873ed");
 
 /// A scan, loose pieces and a masked picture. None is made with sines, which differ between systems.
 fn sources() -> [(Format, Vec<u8>); 3] {
