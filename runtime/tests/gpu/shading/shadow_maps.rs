@@ -204,7 +204,9 @@ fn every_light_shadows_what_a_ray_would_softly_and_without_acne_near_the_origin_
                     true => normal.dot(to_light.normalize()) > 0.25,
                     false => passes_at > 1.4,
                 };
-                let is_dark = !is_ball(point) && passes_at < 0.6;
+                // The coarse ball may lie five texels within the true one, and the filter reaches further.
+                let core = if options == coarse { 0.5 } else { 0.6 };
+                let is_dark = !is_ball(point) && passes_at < core;
                 assert!(!is_lit || share > 0.999, "source {source}: {share} at {}", point - origin);
                 assert!(!is_dark || share == 0.0, "source {source}: {share} at {}", point - origin);
                 dark += u32::from(is_dark);
