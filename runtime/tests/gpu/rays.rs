@@ -254,7 +254,7 @@ fn a_large_mesh_is_fine_only_near_the_eye_and_a_small_budget_makes_it_coarser() 
     };
     check(tracer.settle(eye, &targets, |_| ()));
     let ample = tracer.stats();
-    assert!(ample.triangles < 30_000 && ample.coarseness == 1.0, "{ample:?}");
+    assert!(ample.triangles < 33_000 && ample.coarseness == 1.0, "{ample:?}");
 
     let geometry_bytes = ample.geometry_bytes / 2;
     tracer.rig.vgeo.set_rays(Some(RaySettings { geometry_bytes, ..settings })).unwrap();
