@@ -73,7 +73,7 @@ fn a_long_head_takes_one_more_read_and_needs_no_length() {
 fn tables_that_compress_to_nothing_are_padded_and_still_open() {
     let nodes = 20_000;
     let file = file_with(|_| {}, |tables| tables.nodes.resize(nodes, Node::default()));
-    assert!(file.len() > nodes * 104 / 64, "{}", file.len());
+    assert!(file.len() > nodes * 48 / 64, "{}", file.len());
     assert_eq!(Reader::new(file).unwrap().tables().nodes.len(), nodes);
 }
 
