@@ -1,20 +1,17 @@
 //! Finds the entry points, and links each once for every choice of the features that it reaches.
+//!
+//! There are hundreds of variants, so a module is read once for each choice of its own features, and a
+//! variant is a walk over what was read.
 
+use crate::module::{Declaration, Path, declarations, features_in};
 use crate::paging::Paging;
 use crate::resource::Resource;
 use crate::{Modules, Result};
-use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use wesl::syntax::{
     Attribute, Expression, ExpressionNode, Function, GlobalDeclaration, LiteralExpression,
-    PathOrigin, TranslationUnit,
+    TranslationUnit,
 };
-use wesl::{CompileOptions, Mangler, ModulePath, Resolver, VirtualResolver};
-
-/// WGSL has one namespace, which a host's material shares. Our names start with this.
-pub const PREFIX: &str = "vgeo_";
-/// The names that a host's material uses, or defines.
-const PUBLIC: [&str; 4] = ["Fragment", "Surface", "asset_surface", "material"];
 
 pub type Flags = BTreeSet<String>;
 
@@ -45,41 +42,37 @@ pub struct Linked {
     pub modules: BTreeMap<[String; 2], Exports>,
 }
 
-/// Prefixes names, and notes which module declares each.
-#[derive(Default)]
-struct Prefixer(RefCell<Vec<(String, String)>>);
-
-impl Mangler for Prefixer {
-    fn mangle(&self, path: &ModulePath, item: &str) -> String {
-        let name = if PUBLIC.contains(&item) { item.into() } else { format!("{PREFIX}{item}") };
-        self.0.borrow_mut().push((name.clone(), path.components.join("::")));
-        name
-    }
+/// A module's declarations, for each set of its features.
+struct Readings {
+    features: Flags,
+    declarations: BTreeMap<Flags, Vec<Declaration>>,
 }
 
 pub struct Linker<'a> {
     modules: &'a Modules,
-    resolver: VirtualResolver<'a>,
+    readings: HashMap<String, Readings>,
     numbers: HashMap<Piece, usize>,
     linked: Linked,
 }
 
-fn path_of(module: &[String]) -> ModulePath {
-    ModulePath::new(PathOrigin::Absolute, module.to_vec())
-}
-
 impl<'a> Linker<'a> {
-    pub fn new(modules: &'a Modules) -> Self {
-        let mut resolver = VirtualResolver::new();
-        for (module, text) in modules {
-            resolver.add_module(path_of(module), text.into());
+    pub fn new(modules: &'a Modules) -> Result<Self> {
+        let mut readings = HashMap::new();
+        for (path, text) in modules {
+            let (module, features) = (path.join("::"), features_in(text));
+            let read = |enabled| match declarations(&module, text, &enabled) {
+                Ok(declarations) => Ok((enabled, declarations)),
+                Err(error) => Err(format!("reading {module} with {enabled:?}: {error}").into()),
+            };
+            let declarations = subsets(&features).map(read).collect::<Result<_>>()?;
+            readings.insert(module, Readings { features, declarations });
         }
-        Self { modules, resolver, numbers: HashMap::new(), linked: Linked::default() }
+        Ok(Self { modules, readings, numbers: HashMap::new(), linked: Linked::default() })
     }
 
     pub fn link_all(mut self) -> Result<Linked> {
-        for module in self.modules.keys() {
-            let unit = self.resolver.resolve_module(&path_of(module))?;
+        for (module, text) in self.modules {
+            let unit: TranslationUnit = text.parse()?;
             let named = |stage: Attribute| {
                 let has_stage = move |it: &&Function| it.attributes.iter().any(|it| **it == stage);
                 functions(&unit).filter(has_stage).map(|function| function.ident.to_string())
@@ -131,26 +124,23 @@ impl<'a> Linker<'a> {
         enabled: &Flags,
         features: &mut Flags,
     ) -> Result<Vec<usize>> {
-        let mut options =
-            CompileOptions { mangle_root: true, keep: Some(keep.to_vec()), ..Default::default() };
-        options.features.flags.extend(enabled.iter().map(|flag| (flag.clone(), true.into())));
-        let prefixer = Prefixer::default();
-        let compiled = wesl::compile(&path_of(root), &self.resolver, &prefixer, &options)
-            .map_err(|error| format!("linking {keep:?} with {enabled:?}: {error}"))?;
-        for module in &compiled.modules {
-            features.extend(features_in(self.resolver.get_module(module)?));
-        }
-
-        let homes: BTreeMap<_, _> = BTreeSet::from_iter(prefixer.0.take()).into_iter().collect();
-        let mut pieces = Vec::new();
-        for declaration in &compiled.syntax.global_declarations {
-            let home = name_of(declaration).and_then(|name| homes.get(&name));
-            let piece = Piece {
-                module: home.cloned().unwrap_or_default(),
-                text: declaration.to_string(),
-                resource: Resource::declared_by(declaration)?,
-            };
-            pieces.push(*self.numbers.entry(piece).or_insert_with_key(|piece| {
+        let mut wanted: Vec<Path> = keep.iter().map(|it| (root.join("::"), it.clone())).collect();
+        let (mut homes, mut pieces) = (HashMap::new(), Vec::new());
+        while let Some((module, name)) = wanted.pop() {
+            let fault = |cause| format!("linking {keep:?} with {enabled:?}: `{name}` {cause}");
+            match homes.insert(name.clone(), module.clone()) {
+                Some(home) if home == module => continue,
+                Some(home) => return Err(fault(format!("is in {home} and in {module}")).into()),
+                None => {}
+            }
+            let missing = || fault(format!("is not in {module}"));
+            let readings = self.readings.get(&module).ok_or_else(missing)?;
+            features.extend(readings.features.iter().cloned());
+            let mut declared = readings.declarations[&(enabled & &readings.features)].iter();
+            let Declaration { piece, uses, .. } =
+                declared.find(|it| it.name == name).ok_or_else(missing)?;
+            wanted.extend(uses.iter().filter(|it| homes.get(&it.1) != Some(&it.0)).cloned());
+            pieces.push(*self.numbers.entry(piece.clone()).or_insert_with(|| {
                 self.linked.pieces.push(piece.clone());
                 self.linked.pieces.len() - 1
             }));
@@ -166,24 +156,6 @@ fn subsets(flags: &Flags) -> impl Iterator<Item = Flags> + use<> {
         let chosen = flags.iter().enumerate().filter(|(index, _)| bits >> index & 1 != 0);
         chosen.map(|(_, flag)| flag.clone()).collect()
     })
-}
-
-/// The names in a module's conditions.
-fn features_in(text: &str) -> impl Iterator<Item = String> {
-    let after = ["@if(", "@elif("].into_iter().flat_map(|start| text.split(start).skip(1));
-    let conditions = after.filter_map(|rest| rest.split(')').next());
-    let words = conditions.flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_'));
-    words.filter(|word| !word.is_empty()).map(String::from)
-}
-
-fn name_of(declaration: &GlobalDeclaration) -> Option<String> {
-    match declaration {
-        GlobalDeclaration::Declaration(it) => Some(it.ident.to_string()),
-        GlobalDeclaration::TypeAlias(it) => Some(it.ident.to_string()),
-        GlobalDeclaration::Struct(it) => Some(it.ident.to_string()),
-        GlobalDeclaration::Function(it) => Some(it.ident.to_string()),
-        _ => None,
-    }
 }
 
 fn functions(unit: &TranslationUnit) -> impl Iterator<Item = &Function> {

@@ -2,6 +2,7 @@
 //! that is missing fails the build.
 
 mod link;
+mod module;
 mod paging;
 mod resource;
 mod rust;
@@ -25,7 +26,7 @@ fn main() -> ExitCode {
 
 fn generate() -> Result<()> {
     let modules = read_modules(Path::new("wgsl"))?;
-    let linked = Linker::new(&modules).link_all()?;
+    let linked = Linker::new(&modules)?.link_all()?;
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("linked.rs"), rust::write(&linked)?)?)
 }
 

@@ -1,7 +1,8 @@
 //! Reads what a bind group layout needs from the declaration of a buffer, texture or sampler.
 
 use crate::Result;
-use crate::link::{PREFIX, Piece};
+use crate::link::Piece;
+use crate::module::PREFIX;
 use wesl::syntax::{AccessMode, AddressSpace, DeclarationKind, GlobalDeclaration};
 
 #[derive(Clone, PartialEq, Eq, Hash)]

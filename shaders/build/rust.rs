@@ -1,7 +1,8 @@
 //! Writes the linked shaders as Rust, for `lib.rs` to include.
 
 use crate::Result;
-use crate::link::{Flags, Linked, PREFIX, Shader};
+use crate::link::{Flags, Linked, Shader};
+use crate::module::PREFIX;
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
