@@ -1,7 +1,8 @@
 //! Rays on the GPU, on a device with ray queries. No ray-tracing hardware has timed them.
 //!
 //! The renderer keeps acceleration structures of cuts that it chooses by their distance from an eye.
-//! The host traces them in its own compute or fragment shaders.
+//! The host traces them in its own compute or fragment shaders, and views may [resolve dense tiles](TileTracing)
+//! with them.
 //!
 //! ```no_run
 //! # fn host(vgeo: &mut vgeo::Renderer, encoder: &mut vgeo::wgpu::CommandEncoder, camera: vgeo::Camera, mine: &str)
@@ -17,4 +18,6 @@
 //! # Ok(()) }
 //! ```
 
-pub use crate::pass::rays::{FEATURES, RayScene, RaySettings, RayStats, wanted_limits, wgsl};
+pub use crate::pass::rays::{
+    FEATURES, RayScene, RaySettings, RayStats, TileTracing, wanted_limits, wgsl,
+};

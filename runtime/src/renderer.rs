@@ -245,7 +245,10 @@ impl Renderer {
     /// Begins a frame: streams pages, and uploads the changes to instances made since the last one.
     /// Returns what happened to assets.
     pub fn prepare(&mut self, encoder: &mut CommandEncoder) -> Vec<AssetEvent> {
-        self.gpu.begin_frame(encoder, |times| self.crossover.observe(times));
+        self.gpu.begin_frame(encoder, |times| {
+            self.crossover.observe(times);
+            self.rays.iter_mut().for_each(|rays| rays.observe(times));
+        });
         self.gpu.timer().enabled = self.timing;
 
         self.compile_ahead();
@@ -535,7 +538,8 @@ impl Renderer {
 
     /// Brings what rays can hit up to date with the scene, and with an eye that sets the detail. Call it
     /// once a frame, after [`Self::prepare`] and before any pass that traces. It returns the bind group
-    /// for this frame's passes, or `None` while rays are off.
+    /// for this frame's passes, or `None` while rays are off. The views that are rasterized after it may
+    /// [trace their dense tiles](crate::rays::TileTracing).
     pub fn update_rays(
         &mut self,
         encoder: &mut CommandEncoder,
@@ -602,9 +606,9 @@ impl Renderer {
     }
 
     fn frame(&mut self) -> Frame<'_> {
-        let Self { gpu, assets, bvh, passes, crossover, precision, .. } = self;
+        let Self { gpu, assets, bvh, passes, crossover, precision, rays, .. } = self;
         let hosted = self.shading.materials.hosted(&bvh.totals.shaders);
-        Frame { gpu, assets, bvh, passes, crossover, precision, hosted }
+        Frame { gpu, assets, bvh, passes, crossover, precision, hosted, rays: rays.as_deref_mut() }
     }
 
     fn ask(

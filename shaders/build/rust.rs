@@ -54,6 +54,8 @@ fn write_pieces(out: &mut String, linked: &Linked) -> Result<()> {
         writeln!(out, "/// `{name}`.\n{},", camel_case(name))?;
     }
     writeln!(out, "}}\nstatic PIECES: &[Piece] = &[")?;
+    // They have no ray queries, and download every byte.
+    let is_for_browsers = std::env::var("CARGO_CFG_TARGET_FAMILY").is_ok_and(|it| it == "wasm");
     for piece in &linked.pieces {
         let slot = match &piece.resource {
             None => "None".into(),
@@ -63,7 +65,8 @@ fn write_pieces(out: &mut String, linked: &Linked) -> Result<()> {
                 resource.slot_kind(&linked.pieces)?
             ),
         };
-        let (module, text) = (&piece.module, &piece.text);
+        let module = &piece.module;
+        let text = if is_for_browsers && module.starts_with("rays::") { "" } else { &piece.text };
         writeln!(out, "Piece {{ module: {module:?}, text: {text:?}, slot: {slot} }},")?;
     }
     Ok(writeln!(out, "];")?)

@@ -131,6 +131,9 @@ pub struct Arguments {
     /// Turns occlusion culling off.
     #[arg(long, help_heading = RUNTIME)]
     pub no_occlusion: bool,
+    /// Resolves dense tiles with rays, on a device with ray queries.
+    #[arg(long, value_name = "WHEN", default_value = "never", help_heading = RUNTIME)]
+    pub trace_tiles: TraceTiles,
     /// What to ask of the adapter.
     #[arg(long, default_value = "best", help_heading = RUNTIME)]
     pub device: Tier,
@@ -174,6 +177,16 @@ pub enum Raster {
     Compute,
     /// Compute shaders without 64-bit atomics.
     Portable,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum TraceTiles {
+    /// Everything is rasterized, and no structures are kept for tiles.
+    Never,
+    /// While the runtime measures that it is faster.
+    Auto,
+    /// Wherever the rays' cuts meet the threshold.
+    Always,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -269,6 +282,11 @@ impl Arguments {
                 portable: self.raster == Raster::Portable,
                 crossover_px: self.crossover.map(|px| px.0 as f32),
                 occlusion: !self.no_occlusion,
+                trace_tiles: match self.trace_tiles {
+                    TraceTiles::Never => vgeo::rays::TileTracing::Never,
+                    TraceTiles::Auto => vgeo::rays::TileTracing::Auto,
+                    TraceTiles::Always => vgeo::rays::TileTracing::Always,
+                },
                 ..Default::default()
             },
             sun: self.sun.or(stage.sun).unwrap_or_default(),

@@ -22,8 +22,20 @@ pub(crate) mod section {
     pub const RASTER_RETESTED: &str = "raster retested";
     pub const RASTER_IDS: &str = "raster ids";
     pub const RASTER_BLENDED: &str = "raster blended";
-    pub const VISIBILITY: [&str; 8] =
-        [CULL, RASTER, HARDWARE, HIZ, RETEST, RASTER_RETESTED, RASTER_IDS, RASTER_BLENDED];
+    pub const TRACE_TILES: &str = "trace tiles";
+    pub const RESOLVE_TILES: &str = "resolve tiles";
+    pub const VISIBILITY: [&str; 10] = [
+        CULL,
+        TRACE_TILES,
+        RASTER,
+        HARDWARE,
+        HIZ,
+        RETEST,
+        RASTER_RETESTED,
+        RASTER_IDS,
+        RASTER_BLENDED,
+        RESOLVE_TILES,
+    ];
 }
 
 /// When a pass ran on the GPU.

@@ -11,10 +11,15 @@ use std::sync::Arc;
 const LADDER_PX: [f32; 4] = [4.0, 12.0, 32.0, f32::INFINITY];
 /// Frames timed for each of two values.
 const SAMPLES: usize = 3;
-/// A neighbour must save this share of the time, so that noise moves nothing.
+/// A rival must save this share of the time, so that noise moves nothing.
 const LEAST_GAIN: f64 = 0.1;
 /// A frame with fewer triangles measures mostly overhead.
 pub(crate) const LEAST_TRIANGLES: u64 = 50_000;
+
+/// A frame whose queries came back empty took no time, and proves nothing.
+pub(super) fn is_clearly_faster(rival_ms: f64, current_ms: f64) -> bool {
+    0.0 < rival_ms && rival_ms < current_ms * (1.0 - LEAST_GAIN)
+}
 
 pub(crate) struct Crossover {
     rung: usize,
@@ -81,8 +86,7 @@ impl Crossover {
             samples[samples.len() / 2]
         });
         self.rivals.pop();
-        // A frame whose queries came back empty took no time, and proves nothing.
-        if 0.0 < rival_ms && rival_ms < current_ms * (1.0 - LEAST_GAIN) {
+        if is_clearly_faster(rival_ms, current_ms) {
             let onward = (2 * rival).checked_sub(self.rung).filter(|&next| next < LADDER_PX.len());
             (self.rung, self.rivals) = (rival, onward.into_iter().collect());
         }

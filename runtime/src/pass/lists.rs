@@ -151,6 +151,11 @@ impl ListLayout {
         }
     }
 
+    /// Whether the queues' room, which is free after raster, has a slot for each of so many pixels.
+    pub fn has_spare_slots(&self, pixels: u64) -> bool {
+        u64::from(self.extents[LIST_BATCHES][0]) + pixels <= MOST_SLOTS.min(self.item_bytes / 8)
+    }
+
     pub fn capacity(&self, list: usize) -> u32 {
         self.extents[list][2]
     }
@@ -244,6 +249,7 @@ impl RawCounters {
             clusters_after_retest: retested.iter().map(|&count| u64::from(count)).sum(),
             triangles: self.drawn(COUNT_TRIANGLES),
             large_triangle_tiles: self.both_phases(LIST_TILES),
+            traced_tiles: self.0[3][LIST_CLUSTERS].into(),
             fell_back: self.fell_back(),
         }
     }
@@ -287,6 +293,8 @@ pub struct Counters {
     pub triangles: u64,
     /// The tiles in which the compute rasterizer drew large triangles.
     pub large_triangle_tiles: u64,
+    /// The tiles of 16×16 pixels that [rays resolved](crate::rays::TileTracing).
+    pub traced_tiles: u64,
     /// A list overflowed, so the frame shows a coarser cut.
     pub fell_back: bool,
 }

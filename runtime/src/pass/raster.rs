@@ -98,7 +98,9 @@ impl Rasterizers {
         }
     }
 
-    pub fn sum_overdraw(&self, recorder: &mut Recorder, size: UVec2) {
+    /// In the band of a survey, or with 0 everywhere.
+    pub fn sum_overdraw(&self, recorder: &mut Recorder, size: UVec2, band: u32) {
+        recorder.stage = Stage::FIRST.round(band);
         recorder
             .dispatch_2d(&self.classify_tiles, size.map(|side| side.div_ceil(8 * OVERLAP_TILE)));
     }

@@ -5,6 +5,7 @@ use super::hiz::HiZ;
 use super::hosted::Hosted;
 use super::lists::{ListLayout, RawCounters};
 use super::raster::Rasterizers;
+use super::rays::{CAN_TRACE, TileJob};
 use super::shadow::{PageJob, ShadowPasses};
 use crate::gpu::{Features, Gpu, Recorder, Stage, section};
 use glam::UVec2;
@@ -29,6 +30,7 @@ pub(crate) struct Plan<'a> {
     pub occlusion: bool,
     pub needs_id_pass: bool,
     pub counts_overdraw: bool,
+    pub traced: Option<&'a TileJob>,
 }
 
 pub(crate) struct VisibilityPasses {
@@ -71,6 +73,10 @@ impl VisibilityPasses {
             return;
         }
         cull.traverse(recorder, plan, Stage::FIRST);
+        let traced = plan.traced.filter(|_| CAN_TRACE);
+        if let Some(job) = traced {
+            job.trace(recorder, plan.size);
+        }
         recorder.section(section::RASTER);
         raster.draw(recorder, plan, Stage::FIRST);
         if plan.occlusion {
@@ -93,8 +99,13 @@ impl VisibilityPasses {
             recorder.section(section::RASTER_BLENDED);
             raster.draw_blended(recorder, plan);
         }
-        if plan.counts_overdraw {
-            raster.sum_overdraw(recorder, plan.size);
+        if let Some(job) = traced {
+            job.resolve(recorder, plan.size);
+        }
+        match traced.map(|job| job.survey) {
+            None if plan.counts_overdraw => raster.sum_overdraw(recorder, plan.size, 0),
+            Some(band @ 1..) => raster.sum_overdraw(recorder, plan.size, band),
+            _ => {}
         }
     }
 

@@ -16,6 +16,7 @@ pub(super) struct Sizes {
     pub layer_keys: u64,
     pub layer_tails: u64,
     pub layer_ids: Option<TextureShape>,
+    pub traced_pixels: Option<TextureShape>,
     /// In pixels, if the hardware rasterizer runs.
     pub canvas: Option<UVec2>,
 }
@@ -30,6 +31,7 @@ pub(crate) struct ViewBuffers {
     layer_keys: Buffer,
     layer_tails: Buffer,
     layer_ids: Option<(TextureShape, TextureView)>,
+    traced_pixels: Option<(TextureShape, TextureView)>,
     /// The hardware rasterizer's attachment.
     pub(super) canvas: Option<(TextureShape, TextureView)>,
 }
@@ -48,6 +50,7 @@ impl ViewBuffers {
             layer_keys: empty(),
             layer_tails: empty(),
             layer_ids: None,
+            traced_pixels: None,
             canvas: None,
         }
     }
@@ -75,6 +78,7 @@ impl ViewBuffers {
         for (held, label, shape) in [
             (&mut self.canvas, "canvas", canvas),
             (&mut self.layer_ids, "layer ids", sizes.layer_ids),
+            (&mut self.traced_pixels, "traced pixels", sizes.traced_pixels),
         ] {
             if held.as_ref().map(|held| held.0) != shape {
                 *held = None;
@@ -97,6 +101,7 @@ impl Bind for ViewBuffers {
             Binding::LayerKeys => &self.layer_keys,
             Binding::LayerTails => &self.layer_tails,
             Binding::LayerIds => return self.layer_ids.as_ref().map(|ids| (&ids.1).into()),
+            Binding::TracedPixels => return self.traced_pixels.as_ref().map(|it| (&it.1).into()),
             _ => return None,
         }))
     }

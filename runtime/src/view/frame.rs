@@ -14,6 +14,7 @@ use crate::pass::hiz::{self, Occluder};
 use crate::pass::hosted::Hosted;
 use crate::pass::lists::{COUNTER_BYTES, Demand, ListLayout};
 use crate::pass::precision::{self, Precision};
+use crate::pass::rays::{CAN_TRACE, RayScene, TileJob, TileRequest};
 use crate::pass::shadow::PageJob;
 use crate::pass::{Picture, Plan, VisibilityPasses, raster};
 use crate::scene::{Bvh, Camera};
@@ -33,6 +34,7 @@ pub(crate) struct Frame<'a> {
     pub crossover: &'a mut Crossover,
     pub precision: &'a mut Precision,
     pub hosted: Hosted<'a>,
+    pub rays: Option<&'a mut RayScene>,
 }
 
 #[derive(Clone, Copy)]
@@ -58,6 +60,7 @@ struct Choices<'a> {
     /// The greatest capacity that the scene leaves room for.
     most_capacity: u32,
     lists: ListLayout,
+    traced: Option<TileJob>,
 }
 
 impl View {
@@ -78,7 +81,7 @@ impl View {
         }
         self.keeps_ids = self.kind == ViewKind::Color || frame.bvh.totals.coarsened > 0;
         self.check(&frame, camera)?;
-        let choices = self.choose(&mut frame, camera.size, purpose)?;
+        let choices = self.choose(&mut frame, camera, purpose)?;
         if let Err(OutOfMemory) = self.buffers.fit(frame.gpu, self.sizes(&choices, camera.size)) {
             // The next frame starts from what its own size needs.
             self.capacity = None;
@@ -150,10 +153,10 @@ impl View {
     fn choose<'a>(
         &mut self,
         frame: &mut Frame,
-        size: UVec2,
+        camera: &Camera,
         purpose: Purpose<'a>,
     ) -> Result<Choices<'a>, Error> {
-        let settings = self.settings;
+        let (settings, size) = (self.settings, camera.size);
         let (is_picture, occluder, pages) = match purpose {
             Purpose::Picture(occluder) => (true, occluder, None),
             Purpose::Prefetch => (false, None, None),
@@ -164,7 +167,9 @@ impl View {
             && settings.occlusion
             && !self.switches.no_culling
             && settings.cull_camera.is_none();
-        let crossover_px = if is_picture { self.crossover_px(frame) } else { f32::INFINITY };
+        let traced = (CAN_TRACE && occlusion).then(|| self.tile_job(frame, camera)).flatten();
+        let crossover_px =
+            if is_picture { self.crossover_px(frame, traced.is_some()) } else { f32::INFINITY };
         let totals = frame.bvh.totals;
         let honours_locks = settings.raster == Raster::Auto && totals.locked_to_hardware > 0;
         let blended = totals.blended > 0 && totals.rows > 0 && self.kind == ViewKind::Color;
@@ -196,7 +201,25 @@ impl View {
             capacity,
             most_capacity,
             lists,
+            traced: traced.filter(|_| lists.has_spare_slots(pixels(size))),
         })
+    }
+
+    /// The rays' cuts get coarser with distance from one eye, and know no clipping planes.
+    fn tile_job(&self, frame: &mut Frame, camera: &Camera) -> Option<TileJob> {
+        let (settings, rays) = (&self.settings, frame.rays.as_mut()?);
+        let can_trace = self.kind == ViewKind::Color
+            && !camera.is_orthographic()
+            && settings.lod_camera.is_none()
+            && settings.clip_planes.iter().all(Option::is_none);
+        let request = TileRequest {
+            view: &self.label,
+            mode: settings.trace_tiles,
+            camera,
+            tau: settings.tau,
+            has_traced: self.stats.counters.traced_tiles > 0,
+        };
+        can_trace.then(|| rays.tile_job(frame.gpu, &request))?
     }
 
     pub(super) fn pixel_words(&self) -> u32 {
@@ -204,13 +227,14 @@ impl View {
     }
 
     /// The longest edge that compute draws in this frame.
-    fn crossover_px(&self, frame: &mut Frame) -> f32 {
+    fn crossover_px(&self, frame: &mut Frame, traces: bool) -> f32 {
         match (self.settings.raster, self.settings.crossover_px) {
             (Raster::Hardware, _) => 0.0,
             (Raster::Compute, _) => f32::INFINITY,
             (Raster::Auto, Some(px)) => px,
             (Raster::Auto, None) => {
                 let is_telling = self.kind == ViewKind::Color
+                    && !traces
                     && self.stats.counters.triangles >= crossover::LEAST_TRIANGLES;
                 let probe =
                     is_telling.then(|| frame.crossover.probe(frame.gpu.frame(), &self.label));
@@ -254,14 +278,16 @@ impl View {
             layers: Some(layers + 1),
             usage,
         };
+        let keeps_overdraw = self.counts_overdraw || choices.traced.is_some();
         Sizes {
+            traced_pixels: choices.traced.as_ref().map(|_| TileJob::pixels_shape(size)),
             layer_keys: 4 * u64::from(layers) * pixels(size),
             layer_tails: if layers > 0 { 8 * pixels(size) } else { 0 },
             layer_ids: (layers > 0).then_some(ids),
             visibility: 4 * u64::from(self.pixel_words()) * pixels(size),
             work: choices.lists.bytes(),
             hiz: if choices.occlusion { 4 * u64::from(hiz::levels(size).1) } else { 0 },
-            overdraw: if self.counts_overdraw { 4 * (pixels(size) + tiles) } else { 0 },
+            overdraw: if keeps_overdraw { 4 * (pixels(size) + tiles) } else { 0 },
             canvas: choices.demand.hardware.then_some(size),
         }
     }
@@ -317,6 +343,8 @@ impl View {
         let atomic64 = frame.gpu.capabilities.atomic64 && self.keeps_ids && !self.settings.portable;
         let buffers = &self.buffers;
         let canvas = buffers.canvas.as_ref().map(|it| &it.1).filter(|_| choices.demand.hardware);
+        let traced = choices.traced.as_ref();
+        let counts_overdraw = self.counts_overdraw || traced.is_some_and(|job| job.survey != 0);
         let plan = Plan {
             lists: choices.lists,
             last_counters: self.last_counters,
@@ -332,7 +360,8 @@ impl View {
             size,
             occlusion: choices.occlusion,
             needs_id_pass: self.keeps_ids && !atomic64,
-            counts_overdraw: self.counts_overdraw,
+            counts_overdraw,
+            traced,
         };
         let owners: [&dyn Bind; 5] =
             [&choices.pages, buffers, frame.bvh, frame.assets, &choices.occluder];
@@ -340,14 +369,14 @@ impl View {
         recorder.view = Some(&self.label);
         recorder.features = recorder.features
             | Features::ATOMIC64.when(atomic64)
-            | Features::OVERDRAW.when(self.counts_overdraw);
+            | Features::OVERDRAW.when(counts_overdraw);
 
         let occluder = choices.occluder.map(|occluder| occluder.depth);
         if occluder.is_some() && occluder != self.checked_occluder.as_ref() {
             frame.passes.hiz.check_occluder(&recorder)?;
         }
         self.checked_occluder = occluder.cloned();
-        if self.counts_overdraw {
+        if counts_overdraw {
             // The tiles behind the pixels keep their class from frame to frame.
             recorder.encoder().clear_buffer(&buffers.overdraw, 0, Some(4 * pixels(size)));
         }

@@ -1,6 +1,7 @@
 //! What the host can set on a view.
 
 use super::ClipPlane;
+use crate::pass::rays::TileTracing;
 use crate::scene::Camera;
 
 /// What a view is for.
@@ -57,6 +58,8 @@ pub struct ViewSettings {
     pub portable: bool,
     /// Culls what nearer geometry hides.
     pub occlusion: bool,
+    /// Whether rays resolve the tiles in which many layers stack. It costs nothing while rays are off.
+    pub trace_tiles: TileTracing,
     /// Selects and culls for this camera while drawing with another, to look at a cut from outside.
     pub cull_camera: Option<Camera>,
     /// Measures errors on this camera's screen. A shadow view that is given the main camera and its
@@ -80,6 +83,7 @@ impl Default for ViewSettings {
             crossover_px: None,
             portable: false,
             occlusion: true,
+            trace_tiles: TileTracing::Auto,
             cull_camera: None,
             lod_camera: None,
             initial_capacity: None,

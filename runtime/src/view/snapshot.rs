@@ -3,7 +3,7 @@
 use super::{View, ViewKind};
 use crate::asset::{AssetId, Assets};
 use crate::gpu::wgsl::stream::cluster::CLUSTER_QUADS;
-use crate::gpu::wgsl::view::lists::{VISIBLE_HARDWARE, VISIBLE_INSTANCE};
+use crate::gpu::wgsl::view::lists::{VISIBLE_HARDWARE, VISIBLE_INSTANCE, VISIBLE_TRACED};
 use crate::gpu::{Gpu, Readback};
 use crate::pass::lists::{COUNTER_BYTES, ListLayout, RawCounters};
 use glam::UVec2;
@@ -25,6 +25,8 @@ pub struct DrawnCluster {
     pub index: u32,
     /// Whether the hardware rasterizer drew it.
     pub hardware: bool,
+    /// Whether a ray found it, in place of a rasterizer.
+    pub traced: bool,
 }
 
 /// What a frame of a view holds.
@@ -85,10 +87,17 @@ impl Snapshot {
         let counters: &RawCounters = bytemuck::from_bytes(bytemuck::cast_slice(counters));
         let cluster = |slot: u32| {
             let [head, address] = *items.as_chunks().0.get(slot as usize)?;
-            let hardware = head & VISIBLE_HARDWARE != 0;
+            let [hardware, traced] = [VISIBLE_HARDWARE, VISIBLE_TRACED].map(|it| head & it != 0);
             let (start, &(asset, page)) = self.pages.range(..=address).next_back()?;
             let index = (address - start) / CLUSTER_QUADS;
-            Some(DrawnCluster { row: head & VISIBLE_INSTANCE, asset, page, index, hardware })
+            Some(DrawnCluster {
+                row: head & VISIBLE_INSTANCE,
+                asset,
+                page,
+                index,
+                hardware,
+                traced,
+            })
         };
         let mut clusters: Vec<_> = self.lists.drawn_slots(counters).filter_map(cluster).collect();
         clusters.sort_unstable();

@@ -5,6 +5,7 @@ mod layers;
 mod mistakes;
 mod plain;
 mod rays;
+mod rays_in_tiles;
 mod rig;
 mod shading;
 mod sources;

@@ -13,10 +13,10 @@ use vgeo::{Error, InstanceOptions, MaterialOverride};
 use wgpu::util::DeviceExt;
 use wgpu::{TextureFormat, TextureUsages};
 
-static TRACING: LazyLock<Gpu> = LazyLock::new(|| {
+pub static TRACING: LazyLock<Gpu> = LazyLock::new(|| {
     let adapter = &*vgeo_rig::ADAPTER;
     let descriptor = wgpu::DeviceDescriptor {
-        required_features: rays::FEATURES,
+        required_features: rays::FEATURES | vgeo::wanted_features(adapter),
         required_limits: rays::wanted_limits(adapter, Default::default()),
         #[expect(unsafe_code)]
         // SAFETY: a fault in the driver would only fail the test.

@@ -5,14 +5,14 @@ import package::shade::output::{begin_pixel, color_output, linear_from_srgb, sto
 import package::shade::resolve::{Fragment, resolve};
 import package::shade::settings::settings;
 import package::view::camera::is_in_view;
-import package::view::overdraw::{pixel_overdraw, tile_is_dense, tile_overlap};
+import package::view::overdraw::{pixel_overdraw, tile_class, tile_overlap};
 import package::view::visibility::{visible_at, visible_depth};
 
 fn counter_color(in: Fragment) -> vec3<f32> {
     switch settings.debug_view {
         case 6u: { return legend_color(in, log2(max(f32(pixel_overdraw(in.pixel)), 1.0))); }
         case 7u: { return legend_color(in, log2(max(tile_overlap(in.pixel), 1.0))); }
-        default: { return legend_color(in, f32(tile_is_dense(in.pixel))); }
+        default: { return legend_color(in, f32(tile_class(in.pixel))); }
     }
 }
 

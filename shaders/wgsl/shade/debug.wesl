@@ -13,7 +13,7 @@ import package::stream::tables::{NONE, load_group, load_mesh, tables};
 import package::view::camera::{is_in_view, view};
 import package::view::instance::load_instance;
 import package::view::lists::{
-    VISIBLE_FALLBACK, VISIBLE_HARDWARE, VISIBLE_MASKED, VISIBLE_SECOND_PHASE, VISIBLE_WAITING,
+    VISIBLE_FALLBACK, VISIBLE_HARDWARE, VISIBLE_MASKED, VISIBLE_SECOND_PHASE, VISIBLE_TRACED, VISIBLE_WAITING,
 };
 import package::view::visibility::Visible;
 
@@ -60,7 +60,10 @@ fn debug_color(visible: Visible, pixel: vec2<u32>) -> vec3<f32> {
             return legend_color(in, select(decades + 6.0, 0.0, level == 0u));
         }
         case 4u: { return legend_color(in, log2(in.triangle_area_px) / 2.0 + 1.0); }
-        case 5u: { return legend_color(in, f32((flags & VISIBLE_HARDWARE) != 0u) * 2.0 + f32((flags & VISIBLE_MASKED) != 0u)); }
+        case 5u: {
+            let rasterizer = f32((flags & VISIBLE_HARDWARE) != 0u) * 2.0 + f32((flags & VISIBLE_MASKED) != 0u);
+            return legend_color(in, select(rasterizer, 4.0, (flags & VISIBLE_TRACED) != 0u));
+        }
         case 9u: { return legend_color(in, f32((flags & VISIBLE_WAITING) != 0u)); }
         case 10u: { return legend_color(in, select(f32((flags & VISIBLE_SECOND_PHASE) != 0u), 2.0, (flags & VISIBLE_FALLBACK) != 0u)); }
         case 11u: {

@@ -13,6 +13,7 @@ const OVERFLOWED = 3u * LISTS;
 // Where each hardware bin's draw starts.
 const HARDWARE_STARTS = OVERFLOWED + 1u;
 const BLENDED_TILES = OVERFLOWED + LIST_TILES;
+const TRACED_TILES = OVERFLOWED + LIST_CLUSTERS;
 // For each blended layer, the box around its pixels: the greatest x and y, then those of their complements.
 const LAYER_BOXES = 4u * LISTS;
 // Shadow pages have no layers, and keep their figures there.
@@ -58,6 +59,8 @@ const VISIBLE_FALLBACK = 0x10000000u;
 const VISIBLE_WAITING = 0x20000000u;
 // A host's shader moves its vertices or discards its pixels, so that shader's own kernels draw it.
 const VISIBLE_HOSTED = 0x40000000u;
+// A ray found it, for one pixel.
+const VISIBLE_TRACED = 0x80000000u;
 
 fn list_extent(kind: u32) -> vec4<u32> {
     @if(SHADOW_PAGES) return page_defaults.lists[kind];

@@ -148,11 +148,11 @@ impl Viewer {
         view.settings =
             vgeo::ViewSettings { cull_camera: settings.frozen.map(frozen), ..settings.view };
         view.set_debug(settings.debug);
-        if !settings.is_deferred() {
-            stage.vgeo.set_rays(None)?;
-        }
 
         let renderer = settings.drawn_by();
+        if renderer == Renderer::Studio {
+            stage.vgeo.set_rays(None)?;
+        }
         let graph = self.graphs[renderer as usize].get_or_insert_with(|| match renderer {
             Renderer::Deferred => pass::deferred(&gpu.device),
             Renderer::Direct => pass::direct(&gpu.device),

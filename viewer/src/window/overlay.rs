@@ -154,6 +154,7 @@ fn counters(ui: &mut Ui, session: &mut Session) {
         ("culled: frustum", culled.iter().map(|culled| culled.outside).sum()),
         ("  occlusion", culled.iter().map(|culled| culled.occluded).sum()),
         ("  facing away", counters.culled_by_cone),
+        ("traced tiles", counters.traced_tiles),
         ("overflows", stats.overflows),
     ];
     table(ui, rows.map(|(name, count)| (name, indicatif::HumanCount(count).to_string())));

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use egui::{ProgressBar, Slider, SliderClamping, Ui};
+use vgeo::rays::TileTracing::{Always, Auto, Never};
 
 use super::session::Session;
 use crate::bounded::{Fraction, Positive};
@@ -25,7 +26,14 @@ pub fn section(ui: &mut Ui, session: &mut Session) {
     }
     if has_ray_queries {
         rays.is_on.get_or_insert(true);
-        switch(ui, "rays", &mut rays.is_on, |_| ());
+        switch(ui, "rays", &mut rays.is_on, |ui| {
+            ui.horizontal(|ui| {
+                ui.label("trace tiles:");
+                for (mode, name) in [(Never, "never"), (Auto, "auto"), (Always, "always")] {
+                    ui.selectable_value(&mut session.settings.view.trace_tiles, mode, name);
+                }
+            });
+        });
     }
     switch(ui, "fog", &mut fog.is_on, |ui| {
         let fog = &mut fog.settings;

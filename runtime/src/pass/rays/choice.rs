@@ -1,9 +1,13 @@
 //! Which cut of a mesh serves an instance. Choices are rounded, so that instances share cuts, and keep
 //! them while the eye moves a little.
 
+use super::tiles::RowCut;
 use glam::{DAffine3, DVec3, IVec3, Vec3};
 use vgeo_format::cut::scale_bound;
 use vgeo_format::{GroupRecord, Sphere, Tables};
+
+/// Rounds a float down to two bits of fraction.
+pub(super) const LEADING_BITS: u32 = 0xffe0_0000;
 
 /// What a choice needs to know of a mesh.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +41,13 @@ pub(super) struct Tolerance {
     cell: IVec3,
 }
 
+/// How much of its tolerance a cut takes. Near the leaves or the roots, that is far from all.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Used {
+    floor: f32,
+    slope: bool,
+}
+
 impl Tolerance {
     pub const ROOTS: Self = Self::uniform(f32::INFINITY);
 
@@ -49,8 +60,6 @@ impl Tolerance {
     /// Keeps the error within `angle` times the distance from the eye, or times `near` if that is more.
     /// `None` if the whole instance is within that.
     pub fn choose(extent: &Extent, eye_from_mesh: DAffine3, angle: f64, near: f64) -> Option<Self> {
-        /// Rounds down to two bits of fraction.
-        const LEADING_BITS: u32 = 0xffe0_0000;
         let scale = scale_bound(eye_from_mesh.matrix3);
         let radius = extent.radius * scale;
         let distance = (eye_from_mesh.transform_point3(extent.center).length() - radius).max(near);
@@ -75,6 +84,32 @@ impl Tolerance {
             cell: (mesh_from_eye.translation / sloping.cell_side()).round().as_ivec3(),
             ..sloping
         })
+    }
+
+    /// What the cut has made of it, given the errors of the groups that stayed closed.
+    pub fn used_by(&self, errors: impl Iterator<Item = f32>) -> Used {
+        errors.fold(Used::default(), |used, error| match error <= f32::from_bits(self.floor) {
+            true => Used { floor: used.floor.max(error), ..used },
+            false => Used { slope: true, ..used },
+        })
+    }
+
+    /// The bound on the error of a cut, once it is placed.
+    pub fn promise(&self, used: Used, placed: DAffine3) -> RowCut {
+        let scale = scale_bound(placed.matrix3);
+        let floor = used.floor * scale as f32;
+        let uniform = RowCut { floor, is_whole: 1, ..bytemuck::Zeroable::zeroed() };
+        if !used.slope {
+            return uniform;
+        }
+        let stretch = scale * scale_bound(placed.matrix3.inverse());
+        RowCut {
+            focus: placed.transform_point3(self.cell.as_dvec3() * self.cell_side()).as_vec3(),
+            slope: f32::from_bits(self.slope) * stretch as f32,
+            inset: f32::from_bits(self.floor) * scale as f32,
+            is_whole: stretch.is_finite().into(),
+            ..uniform
+        }
     }
 
     /// The distance over which the floor holds anyway.

@@ -1,6 +1,6 @@
 //! Reads a cut from its file, into what an acceleration structure is built from and what hits are shaded from.
 
-use super::choice::Tolerance;
+use super::choice::{Tolerance, Used};
 use glam::Vec3;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -30,13 +30,16 @@ impl CutKey {
 
 #[derive(Default)]
 pub(super) struct CutData {
-    /// What `hit.wesl` reads, in whole quads: a head; each cluster as a page would hold it alone; then a
+    /// What `hit.wesl` reads, in whole quads: a head; each cluster as a page would hold it alone, with its
+    /// index in its own page as its record's last word; then a
     /// word for each triangle, with its cluster's quad above its seven-bit index. The head has the word
     /// at which each geometry's triangles start, and the lattice step.
     pub words: Vec<u32>,
     pub positions: Vec<Vec3>,
     /// The opaque triangles, and those that a hit must test.
     pub geometries: [Vec<[u32; 3]>; 2],
+    pub used: Used,
+    pub has_blended: bool,
 }
 
 /// The pages that one job has decoded. Small meshes share theirs.
@@ -63,6 +66,8 @@ impl CutData {
         }
 
         let mut data = Self { words: vec![0, 0, mesh.step.to_bits(), 0], ..Self::default() };
+        let closed = (0..).zip(tables.groups_of(mesh)).filter(|&(id, _)| !cut.is_open(GroupId(id)));
+        data.used = key.tolerance.used_by(closed.map(|(_, group)| group.lod_error));
         let mut ids = [Vec::new(), Vec::new()];
         for group in groups {
             let page = match pages.entry((key.file, group.page)) {
@@ -72,6 +77,7 @@ impl CutData {
             for index in group.clusters().filter(|&index| cut.draws(&page.records()[index])) {
                 let material = tables.materials.get(page.records()[index].material as usize);
                 let flags = material.map_or(0, |material| material.flags);
+                data.has_blended |= flags & MaterialRecord::BLENDED != 0;
                 if flags & MaterialRecord::BLENDED != 0 && !key.is_overridden {
                     continue;
                 }
@@ -115,6 +121,7 @@ impl CutData {
         let moved = ClusterRecord {
             geometry: RECORD_WORDS as u32,
             attributes: (RECORD_WORDS + geometry.len()) as u32,
+            reserved: index as u32,
             ..record
         };
         let quad = self.words.len() as u32 / 4;

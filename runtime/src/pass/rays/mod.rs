@@ -8,13 +8,16 @@ mod cut;
 mod files;
 mod settings;
 mod shapes;
+mod tiles;
 mod top;
 
 pub use settings::{FEATURES, RaySettings, wanted_limits, wgsl};
+pub use tiles::TileTracing;
+pub(crate) use tiles::{TileJob, TileRequest};
 
 use crate::Error;
 use crate::asset::Assets;
-use crate::gpu::{Gpu, OutOfMemory, Receipt};
+use crate::gpu::{FrameTimes, Gpu, OutOfMemory, Receipt, STORAGE};
 use crate::scene::{Bvh, InstanceRow};
 use choice::Tolerance;
 use cut::CutKey;
@@ -23,7 +26,11 @@ use glam::DVec3;
 use shapes::{Outcome, Shape, Shapes};
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
+use tiles::{RowCut, TileTracer};
 use top::{Top, Traced};
+
+/// Browsers have no ray queries, and this keeps the code for traced tiles out of their download.
+pub(crate) const CAN_TRACE: bool = !cfg!(target_family = "wasm");
 
 /// A survey chooses every row's cut again, this many in a frame.
 const SURVEYED_ROWS: usize = 8192;
@@ -57,6 +64,11 @@ pub struct RayScene {
     files: Files,
     shapes: Shapes,
     top: Top,
+    /// The last frame whose update went through.
+    updated_in: Option<u64>,
+    /// For the top structure as it is, once a view has asked.
+    row_cuts: Option<wgpu::Buffer>,
+    tiles: Option<TileTracer>,
 }
 
 #[derive(Clone, Copy)]
@@ -125,11 +137,18 @@ impl RayScene {
             files: Files::new(assets),
             shapes: Shapes::new(gpu, assets, settings.geometry_bytes).map_err(no_memory)?,
             top: Top::new(gpu),
+            updated_in: None,
+            row_cuts: None,
+            tiles: None,
         })
     }
 
     pub(crate) fn settings(&self) -> RaySettings {
         self.settings
+    }
+
+    pub(crate) fn observe(&mut self, times: &FrameTimes) {
+        self.tiles.iter_mut().filter(|_| CAN_TRACE).for_each(|tiles| tiles.observe(times));
     }
 
     /// Notes the changes to rows that a frame uploads.
@@ -192,6 +211,7 @@ impl RayScene {
             self.settings.error_angle * self.coarseness,
             self.settings.near,
         );
+        self.updated_in = Some(gpu.frame());
         Ok(self.bind(gpu, assets, bvh, self.layout()))
     }
 
@@ -232,6 +252,7 @@ impl RayScene {
         if !news.opened.is_empty() {
             self.begin_survey();
         }
+        self.row_cuts.take_if(|_| news.has_closed);
         if news.has_failure {
             self.retry_frame = Some(frame + FRAMES_BEFORE_RETRY);
         }
@@ -375,8 +396,31 @@ impl RayScene {
             Some(Traced { row, last_material: materials.saturating_sub(1), world_from_mesh, shape })
         });
         self.top.build(gpu, encoder, eye, traced).map_err(no_memory)?;
-        self.is_stale = false;
+        (self.is_stale, self.row_cuts) = (false, None);
         Ok(())
+    }
+
+    /// What each row's shape promises. One of the version before a reload promises nothing.
+    fn row_cuts(&mut self, gpu: &Gpu) -> Result<wgpu::Buffer, OutOfMemory> {
+        let bytes = (self.rows.len().max(1) * size_of::<RowCut>()) as u64;
+        if let Some(held) = self.row_cuts.as_ref().filter(|held| held.size() == bytes) {
+            return Ok(held.clone());
+        }
+        if bytes > gpu.capabilities.binding_bytes {
+            return Err(OutOfMemory);
+        }
+        let open = HashSet::<u64>::from_iter(self.files.open().map(|file| file.serial));
+        let mut cuts = vec![<RowCut as bytemuck::Zeroable>::zeroed(); self.rows.len()];
+        for (&row, shape) in &self.shown {
+            let mut placed = self.rows[row as usize].content.world_from_mesh();
+            placed.translation -= self.top.origin;
+            if open.contains(&shape.key.file) && !shape.has_blended {
+                cuts[row as usize] = shape.key.tolerance.promise(shape.used, placed);
+            }
+        }
+        let buffer = gpu.try_buffer("row cuts", bytes, STORAGE)?;
+        gpu.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(&cuts));
+        Ok(self.row_cuts.insert(buffer).clone())
     }
 }
 

@@ -1,7 +1,8 @@
 //! What the host sets, and what it needs of the device and for its shaders.
 
-use crate::Error;
+use super::choice::LEADING_BITS;
 use crate::gpu::Gpu;
+use crate::{Camera, Error};
 
 /// What a device needs for rays. wgpu calls it experimental, so the request for the device must allow that.
 pub const FEATURES: wgpu::Features = wgpu::Features::EXPERIMENTAL_RAY_QUERY;
@@ -49,6 +50,14 @@ impl Default for RaySettings {
 }
 
 impl RaySettings {
+    /// These, with cuts that meet the threshold of a view, so that it can [trace its dense tiles](super::TileTracing).
+    /// The error is rounded, so that small changes of the camera give the same settings.
+    #[must_use]
+    pub fn fine_enough_for(self, camera: &Camera, tau: f32) -> Self {
+        let angle = f32::from_bits((tau / camera.pixel_scale()).to_bits() & LEADING_BITS);
+        Self { error_angle: self.error_angle.min(angle.max(2e-9)), ..self }
+    }
+
     pub(super) fn check(&self, gpu: &Gpu) -> Result<(), Error> {
         let cause = if !gpu.device.features().contains(FEATURES) {
             "the device was requested without `vgeo::rays::FEATURES`"

@@ -1,6 +1,6 @@
 //! Cuts on their way to the GPU, and those that are there. Such a cut, with its acceleration structure, is a *shape*.
 
-use super::choice::Tolerance;
+use super::choice::{Tolerance, Used};
 use super::cut::{CutData, CutKey, Pages};
 use super::files::File;
 use crate::asset::{AssetId, Assets};
@@ -25,6 +25,8 @@ pub(super) struct Shape {
     pub asset: AssetId,
     pub quads: Range<u32>,
     pub triangles: u64,
+    pub used: Used,
+    pub has_blended: bool,
     /// `None` if all of it is blended.
     pub blas: Option<wgpu::Blas>,
 }
@@ -213,7 +215,8 @@ impl Shapes {
         );
         let blas = input.as_ref().map(|input| input.blas.clone());
         inputs.extend(input);
-        let shape = Arc::new(Shape { key, asset, quads, triangles: data.triangles() as u64, blas });
+        let (triangles, &CutData { used, has_blended, .. }) = (data.triangles() as u64, data);
+        let shape = Arc::new(Shape { key, asset, quads, triangles, used, has_blended, blas });
         self.built.insert(key, shape.clone());
         Some(shape)
     }

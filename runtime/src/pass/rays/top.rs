@@ -35,9 +35,9 @@ pub(super) struct Top {
     pub origin: DVec3,
     pub instances: usize,
     slots: Vec<Slot>,
-    frame: wgpu::Buffer,
-    tlas: wgpu::Tlas,
-    traced_rows: wgpu::Buffer,
+    pub frame: wgpu::Buffer,
+    pub tlas: wgpu::Tlas,
+    pub traced_rows: wgpu::Buffer,
 }
 
 impl Top {

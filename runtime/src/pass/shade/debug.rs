@@ -70,13 +70,13 @@ debug_views! {
     TriangleSize "triangle-size" "The area of each triangle on the screen."
         [RED => "1/4 px", ORANGE => "1 px", YELLOW => "4 px", GREEN => "16 px", CYAN => "64 px", BLUE => "256+ px"]
     Rasterizer "rasterizer" "Which rasterizer drew each cluster."
-        [BLUE => "compute", CYAN => "compute, masked", RED => "hardware", YELLOW => "hardware, masked"]
+        [BLUE => "compute", CYAN => "compute, masked", RED => "hardware", YELLOW => "hardware, masked", GREEN => "rays"]
     Overdraw "overdraw" "The fragments that were tested at each pixel."
         [BLUE => "1", CYAN => "2", GREEN => "4", YELLOW => "8", RED => "16", WHITE => "32+"]
     TileOverlap "tile-overlap" "The mean overdraw of each tile of 16×16 pixels."
         [BLUE => "1", CYAN => "2", GREEN => "4", YELLOW => "8", RED => "16", WHITE => "32+"]
     DenseTiles "dense-tiles" "The tiles in which many layers stack."
-        [GREY => "plain", RED => "dense"]
+        [GREY => "plain", RED => "dense", GREEN => "traced"]
     Residency "residency" "The clusters that stand in for finer ones which are not in the pool."
         [GREEN => "as wanted", RED => "waiting"]
     Culling "culling" "The phase of culling that let each cluster through."

@@ -38,6 +38,7 @@ pub fn deferred(device: &Device) -> Graph {
     let [mesh_depth, mesh_gbuffer] = meshes::passes(device, &shapes);
     Graph(vec![
         Box::new(geometry::Streaming),
+        Box::new(rays::Cuts),
         mesh_depth,
         Box::new(geometry::Visibility { behind_meshes: true }),
         Box::new(geometry::GBuffer),
@@ -71,6 +72,7 @@ pub fn studio() -> Graph {
 pub fn direct(device: &Device) -> Graph {
     Graph(vec![
         Box::new(geometry::Streaming),
+        Box::new(rays::Cuts),
         Box::new(geometry::Visibility { behind_meshes: false }),
         Box::new(direct::Direct),
         Box::new(lines::Lines::new(device)),
