@@ -40,6 +40,8 @@ pub(super) struct Cut {
     pub reach: Reach,
     /// A bundle stayed closed for want of rows.
     pub is_short: bool,
+    /// One did so only for this frame's allowance.
+    pub goes_on: bool,
 }
 
 /// A placement before the cameras.
@@ -57,11 +59,15 @@ impl<'a> Viewed<'a> {
         Self { placement, sights, scale, may_be_near: false }
     }
 
-    /// The coarsest cut that looks right in every view. Where that has more than `rows`, the
-    /// bundles that need it most are opened.
-    pub fn cut(&self, mut rows: usize) -> Cut {
+    /// The coarsest cut that looks right in every view. Where that takes more than `spare` further rows,
+    /// the bundles that need it most are opened. So they are past a frame's `allowance`, which only the
+    /// last of them may overrun: one that is larger than any allowance must open too.
+    pub fn cut(&self, spare: usize, allowance: usize) -> Cut {
+        let own = self.placement.row_count();
+        let (mut rows, mut allowed) = (own + spare, own + allowance);
         let bundles = &self.placement.model.assembly.bundles;
-        let mut cut = Cut { choices: SmallVec::new(), reach: Reach::FIXED, is_short: false };
+        let mut cut =
+            Cut { choices: SmallVec::new(), reach: Reach::FIXED, is_short: false, goes_on: false };
         let (mut next, mut waiting) = (Some(0), BinaryHeap::new());
         while let Some(index) = next {
             let (bundle, demand) = (&bundles[index as usize], self.demand(index));
@@ -71,8 +77,11 @@ impl<'a> Viewed<'a> {
             let needed =
                 if bundle.child_count > 0 { bundle.child_count } else { bundle.part_count };
             if stand_in.is_none() {
-                stand_in = stand_ins.clone().next_back().filter(|_| needed as usize > rows);
+                let (fits, may_overrun) = (needed as usize <= rows, allowance > 0 && allowed > 1);
+                let opens = fits && (needed as usize <= allowed || may_overrun);
+                stand_in = stand_ins.clone().next_back().filter(|_| !opens);
                 cut.is_short |= stand_in.is_some();
+                cut.goes_on |= stand_in.is_some() && fits;
             }
             if index == 0 {
                 let coarser = stand_ins.take_while(|&it| Some(it) != stand_in);
@@ -88,7 +97,8 @@ impl<'a> Viewed<'a> {
                 cut.choices.push(Choice { bundle: index, stand_in: stand_in.map(|it| it as u32) });
             }
             if stand_in.is_none() {
-                rows = rows.saturating_sub(needed as usize - usize::from(needed > 0));
+                let added = needed.saturating_sub(1) as usize;
+                (rows, allowed) = (rows.saturating_sub(added), allowed.saturating_sub(added));
                 let children = bundle.children().map(|child| child as u32);
                 waiting.extend(children.map(|child| (self.demand(child).to_bits(), child)));
             }

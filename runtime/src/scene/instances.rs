@@ -68,14 +68,13 @@ impl Instances {
             return Err(Error::UnknownPart(part.to_owned()));
         }
         let coarsest = Choice::coarsest(&model);
-        let index = self.slots.insert(Placement::new(model, world_from_model));
-        let owner = self.owner(index);
-        if let Some(placement) = self.slots.get_mut(index) {
-            placement.owner = owner;
+        let index = self.slots.insert_with(|slot, generation| {
+            let mut placement = Placement::new(Owner { slot, generation }, model, world_from_model);
             placement.show(&[coarsest], false, &mut self.rows);
             self.triangles = self.triangles.wrapping_add(placement.triangles());
-            self.opener.note_change(index, placement);
-        }
+            self.opener.note_change(slot, &placement);
+            placement
+        });
         self.note_user(asset, index);
         Ok(self.id(index))
     }

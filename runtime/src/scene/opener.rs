@@ -119,21 +119,8 @@ impl Opener {
         let mut viewed = Viewed::new(placement, &self.sights);
         viewed.may_be_near = self.sights.is_empty()
             && rows.in_use() as usize - own + placement.model.parts().len() <= ROWS_UNSEEN;
-        let mut cut = viewed.cut(own + spare.min(allowance));
-        if cut.is_short && allowance < spare {
-            // A bundle of more parts than a frame allows gets a frame to itself.
-            if allowance == ROWS_A_FRAME && placement.shown().eq(cut.choices.iter().copied()) {
-                let largest =
-                    placement.model.assembly.bundles.iter().filter(|it| it.child_count == 0);
-                let largest = largest.map(|bundle| bundle.part_count as usize).max().unwrap_or(0);
-                cut = viewed.cut(own + spare.min(largest));
-                self.due.extend(
-                    placement.shown().ne(cut.choices.iter().copied()).then_some(owner.slot),
-                );
-            } else {
-                self.due.push(owner.slot);
-            }
-        }
+        let cut = viewed.cut(spare, allowance);
+        self.due.extend(cut.goes_on.then_some(owner.slot));
         let is_urgent = placement.shown().any(|choice| viewed.fault(choice) > MOST_FAULT);
         self.reaches.set(owner.slot, cut.reach);
         if placement.is_changing() && !is_urgent {

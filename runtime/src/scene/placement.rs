@@ -61,9 +61,9 @@ impl Look {
 }
 
 impl Placement {
-    /// It has no owner or rows yet.
-    pub fn new(model: Arc<Model>, world_from_model: DAffine3) -> Self {
-        let (owner, look, edits, units) = Default::default();
+    /// It has no rows yet.
+    pub fn new(owner: Owner, model: Arc<Model>, world_from_model: DAffine3) -> Self {
+        let (look, edits, units) = Default::default();
         Self { owner, model, world_from_model, look, edits, units }
     }
 

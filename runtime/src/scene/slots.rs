@@ -37,14 +37,15 @@ impl<T> Default for Slots<T> {
 }
 
 impl<T> Slots<T> {
-    /// Returns the value's index.
-    pub fn insert(&mut self, value: T) -> u32 {
+    /// Adds the value that `make` gives for its index and generation, and returns that index.
+    pub fn insert_with(&mut self, make: impl FnOnce(u32, u32) -> T) -> u32 {
         let index = self.free.pop().unwrap_or_else(|| {
             self.slots.push(Slot { generation: 0, position: 0 });
             self.slots.len() as u32 - 1
         });
-        self.slots[index as usize].position = self.values.len() as u32;
-        self.values.push((index, value));
+        let slot = &mut self.slots[index as usize];
+        slot.position = self.values.len() as u32;
+        self.values.push((index, make(index, slot.generation)));
         index
     }
 
@@ -112,7 +113,7 @@ mod tests {
             let (mut slots, mut expected) = (Slots::default(), HashMap::new());
             for (value, (step, index)) in steps.into_iter().enumerate() {
                 match step {
-                    0 => prop_assert!(expected.insert(slots.insert(value), value).is_none()),
+                    0 => prop_assert!(expected.insert(slots.insert_with(|_, _| value), value).is_none()),
                     1 => prop_assert_eq!(slots.remove(index), expected.remove(&index)),
                     2 => prop_assert_eq!(slots.get_changing(index), expected.get_mut(&index)),
                     _ => slots.end_frame(),
@@ -126,7 +127,7 @@ mod tests {
     fn values_that_change_come_to_lie_together_in_order() {
         let mut slots = Slots::default();
         for value in 0..1000 {
-            slots.insert(value);
+            slots.insert_with(|_, _| value);
         }
         let moving = [900, 17, 450];
         for index in moving {
