@@ -27,6 +27,7 @@ mod ruler;
 mod setup;
 mod shot;
 mod studio;
+mod texture;
 mod tools;
 
 pub use bounds::Bounds;
@@ -38,4 +39,5 @@ pub use ruler::{Distance, Point, format_length};
 pub use setup::{Cut, Light, Look, Section, Setup, is_textured_scan};
 pub use shot::Shot;
 pub use studio::Studio;
+pub use texture::plain_texture;
 pub use tools::{Command, Side, Tools};

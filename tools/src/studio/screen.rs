@@ -136,18 +136,13 @@ impl Screen {
         format: TextureFormat,
         usage: TextureUsages,
     ) -> TextureView {
-        let texture = self.device.create_texture(&wgpu::TextureDescriptor {
-            label: Some(label),
-            size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
+        crate::plain_texture(
+            &self.device,
+            label,
+            size,
             format,
-            usage: usage | TextureUsages::TEXTURE_BINDING,
-            view_formats: &[],
-            texture_binding_view_dimension: None,
-        });
-        texture.create_view(&Default::default())
+            usage | TextureUsages::TEXTURE_BINDING,
+        )
     }
 
     fn group(&self, layout: &BindGroupLayout, resources: [BindingResource; 2]) -> BindGroup {
