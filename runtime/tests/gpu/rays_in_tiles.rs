@@ -252,24 +252,27 @@ fn rasterizes_where_rays_would_be_wrong(thicket: &mut Thicket) {
 #[ignore = "needs ray queries"]
 fn rays_are_tried_and_then_stay_off_unless_they_were_faster() {
     let mut thicket = Thicket::new(TileTracing::Auto, UVec2::splat(32));
+    let traces = |times: &vgeo::FrameTimes| times.passes.iter().any(|it| it.name == "trace tiles");
     // The times of each way, and the frames that traced tiles.
     let (mut times_ms, mut traced_frames) = ([Vec::new(), Vec::new()], Vec::new());
     thicket.rasterized(|_| ());
     thicket.rig.vgeo.take_timings();
-    for _ in 0..120 {
+    for _ in 0..112 {
         thicket.frame(|_, _, _| ());
         traced_frames.push(thicket.rig.view.stats().counters.traced_tiles > 0);
         for times in thicket.rig.vgeo.take_timings() {
-            let traced = times.passes.iter().any(|pass| pass.name == "trace tiles");
-            times_ms[usize::from(traced)].push(times.visibility_ms(thicket.rig.view.label()));
+            times_ms[usize::from(traces(&times))]
+                .push(times.visibility_ms(thicket.rig.view.label()));
         }
     }
-    assert!(traced_frames[80..100].iter().all(|&traced| traced), "no trial");
+    assert!(traced_frames[70..90].iter().all(|&traced| traced), "no trial");
     let [raster_ms, traced_ms] = times_ms.map(|mut times| {
         times.sort_by(f64::total_cmp);
         times[times.len() / 2]
     });
     assert!(raster_ms > 0.0 && traced_ms > 0.0);
-    let is_on = traced_frames[114..].contains(&true);
+    thicket.rig.vgeo.set_timing(true);
+    (0..4).for_each(|_| thicket.frame(|_, _, _| ()));
+    let is_on = thicket.rig.vgeo.take_timings().last().map(traces).unwrap();
     assert!(!is_on || traced_ms < raster_ms, "on, at {traced_ms} ms against {raster_ms} ms");
 }

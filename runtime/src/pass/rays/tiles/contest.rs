@@ -7,11 +7,15 @@ use super::SURVEY_CYCLE;
 use crate::pass::crossover::is_clearly_faster;
 use std::ops::Range;
 
-/// The steps of a contest, in frames. Before the traced run, the mask has time to fill.
-const RASTER_RUN: Range<u32> = 4..20;
-const TRACED_RUN: Range<u32> = RASTER_RUN.end + 3 * SURVEY_CYCLE / 2..VERDICT - 8;
+/// The steps of a contest, in frames. Each run starts once its way has a history, or a full mask. Raster
+/// runs before and after, so that a clock that rises or a load that passes cannot make rays win.
+const FIRST_RASTER_RUN: Range<u32> = 4..12;
+const TRACING: Range<u32> = FIRST_RASTER_RUN.end..FIRST_RASTER_RUN.end + 5 * SURVEY_CYCLE / 2;
+const TRACED_RUN: Range<u32> = TRACING.end - SURVEY_CYCLE..TRACING.end;
+const SECOND_RASTER_RUN: Range<u32> = TRACING.end + 4..TRACING.end + 12;
+const RUNS: [Range<u32>; 3] = [FIRST_RASTER_RUN, TRACED_RUN, SECOND_RASTER_RUN];
 /// The last times have had some frames to come back.
-const VERDICT: u32 = RASTER_RUN.end + 5 * SURVEY_CYCLE / 2 + 8;
+const VERDICT: u32 = SECOND_RASTER_RUN.end + 8;
 /// The frames between two contests double while the verdict stays the same.
 const SHORTEST_REST: u32 = 256;
 const LONGEST_REST: u32 = 8192;
@@ -21,8 +25,10 @@ pub(super) struct Contest {
     step: u32,
     rest: u32,
     rays_win: bool,
-    /// This contest's timed frames, each with whether it traced, and its time once that is back.
-    runs: Vec<(u64, bool, Option<f64>)>,
+    /// This contest's timed frames, each with its run, and its time once that is back.
+    timed: Vec<(u64, usize, Option<f64>)>,
+    /// Its traced run found tiles to trace.
+    had_tiles: bool,
 }
 
 /// How a view draws one frame.
@@ -35,37 +41,40 @@ pub(super) struct Turn {
 impl Contest {
     /// `has_traced` says whether the latest frame to come back traced any tile.
     pub fn turn(&mut self, frame: u64, has_traced: bool) -> Turn {
-        if self.step == VERDICT {
-            self.judge(has_traced);
-        }
         let step = self.step;
+        if step == TRACING.end {
+            self.had_tiles = has_traced;
+        } else if step == VERDICT {
+            self.judge();
+        }
         self.step = if step + 1 < VERDICT + self.rest.max(1) { step + 1 } else { 0 };
-        let traces = if step < VERDICT { step >= RASTER_RUN.end } else { self.rays_win };
-        let is_timed = RASTER_RUN.contains(&step) || TRACED_RUN.contains(&step);
-        self.runs.extend(is_timed.then_some((frame, traces, None)));
-        Turn { traces, is_timed }
+        let traces = if step < VERDICT { TRACING.contains(&step) } else { self.rays_win };
+        let run = RUNS.iter().position(|run| run.contains(&step));
+        self.timed.extend(run.map(|run| (frame, run, None)));
+        Turn { traces, is_timed: run.is_some() }
     }
 
     pub fn observe(&mut self, frame: u64, ms: impl FnOnce() -> f64) {
-        if let Some(run) = self.runs.iter_mut().find(|run| run.0 == frame) {
-            run.2 = Some(ms()).filter(|&ms| ms > 0.0);
+        if let Some(timed) = self.timed.iter_mut().find(|timed| timed.0 == frame) {
+            timed.2 = Some(ms()).filter(|&ms| ms > 0.0);
         }
     }
 
-    fn judge(&mut self, has_traced: bool) {
-        let times = |traced| {
-            Vec::from_iter(self.runs.iter().filter(|run| run.1 == traced).filter_map(|run| run.2))
-        };
-        let (mut raster, traced) = (times(false), times(true));
-        raster.sort_by(f64::total_cmp);
-        // The mean has the surveys in it. With the other's median, a hitch can only count against rays.
+    fn judge(&mut self) {
+        let [before, traced, after] = std::array::from_fn(|run| {
+            Vec::from_iter(self.timed.iter().filter(|it| it.1 == run).filter_map(|it| it.2))
+        });
+        // The mean has the surveys in it. With the others' medians, a hitch can only count against rays.
         let traced_ms = traced.iter().sum::<f64>() / traced.len() as f64;
-        let rays_win = has_traced
-            && 2 * traced.len() > TRACED_RUN.len()
-            && raster.get(raster.len() / 2).is_some_and(|&ms| is_clearly_faster(traced_ms, ms));
+        let is_beaten = |mut raster: Vec<f64>| {
+            raster.sort_by(f64::total_cmp);
+            raster.get(raster.len() / 2).is_some_and(|&ms| is_clearly_faster(traced_ms, ms))
+        };
+        let is_measured = self.had_tiles && 2 * traced.len() > TRACED_RUN.len();
+        let rays_win = is_measured && is_beaten(before) && is_beaten(after);
         let rest = if rays_win == self.rays_win { 2 * self.rest } else { 0 };
         (self.rays_win, self.rest) = (rays_win, rest.clamp(SHORTEST_REST, LONGEST_REST));
-        self.runs.clear();
+        self.timed.clear();
     }
 }
 
@@ -94,7 +103,7 @@ mod tests {
     #[test]
     fn rays_that_do_not_clearly_win_are_off_but_for_ever_rarer_trials() {
         type Cost = fn(u64, bool) -> f64;
-        let cases: [(bool, Cost); 6] = [
+        let cases: [(bool, Cost); 7] = [
             (true, |_, traces| if traces { 2.0 } else { 1.0 }),
             (true, |_, traces| if traces { 0.95 } else { 1.0 }),
             // Faster, but for its surveys.
@@ -102,6 +111,8 @@ mod tests {
                 true,
                 |frame, traces| if traces { [5.0, 0.5][(frame % 8).min(1) as usize] } else { 1.0 },
             ),
+            // The device's clock rises.
+            (true, |frame, _| if frame < 30 { 3.0 } else { 1.0 }),
             (true, |frame, _| if frame == 10 { 500.0 } else { 1.0 }),
             (true, |_, traces| if traces { 0.0 } else { 1.0 }),
             (false, |_, traces| if traces { 0.5 } else { 1.0 }),
@@ -117,7 +128,7 @@ mod tests {
     fn rays_are_on_while_they_win_and_go_off_when_the_view_changes() {
         let cost_ms = |frame, traces| if traces == (frame < 10_000) { 1.0 } else { 2.0 };
         let frames = play(40_000, true, cost_ms);
-        assert!(traced_share(&frames[..10_000]) > 0.98);
+        assert!(traced_share(&frames[..10_000]) > 0.95);
         assert!(traced_share(&frames[10_000 + (LONGEST_REST + VERDICT) as usize..]) < 0.04);
     }
 }
