@@ -19,7 +19,7 @@ pub fn unzigzag(code: u64) -> u64 {
     code >> 1 ^ (code & 1).wrapping_neg()
 }
 
-/// Reads zeros past the end, so that hot loops need no error path: ask [`Self::is_at_end`] after.
+/// Reads zeros past the end, so that its callers need no error path: ask [`Self::is_at_end`] after.
 #[derive(Clone, Copy)]
 pub struct BitReader<'a> {
     bytes: &'a [u8],
@@ -68,6 +68,18 @@ impl<'a> BitReader<'a> {
         (self.take(length.saturating_sub(1)) | 1 << length >> 1) as u32
     }
 
+    /// For a hot loop, which then hands it to [`Self::resume`]. `None` within [`RUN_BYTES`] of the end.
+    #[inline(always)]
+    pub fn run(&self) -> Option<Run<'a>> {
+        let bytes = self.bytes.get(self.cursor / 8..).and_then(<[u8]>::first_chunk)?;
+        Some(Run { bytes, cursor: self.cursor as u16 % 8 })
+    }
+
+    #[inline(always)]
+    pub fn resume(&mut self, run: Run) {
+        self.cursor = self.cursor / 8 * 8 + usize::from(run.cursor);
+    }
+
     /// The bytes after the last that a bit was read from.
     pub fn rest(&self) -> &'a [u8] {
         self.bytes.get(self.cursor.div_ceil(8)..).unwrap_or_default()
@@ -75,6 +87,29 @@ impl<'a> BitReader<'a> {
 
     pub fn is_at_end(&self) -> bool {
         self.cursor.div_ceil(8) == self.bytes.len()
+    }
+}
+
+/// What a [`Run`] may look at.
+pub const RUN_BYTES: usize = u16::MAX as usize / 8 + 8;
+
+/// Reads the bits of one cluster. Any cursor is within its bytes, which spares the checks.
+pub struct Run<'a> {
+    bytes: &'a [u8; RUN_BYTES],
+    cursor: u16,
+}
+
+impl Run<'_> {
+    /// The next [`MAX_FIELD_BITS`] bits, or a few more.
+    #[inline(always)]
+    pub fn peek(&self) -> u64 {
+        let window = &self.bytes[usize::from(self.cursor) / 8..][..8];
+        u64::from_le(bytemuck::pod_read_unaligned(window)) >> (self.cursor % 8)
+    }
+
+    #[inline(always)]
+    pub fn skip(&mut self, bits: u16) {
+        self.cursor = self.cursor.wrapping_add(bits);
     }
 }
 

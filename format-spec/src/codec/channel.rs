@@ -1,13 +1,17 @@
 //! Predicted values. A channel has one to three integers for each vertex, such as its position.
 //!
-//! As in JPEG, a residual is split into its size, which is entropy-coded, and raw bits. One symbol
-//! holds the sizes of all a vertex's fields. Low bits that are zero, as on a coarser lattice, are
-//! not stored.
+//! A residual has three parts. Its high bits get a [size class](super::classes). Below them, as many
+//! bits as the field's *floor* says are noise, and are stored raw. Below those, bits that are zero, as
+//! on a coarser lattice, are not stored.
 
-use super::bits::{BitReader, BitWriter, MAX_FIELD_BITS, bit_length, mask, zigzag};
+use super::bits::{BitReader, BitWriter, MAX_FIELD_BITS, Run, bit_length, mask, unzigzag, zigzag};
+use super::classes::{self, EXACT, Layout, class_count};
 use super::unfolding::{self, Weights};
-use super::walk::{Prediction, SENARY_DIGITS};
+use super::walk::Prediction;
+use crate::MAX_CLUSTER_VERTICES;
+use fearless_simd::{Level, Simd, dispatch, i32x4, prelude::*};
 use std::array::from_fn;
+use std::hint::select_unpredictable;
 
 /// A vertex's fields, padded to the width of a vector register. The padding means nothing.
 pub type Lanes = [i32; 4];
@@ -16,59 +20,10 @@ pub type Values = [Lanes; 256];
 /// The index of the value that predicts a cluster's first vertex.
 pub const BEFORE: u8 = 255;
 
-/// The symbol of a vertex that is predicted exactly, as across a seam.
-const EXACT: u8 = 255;
-/// The symbol of a vertex whose residual fits no class.
-const ESCAPE: u8 = 254;
-const EXACT_CLASS: u8 = 15;
 /// How much of the parallelogram's reach each predictor takes, as a shift: all, which suits smooth
 /// data, down to none, which leaves the gate's midpoint for noisy data.
 const DAMPINGS: [u32; 4] = [0, 1, 2, 31];
 const MAX_SHIFT: u32 = 15;
-
-/// Size classes of a field: as many as let a vertex fit a byte.
-pub(super) const fn class_count(fields: usize) -> u32 {
-    if fields == 3 { 6 } else { 15 }
-}
-
-/// A class holds the codes `lead | raw`, with `raw` of `width` bits.
-#[derive(Clone, Copy)]
-#[repr(align(16))]
-pub(super) struct Class {
-    pub mask: u32,
-    pub lead: u32,
-    pub width: u32,
-}
-
-/// By a field's floor, then by class. Class 0 holds every code that fits the floor's bits, and each
-/// further class those that are one bit longer.
-pub(super) static CLASSES: [[Class; 16]; 32] = {
-    let mut table = [[Class { mask: 0, lead: 0, width: 0 }; 16]; 32];
-    let mut entry: usize = 0;
-    while entry < 32 * 16 {
-        let (floor, class) = (entry / 16, entry % 16);
-        let width = (floor + class.saturating_sub(1)) as u32;
-        if class != EXACT_CLASS as usize && width < 32 {
-            let lead = if class == 0 { 0 } else { 1 << width };
-            table[floor][class] = Class { mask: (1 << width) - 1, lead, width };
-        }
-        entry += 1;
-    }
-    table
-};
-
-/// The classes of each symbol, for channels of three fields and for those of fewer.
-pub(super) static SYMBOLS: [[[u8; 4]; 256]; 2] = {
-    let mut table = [SENARY_DIGITS; 2];
-    let mut symbol = 0;
-    while symbol < 256 {
-        table[1][symbol] = [(symbol % 15) as u8, (symbol / 15 % 15) as u8, 0, 0];
-        symbol += 1;
-    }
-    table[0][EXACT as usize] = [EXACT_CLASS; 4];
-    table[1][EXACT as usize] = [EXACT_CLASS; 4];
-    table
-};
 
 /// The vertices that a channel stores, and what it may predict them from.
 #[derive(Clone, Copy)]
@@ -93,20 +48,23 @@ pub struct Streams<T> {
     pub finenesses: T,
 }
 
+/// The prediction, plus `half`. The next vertex waits for it, so it has few steps in a row.
 #[inline(always)]
-fn parallelogram(values: &Values, from: [u8; 3], damping: u32) -> Lanes {
-    let [a, b, o] = from.map(|vertex| values[usize::from(vertex)]);
-    from_fn(|lane| {
-        let sum = a[lane].wrapping_add(b[lane]);
-        let reach = sum.wrapping_sub(o[lane]).wrapping_sub(o[lane]) >> damping;
-        sum.wrapping_add(reach).wrapping_add(1) >> 1
-    })
+fn parallelogram<S: Simd>(
+    simd: S,
+    values: &Values,
+    from: &[u8; 3],
+    damping: u32,
+    half: i32,
+) -> i32x4<S> {
+    let at = |corner: usize| i32x4::simd_from(simd, values[usize::from(from[corner])]);
+    let (sum, behind) = (at(0) + at(1), at(2));
+    (sum + (2 * half + 1) + ((sum - (behind + behind)) >> damping)) >> 1
 }
 
-/// The nearest multiple of 2^`shift`, in those units.
-#[inline(always)]
-fn coarsen(value: Lanes, shift: u32) -> Lanes {
-    value.map(|lane| lane.wrapping_add(1 << shift >> 1) >> shift)
+/// So that one load holds the low bits of all a vertex's fields.
+fn max_floor(fields: usize, shift: u32, has_fine: bool) -> u32 {
+    (MAX_FIELD_BITS / fields as u32 - if has_fine { shift } else { 0 }).min(31 - shift)
 }
 
 /// The low bits that are zero in every field.
@@ -119,7 +77,7 @@ pub struct Plan<const N: usize> {
     damping: usize,
     shift: u32,
     has_fine: bool,
-    codes: Vec<[u32; N]>,
+    residuals: Vec<[i32; N]>,
     /// About its bits.
     pub cost: u32,
 }
@@ -127,6 +85,11 @@ pub struct Plan<const N: usize> {
 impl<const N: usize> Plan<N> {
     /// The cheapest way.
     pub fn new(values: &Values, context: Context) -> Self {
+        dispatch!(Level::new(), simd => Self::cheapest(simd, values, context))
+    }
+
+    #[inline(always)]
+    fn cheapest<S: Simd>(simd: S, values: &Values, context: Context) -> Self {
         let mut counts = [0; MAX_SHIFT as usize + 1];
         for prediction in context.predictions {
             counts[roundness(values[usize::from(prediction.vertex)]) as usize] += 1;
@@ -143,214 +106,258 @@ impl<const N: usize> Plan<N> {
                 predictions: &context.predictions[context.predictions.len() / 2..],
                 ..context
             };
-            let cost = |&damping: &usize| {
-                let codes = later
-                    .predictions
-                    .iter()
-                    .map(|it| Self::codes_of(it, values, later, damping, common));
-                codes.map(|codes| codes.into_iter().map(bit_length).sum::<u32>()).sum::<u32>()
-            };
-            damping = (0..DAMPINGS.len()).min_by_key(cost).unwrap_or(0);
+            let mut costs = [0; DAMPINGS.len()];
+            for prediction in later.predictions {
+                for (damping, cost) in costs.iter_mut().enumerate() {
+                    let residual = Self::residual(simd, prediction, values, later, damping, common);
+                    *cost += bits_of(residual, common);
+                }
+            }
+            damping = (0..DAMPINGS.len()).min_by_key(|&it| costs[it]).unwrap_or(0);
         }
-        let plain = Self::with(values, context, damping, common, false);
-        let bold = bold.map(|shift| Self::with(values, context, plain.damping, shift, true));
-        bold.filter(|bold| bold.cost < plain.cost).unwrap_or(plain)
+        let plain = Self::with(simd, values, context, damping, common, false);
+        let Some(shift) = bold else { return plain };
+        let bold = Self::with(simd, values, context, damping, shift, true);
+        if bold.cost < plain.cost { bold } else { plain }
     }
 
     #[inline(always)]
-    fn codes_of(
+    fn residual<S: Simd>(
+        simd: S,
         prediction @ &Prediction { from, vertex }: &Prediction,
         values: &Values,
         context: Context,
         damping: usize,
         shift: u32,
-    ) -> [u32; N] {
-        let predicted = match context.predictor {
-            Predictor::Parallelogram => parallelogram(values, from, DAMPINGS[damping]),
-            Predictor::Unfolding(weights) => unfolding::predict(values, *prediction, weights),
-            Predictor::Guesses(guesses) => guesses[usize::from(vertex)],
-        };
-        let (value, predicted) = (values[usize::from(vertex)], coarsen(predicted, shift));
-        from_fn(|lane| zigzag((value[lane] >> shift).wrapping_sub(predicted[lane])))
-    }
-
-    fn with(values: &Values, context: Context, damping: usize, shift: u32, has_fine: bool) -> Self {
-        let mut cost = 0;
-        let code = |prediction: &Prediction| {
-            let codes = Self::codes_of(prediction, values, context, damping, shift);
-            cost += codes.iter().map(|&code| bit_length(code)).sum::<u32>();
-            if has_fine {
-                let value = values[usize::from(prediction.vertex)];
-                cost += 2 + N as u32 * shift.saturating_sub(roundness(value));
+    ) -> [i32; N] {
+        let half = 1 << shift >> 1;
+        let raised = match context.predictor {
+            Predictor::Parallelogram => parallelogram(simd, values, &from, DAMPINGS[damping], half),
+            Predictor::Unfolding(weights) => {
+                i32x4::simd_from(simd, unfolding::predict(values, *prediction, weights)) + half
             }
-            codes
+            Predictor::Guesses(guesses) => {
+                i32x4::simd_from(simd, guesses[usize::from(vertex)]) + half
+            }
         };
-        let codes = context.predictions.iter().map(code).collect();
-        Self { damping, shift, has_fine, codes, cost }
+        let residual =
+            i32x4::simd_from(simd, values[usize::from(vertex)]) - (raised & (-1 << shift));
+        from_fn(|lane| residual[lane])
     }
 
-    /// The floor that costs least. Class 0 wastes bits on short codes, and an escape on long ones.
+    #[inline(always)]
+    fn with<S: Simd>(
+        simd: S,
+        values: &Values,
+        context: Context,
+        damping: usize,
+        shift: u32,
+        has_fine: bool,
+    ) -> Self {
+        let (mut cost, mut residuals) = (0, vec![[0; N]; context.predictions.len()]);
+        for (residual, prediction) in residuals.iter_mut().zip(context.predictions) {
+            *residual = Self::residual(simd, prediction, values, context, damping, shift);
+            cost += bits_of(*residual, shift);
+            if has_fine {
+                cost += 2 + N as u32 * fineness(*residual, shift);
+            }
+        }
+        Self { damping, shift, has_fine, residuals, cost }
+    }
+
+    /// The floor that costs least. A high one wastes bits on short codes, and a low one on escapes.
     fn floor(&self, field: usize) -> u32 {
         const ESCAPE_BITS: u32 = 24;
         let mut counts = [0; 33];
-        self.codes.iter().for_each(|codes| counts[bit_length(codes[field]) as usize] += 1);
+        for residual in &self.residuals {
+            counts[bits_of([residual[field]], self.shift) as usize] += 1;
+        }
         let longest = counts.iter().rposition(|&count| count > 0).unwrap_or(0) as u32;
         // Each higher floor wastes a bit on all codes that were no longer than the last.
         let (mut best, mut wasted, mut short, mut escapes) =
-            ((u32::MAX, 0), 0, 0, self.codes.len() as u32);
+            ((u32::MAX, 0), 0, counts[0], self.residuals.len() as u32);
         escapes -= counts[..class_count(N) as usize - 1].iter().sum::<u32>();
-        for floor in 0..=longest.saturating_sub(class_count(N) - 1) {
+        let most = max_floor(N, self.shift, self.has_fine);
+        for floor in 0..=longest.saturating_sub(class_count(N) - 1).min(most) {
             escapes -= counts[(floor + class_count(N) - 1) as usize];
             if wasted + escapes * ESCAPE_BITS <= best.0 {
                 best = (wasted + escapes * ESCAPE_BITS, floor);
             }
-            short += counts[floor as usize];
+            short += counts[floor as usize + 1];
             wasted += short;
         }
         best.1
     }
 
-    pub fn write(
-        &self,
-        values: &Values,
-        predictions: &[Prediction],
-        streams: Streams<&mut Vec<u8>>,
-        bits: &mut BitWriter,
-    ) {
-        let floors: [u32; N] = from_fn(|field| self.floor(field));
+    pub fn write(&self, streams: Streams<&mut Vec<u8>>, bits: &mut BitWriter) {
+        let (shift, floors): (_, [u32; N]) = (self.shift, from_fn(|field| self.floor(field)));
         bits.put(self.damping as u64, 2);
-        bits.put(self.shift.into(), 4);
+        bits.put(shift.into(), 4);
         bits.put(self.has_fine.into(), 1);
         bits.put((floors != [0; N]).into(), 1);
         floors.iter().filter(|_| floors != [0; N]).for_each(|&floor| bits.put(floor.into(), 5));
-        streams.sizes.extend(self.codes.iter().map(|&codes| write_codes(codes, floors, bits)));
-        for prediction in predictions.iter().filter(|_| self.has_fine) {
-            let value = values[usize::from(prediction.vertex)];
-            let fineness = self.shift.saturating_sub(roundness(value));
-            streams.finenesses.push(fineness as u8);
-            for lane in &value[..N] {
-                bits.put((lane >> (self.shift - fineness)) as u64 & mask(fineness), fineness);
+
+        let has_low_bits = self.has_fine || floors != [0; N];
+        for &residual in self.residuals.iter().filter(|_| has_low_bits) {
+            let fineness = fineness(residual, shift);
+            streams.finenesses.extend(self.has_fine.then_some(fineness as u8));
+            for field in (0..N).filter(|_| residual != [0; N]) {
+                let width = floors[field] + fineness;
+                bits.put((residual[field] >> (shift - fineness)) as u64 & mask(width), width);
             }
         }
+        let high = |residual: [i32; N]| from_fn(|it| residual[it] >> (shift + floors[it]));
+        for (index, &residual) in self.residuals.iter().enumerate() {
+            let high: [i32; N] = high(residual);
+            if !classes::fits(high) {
+                bits.put(1 | (index as u64) << 1, 8);
+                high.into_iter().for_each(|field| bits.number(zigzag(field)));
+            }
+        }
+        bits.put(0, 1);
+        streams.sizes.extend(self.residuals.iter().map(|&residual| match high(residual) {
+            _ if residual == [0; N] => EXACT,
+            high if classes::fits(high) => classes::write(high, bits),
+            _ => 0,
+        }));
     }
 }
 
-/// Returns their symbol.
-fn write_codes<const N: usize>(codes: [u32; N], floors: [u32; N], bits: &mut BitWriter) -> u8 {
-    if codes == [0; N] {
-        return EXACT;
-    }
-    let classes: [u32; N] = from_fn(|field| bit_length(codes[field]).saturating_sub(floors[field]));
-    if classes.iter().any(|&class| class >= class_count(N)) {
-        codes.iter().for_each(|&code| bits.number(code));
-        return ESCAPE;
-    }
-    for field in 0..N {
-        let Class { mask, width, .. } = CLASSES[floors[field] as usize][classes[field] as usize];
-        bits.put((codes[field] & mask).into(), width);
-    }
-    classes.iter().rev().fold(0, |symbol, class| symbol * class_count(N) + class) as u8
+/// About what a residual takes, above its lowest `shift` bits.
+#[inline(always)]
+fn bits_of<const N: usize>(residual: [i32; N], shift: u32) -> u32 {
+    residual.into_iter().map(|field| bit_length(zigzag(field >> shift))).sum()
+}
+
+/// How many of its lowest `shift` bits a residual needs.
+fn fineness<const N: usize>(residual: [i32; N], shift: u32) -> u32 {
+    shift.saturating_sub(residual.into_iter().fold(0, |all, field| all | field).trailing_zeros())
 }
 
 /// Fills in the values of the predicted vertices. Whatever the bytes, nothing else is touched.
 #[inline(always)]
-pub fn decode<const N: usize>(
-    values: &mut Values,
+pub fn decode<S: Simd>(
+    simd: S,
+    (values, fields): (&mut Values, usize),
     context: Context,
     streams: Streams<&mut &[u8]>,
     bits: &mut BitReader,
-    residuals: &mut Values,
+    rests: &mut Values,
 ) -> Option<()> {
     let count = context.predictions.len();
-    let (damping, shift) = (DAMPINGS[bits.take(2) as usize], bits.take(4) as u32);
-    let finenesses = match bits.take(1) {
-        0 => &[],
-        _ => streams.finenesses.split_off(..count)?,
-    };
-    let floor_bits = 5 * bits.take(1) as u32;
-    let floors: [u32; N] = from_fn(|_| bits.take(floor_bits) as u32);
     let sizes = streams.sizes.split_off(..count)?;
+    let head = bits.take(8) as u32;
+    let (damping, shift) = (DAMPINGS[head as usize & 3], head >> 2 & 15);
+    let (has_fine, has_floors) = (head & 64 != 0, head & 128 != 0);
+    let floors = if has_floors { bits.take(5 * fields as u32) as u32 } else { 0 };
+    let floors = [floors & 31, floors >> 5 & 31, floors >> 10, 0];
+    if floors[0].max(floors[1]).max(floors[2]) > max_floor(fields, shift, has_fine) {
+        return None;
+    }
+    let units = i32x4::simd_from(simd, floors.map(|floor| 1 << (shift + floor)));
 
-    // Reading the residuals first keeps each loop within the registers.
-    let residuals = residuals.get_mut(..count)?;
-    let is_wide =
-        floors.iter().map(|floor| floor + class_count(N) - 2).sum::<u32>() > MAX_FIELD_BITS;
-    match is_wide {
-        false => read_codes::<N, false>(residuals, sizes, floors, bits),
-        true => read_codes::<N, true>(residuals, sizes, floors, bits),
-    }
-    for lane in residuals.as_flattened_mut() {
-        *lane = ((*lane as u32 >> 1) as i32 ^ -(*lane & 1)) << shift;
-    }
-    let mut own_bits = *bits;
-    for (residual, &fineness) in residuals.iter_mut().zip(finenesses) {
-        let fineness = u32::from(fineness).min(shift);
-        let mut raw = own_bits.take(N as u32 * fineness) << (shift - fineness);
-        let low = mask(fineness) << (shift - fineness);
-        for lane in &mut residual[..N] {
-            *lane |= (raw & low) as i32;
-            raw >>= fineness;
+    // What the size classes do not hold comes first, which leaves their loop without a branch.
+    let (rests, mut run) = (rests.get_mut(..count)?, bits.run()?);
+    let lows = LowBits { floors, shift, fields };
+    if has_fine {
+        let finenesses = streams.finenesses.split_off(..count)?;
+        for ((rest, &symbol), &fineness) in rests.iter_mut().zip(sizes).zip(finenesses) {
+            *rest = lows.read(simd, symbol, u32::from(fineness).min(shift), &mut run).into();
+        }
+    } else if has_floors {
+        for (rest, &symbol) in rests.iter_mut().zip(sizes) {
+            *rest = lows.read(simd, symbol, 0, &mut run).into();
         }
     }
-    *bits = own_bits;
+    bits.resume(run);
+    let mut has_rests = has_fine || has_floors;
+    while bits.take(1) == 1 {
+        if !std::mem::replace(&mut has_rests, true) {
+            rests.fill([0; 4]);
+        }
+        let rest = rests.get_mut(bits.take(7) as usize)?;
+        let high = i32x4::simd_from(simd, read_escape(fields, bits));
+        *rest = (units * high + i32x4::simd_from(simd, *rest)).into();
+    }
 
-    let (half, kept) = (1 << shift >> 1, -1 << shift);
-    let join = |predicted: Lanes, residual: &Lanes| -> Lanes {
-        from_fn(|lane| (predicted[lane].wrapping_add(half) & kept).wrapping_add(residual[lane]))
-    };
-    let stored = context.predictions.iter().zip(&*residuals);
+    static NO_RESTS: [Lanes; MAX_CLUSTER_VERTICES] = [[0; 4]; _];
+    let rests = if has_rests { rests } else { &NO_RESTS[..] };
+    let stored = Stored { sizes, layouts: Layout::all(fields), units, rests, shift };
+    let (predictions, mut run, half) = (context.predictions, bits.run()?, 1i32 << shift >> 1);
     match context.predictor {
-        Predictor::Unfolding(weights) => {
-            for (&prediction, residual) in stored {
-                values[usize::from(prediction.vertex)] =
-                    join(unfolding::predict(values, prediction, weights), residual);
-            }
-        }
-        Predictor::Guesses(guesses) => {
-            for (&Prediction { vertex, .. }, residual) in stored {
-                values[usize::from(vertex)] = join(guesses[usize::from(vertex)], residual);
-            }
-        }
-        Predictor::Parallelogram => {
-            for (&Prediction { from, vertex }, residual) in stored {
-                values[usize::from(vertex)] = join(parallelogram(values, from, damping), residual);
-            }
-        }
+        Predictor::Unfolding(weights) => stored.add(
+            (values, predictions, &mut run),
+            #[inline(always)]
+            |values, it| i32x4::simd_from(simd, unfolding::predict(values, *it, weights)) + half,
+        ),
+        Predictor::Guesses(guesses) => stored.add(
+            (values, predictions, &mut run),
+            #[inline(always)]
+            |_, it| i32x4::simd_from(simd, guesses[usize::from(it.vertex)]) + half,
+        ),
+        Predictor::Parallelogram => stored.add(
+            (values, predictions, &mut run),
+            #[inline(always)]
+            |values, it| parallelogram(simd, values, &it.from, damping, half),
+        ),
     }
+    bits.resume(run);
     Some(())
 }
 
-/// `WIDE` if one vertex's raw bits may not fit one load.
-#[inline(always)]
-fn read_codes<const N: usize, const WIDE: bool>(
-    residuals: &mut [Lanes],
-    sizes: &[u8],
-    floors: [u32; N],
-    shared_bits: &mut BitReader,
-) {
-    // A copy stays in registers.
-    let mut bits = *shared_bits;
-    let classes = floors.map(|floor| &CLASSES[floor as usize % 32]);
-    for (residual, &symbol) in residuals.iter_mut().zip(sizes) {
-        if symbol == ESCAPE {
-            let mut apart = bits;
-            *residual = read_escape(N, &mut apart);
-            bits = apart;
-            continue;
-        }
-        let chosen = &SYMBOLS[usize::from(N < 3)][usize::from(symbol)];
-        let mut raw = bits.peek();
-        for field in 0..N {
-            let class = &classes[field][usize::from(chosen[field]) % 16];
-            residual[field] = (raw as u32 & class.mask | class.lead) as i32;
-            bits.skip(class.width);
-            raw = if WIDE { bits.peek() } else { raw >> class.width };
-        }
+/// The bits of a residual below those of its size class.
+struct LowBits {
+    floors: [u32; 4],
+    shift: u32,
+    fields: usize,
+}
+
+impl LowBits {
+    #[inline(always)]
+    fn read<S: Simd>(&self, simd: S, symbol: u8, fineness: u32, run: &mut Run) -> i32x4<S> {
+        let [x, y, z, _] = self.floors;
+        let width = x + y + z + self.fields as u32 * fineness;
+        let (raw, width) = select_unpredictable(symbol == EXACT, (0, 0), (run.peek(), width));
+        run.skip(width as u16);
+        let second = raw >> (x + fineness);
+        let fields = [raw as i32, second as i32, (second >> (y + fineness)) as i32, 0];
+        let masks = self.floors.map(|floor| mask(self.shift + floor) as i32);
+        (i32x4::simd_from(simd, fields) << (self.shift - fineness)) & i32x4::simd_from(simd, masks)
     }
-    *shared_bits = bits;
 }
 
 #[cold]
 fn read_escape(fields: usize, bits: &mut BitReader) -> Lanes {
-    from_fn(|field| if field < fields { bits.number() as i32 } else { 0 })
+    from_fn(|field| if field < fields { unzigzag(bits.number().into()) as i32 } else { 0 })
+}
+
+/// The residuals of a channel, but for the raw bits of their size classes.
+struct Stored<'a, S: Simd> {
+    sizes: &'a [u8],
+    layouts: &'a [Layout; 256],
+    /// What a size class counts in.
+    units: i32x4<S>,
+    rests: &'a [Lanes],
+    shift: u32,
+}
+
+impl<S: Simd> Stored<'_, S> {
+    /// `predict` adds half a coarse step, so that it is rounded. While it waits for the vertex before,
+    /// the next residual is read.
+    #[inline(always)]
+    fn add(
+        &self,
+        (values, predictions, run): (&mut Values, &[Prediction], &mut Run),
+        predict: impl Fn(&Values, &Prediction) -> i32x4<S>,
+    ) {
+        let (simd, kept) = (self.units.simd, -1i32 << self.shift);
+        for ((prediction, &symbol), &rest) in predictions.iter().zip(self.sizes).zip(self.rests) {
+            let layout = &self.layouts[usize::from(symbol)];
+            let residual =
+                layout.read(simd, run.peek()) * self.units + i32x4::simd_from(simd, rest);
+            run.skip(layout.width);
+            let value = (predict(values, prediction) & kept) + residual;
+            values[usize::from(prediction.vertex)] = value.into();
+        }
+    }
 }

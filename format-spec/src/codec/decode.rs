@@ -3,7 +3,7 @@
 //! Boxes, widths and offsets are computed here and never read, and indices are in range by
 //! construction, so no input can yield a page that leads a shader astray.
 
-use super::bits::{BitReader, BitWriter, MAX_FIELD_BITS};
+use super::bits::{BitReader, BitWriter, MAX_FIELD_BITS, RUN_BYTES};
 use super::channel::{BEFORE, Context, Lanes, Predictor, Streams, Values};
 use super::head::Head;
 use super::normals::Guesser;
@@ -13,31 +13,32 @@ use super::vertex::{ALPHA, CELL, CHANNELS, COLOR, NORMAL, POSITION, TANGENT, UV}
 use super::walk::{Prediction, Walk};
 use super::*;
 use crate::{ClusterRecord, MAX_CLUSTER_VERTICES, Page};
+use fearless_simd::{Level, Simd, dispatch};
 use std::cell::RefCell;
 
 thread_local! {
     /// Kept, so that a page pays for no fresh memory but its own.
-    static SCRATCH: RefCell<(Vec<u8>, Box<Scratch>)> = RefCell::default();
+    static SCRATCH: RefCell<([Vec<u8>; 2], Box<Scratch>)> = RefCell::default();
 }
 
 /// Room for the widest offsets, and for what a [`BitWriter`] spills.
 const PACKED_WORDS: usize = 3 * MAX_CLUSTER_VERTICES + 2;
 
 struct Scratch {
-    /// Those of the cluster at hand.
-    values: [Values; CHANNELS],
+    columns: [Column; CHANNELS],
+    /// Where the cluster at hand starts in them.
+    start: usize,
     guesses: Values,
     weights: unfolding::Weights,
-    residuals: Values,
+    rests: Values,
     guesser: Guesser,
     rulers: Rulers,
     walk: Walk,
     packed: [u32; PACKED_WORDS],
-    /// Those of every cluster so far, for shares to copy.
-    earlier: [Vec<Lanes>; CHANNELS],
     sources: Vec<Source>,
-    /// What the next channel copies, and what it predicts.
     shares: Vec<Share>,
+    /// The places in a column that the next channel copies from and to, and what it predicts.
+    copies: Vec<[u32; 2]>,
     predictions: Vec<Prediction>,
     /// The attribute blocks, which follow all geometry blocks.
     attributes: Vec<u32>,
@@ -45,22 +46,53 @@ struct Scratch {
 
 impl Default for Scratch {
     fn default() -> Self {
-        let (earlier, sources, shares, predictions, attributes) = Default::default();
+        let (columns, sources, shares, copies, predictions, attributes) = Default::default();
         Self {
-            values: [[[0; 4]; _]; _],
+            columns,
+            start: 0,
             guesses: [[0; 4]; _],
             weights: [[0.0; 2]; _],
-            residuals: [[0; 4]; _],
+            rests: [[0; 4]; _],
             guesser: Guesser::default(),
             rulers: Rulers::default(),
             walk: Walk::default(),
             packed: [0; _],
-            earlier,
             sources,
             shares,
+            copies,
             predictions,
             attributes,
         }
+    }
+}
+
+/// A channel's values for every cluster of the page. Where a cluster lacks the channel they are stale.
+#[derive(Default)]
+struct Column {
+    values: Vec<Lanes>,
+    /// The first value of the last cluster that has the channel.
+    before: Lanes,
+}
+
+impl Column {
+    /// The values from `start` on, with those that are shared in place.
+    #[inline(always)]
+    fn open(&mut self, start: usize, copies: &[[u32; 2]]) -> Option<&mut Values> {
+        if self.values.len() < start + 256 {
+            self.values.resize(start + 256, [0; 4]);
+        }
+        let (earlier, own) = self.values.split_at_mut(start);
+        let own: &mut Values = own.first_chunk_mut()?;
+        for &[from, to] in copies {
+            own[to as usize % 256] = *earlier.get(from as usize)?;
+        }
+        own[usize::from(BEFORE)] = self.before;
+        Some(own)
+    }
+
+    #[inline(always)]
+    fn of(&self, start: usize, count: usize) -> &[Lanes] {
+        self.values.get(start..start + count).unwrap_or_default()
     }
 }
 
@@ -68,46 +100,40 @@ impl Default for Scratch {
 struct Source {
     vertices: u8,
     flags: u32,
-    /// Its first value of each channel in [`Scratch::earlier`].
-    starts: [u32; CHANNELS],
+    /// Where it starts in the columns.
+    start: u32,
 }
 
 pub fn decode(stored: &[u8], clusters: u32, decoded_bytes: u32) -> Result<Page, &'static str> {
     let (cluster_count, decoded_bytes) = checked_sizes(clusters, decoded_bytes)?;
-    SCRATCH.with_borrow_mut(|(symbols, scratch)| {
+    SCRATCH.with_borrow_mut(|([symbols, padded], scratch)| {
         let (streams, raw) = streams::split(stored, 4 * decoded_bytes, symbols)?;
+        padded.clear();
+        padded.extend_from_slice(raw);
+        padded.resize(raw.len() + RUN_BYTES, 0);
         scratch.clear();
-        let mut bits = BitReader::new(raw);
+        let mut bits = BitReader::new(padded);
         let has_rulers = bits.take(1) == 1;
         if has_rulers {
             scratch.rulers.read(&mut bits).ok_or("a ruler has too many marks")?;
         }
-        let decoder = Decoder { scratch, streams, bits, has_rulers };
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2") {
-            #[allow(unsafe_code)]
-            // SAFETY: the processor has both features.
-            return unsafe { page_with_avx2(decoder, cluster_count, decoded_bytes) };
-        }
-        decoder.page(cluster_count, decoded_bytes)
+        dispatch!(Level::new(), simd => {
+            Decoder { simd, scratch, streams, bits, has_rulers }.page(cluster_count, decoded_bytes)
+        })
     })
 }
 
-/// The same code, which is all inlined, for processors with variable shifts and integer minima.
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2,bmi2")]
-fn page_with_avx2(decoder: Decoder, clusters: usize, bytes: usize) -> Result<Page, &'static str> {
-    decoder.page(clusters, bytes)
-}
-
-struct Decoder<'a> {
+/// Its methods are all inlined, and so compiled for each kind of processor.
+struct Decoder<'a, S> {
+    simd: S,
     scratch: &'a mut Scratch,
     streams: [&'a [u8]; STREAM_COUNT],
+    /// The raw bits, and [`RUN_BYTES`] of zeros.
     bits: BitReader<'a>,
     has_rulers: bool,
 }
 
-impl Decoder<'_> {
+impl<S: Simd> Decoder<'_, S> {
     #[inline(always)]
     fn page(mut self, cluster_count: usize, decoded_bytes: usize) -> Result<Page, &'static str> {
         const OTHER_SIZE: &str = "its clusters do not have the table's size";
@@ -120,11 +146,14 @@ impl Decoder<'_> {
                 .ok_or("a cluster's symbols run out or name a missing vertex")?;
             head.check()?;
             self.scratch.lay_out(index, &head, &mut words);
+            self.scratch.start += usize::from(head.record.vertex_count);
             if words.len() + self.scratch.attributes.len() > decoded_bytes / 4 {
                 return Err(OTHER_SIZE);
             }
         }
-        if !self.bits.is_at_end() || self.streams.iter().any(|stream| !stream.is_empty()) {
+        if self.bits.rest().len() != RUN_BYTES
+            || self.streams.iter().any(|stream| !stream.is_empty())
+        {
             return Err("its clusters do not end with its bytes");
         }
 
@@ -141,102 +170,99 @@ impl Decoder<'_> {
     /// Fills in the walk, the values, and the rest of the head.
     #[inline(always)]
     fn cluster(&mut self, head: &mut Head) -> Option<()> {
-        let Scratch { sources, shares, predictions, earlier, walk, .. } = self.scratch;
+        let Scratch { sources, shares, copies, predictions, walk, start, .. } = self.scratch;
         let [steps, names, gaps, share_sources] =
             self.streams.get_disjoint_mut([STEPS, NAMES, SHARE_GAPS, SHARE_SOURCES]).ok()?;
-        let flags = head.record.flags;
+        let (flags, start) = (head.record.flags, *start);
         let count = walk.decode(steps, names, head.record.triangle_count)?;
         walk.predictions[0] = Prediction { from: [BEFORE; 3], vertex: 0 };
         share::read(shares, sources.len(), count, [gaps, share_sources], &mut self.bits)?;
-        let has_source = |share: &Share| {
-            sources.get(usize::from(share.source_cluster)).is_some_and(|source| {
-                share.source_vertex < source.vertices && (source.flags == flags || !share.is_whole)
-            })
-        };
-        if count > MAX_CLUSTER_VERTICES || !shares.iter().all(has_source) {
+        let (mut is_sound, mut are_whole) = (count <= MAX_CLUSTER_VERTICES, true);
+        copies.resize(shares.len(), [0; 2]);
+        for (copy, share) in copies.iter_mut().zip(&*shares) {
+            let source = sources.get(usize::from(share.source_cluster))?;
+            is_sound &= (share.source_vertex < source.vertices)
+                & ((source.flags == flags) | !share.is_whole);
+            are_whole &= share.is_whole;
+            *copy = [source.start + u32::from(share.source_vertex), share.vertex.into()];
+        }
+        if !is_sound {
             return None;
         }
-        let starts = earlier.each_ref().map(|values| values.len() as u32);
-        sources.push(Source { vertices: count as u8, flags, starts });
+        sources.push(Source { vertices: count as u8, flags, start: start as u32 });
 
         share::unshared(&walk.predictions[..count], shares.iter(), predictions);
-        self.positions(count)?;
-        let Scratch { shares, predictions, walk, .. } = self.scratch;
-        if shares.iter().any(|share| !share.is_whole) {
-            shares.retain(|share| share.is_whole);
-            share::unshared(&walk.predictions[..count], shares.iter(), predictions);
+        // One call in a loop, as it is inlined.
+        let mut channels = [NORMAL].into_iter().chain(vertex::optional(flags));
+        let mut next = Some(if self.has_rulers { CELL } else { POSITION });
+        while let Some(channel) = next {
+            if channel == NORMAL && !are_whole {
+                self.scratch.keep_whole_shares(count);
+            }
+            self.channel(channel, count)?;
+            if channel == CELL {
+                self.points_from_cells()?;
+            }
+            next = channels.next();
         }
-        for channel in [NORMAL].into_iter().chain(vertex::optional(flags)) {
-            match channel {
-                COLOR => self.channel::<3>(channel, count),
-                ALPHA => self.channel::<1>(channel, count),
-                _ => self.channel::<2>(channel, count),
-            }?;
-        }
+        let columns = &self.scratch.columns;
         let [positions, first_uvs, second_uvs] =
-            [POSITION, UV, UV + 1].map(|it| &self.scratch.values[it][..count]);
+            [POSITION, UV, UV + 1].map(|it| columns[it].of(start, count));
         head.enclose(positions, [first_uvs, second_uvs]);
         Some(())
     }
 
     #[inline(always)]
-    fn positions(&mut self, count: usize) -> Option<()> {
-        self.channel::<3>(if self.has_rulers { CELL } else { POSITION }, count)?;
-        if self.has_rulers {
-            self.scratch.copy_shares(POSITION);
-            let Scratch { values, rulers, predictions, earlier, .. } = self.scratch;
-            let [cells, points] = values.get_disjoint_mut([CELL, POSITION]).ok()?;
-            let symbols = &mut self.streams[POSITIONS];
-            rulers.read_offsets(predictions, (cells, points), symbols, &mut self.bits)?;
-            earlier[POSITION].extend_from_slice(&points[..count]);
-        }
-        Some(())
+    fn points_from_cells(&mut self) -> Option<()> {
+        let Scratch { columns, start, copies, rulers, predictions, .. } = self.scratch;
+        let [cells, points] = columns.get_disjoint_mut([CELL, POSITION]).ok()?;
+        let values = (cells.values[*start..].first_chunk()?, points.open(*start, copies)?);
+        rulers.read_offsets(predictions, values, &mut self.streams[POSITIONS], &mut self.bits)
     }
 
     #[inline(always)]
-    fn channel<const N: usize>(&mut self, channel: usize, count: usize) -> Option<()> {
-        self.scratch.copy_shares(channel);
-        let Scratch { values, guesses, weights, residuals, earlier, predictions, .. } =
+    fn channel(&mut self, channel: usize, count: usize) -> Option<()> {
+        let Scratch { columns, start, guesses, weights, rests, copies, predictions, .. } =
             self.scratch;
         let may_use_positions = channel == NORMAL || (UV..UV + 2).contains(&channel);
-        let predictor = match N == 2 && may_use_positions && self.bits.take(1) == 1 {
+        let predictor = match may_use_positions && self.bits.take(1) == 1 {
             false => Predictor::Parallelogram,
             true if channel == NORMAL => {
                 let Scratch { guesser, walk, .. } = self.scratch;
-                guesser.guess(&values[POSITION][..count], walk.triangles(), guesses);
+                guesser.guess(columns[POSITION].of(*start, count), walk.triangles(), guesses);
                 Predictor::Guesses(guesses)
             }
             true => {
-                unfolding::weigh(&values[POSITION], predictions, weights);
+                let positions = columns[POSITION].values[*start..].first_chunk()?;
+                unfolding::weigh(positions, predictions, weights);
                 Predictor::Unfolding(weights)
             }
         };
         let [sizes, finenesses] =
             self.streams.get_disjoint_mut([POSITIONS + channel, FINENESSES]).ok()?;
-        let (values, streams) = (&mut values[channel], Streams { sizes, finenesses });
-        let context = Context { predictions, predictor };
-        channel::decode::<N>(values, context, streams, &mut self.bits, residuals)?;
-        values[usize::from(BEFORE)] = values[0];
-        earlier[channel].extend_from_slice(&values[..count]);
+        let values = columns[channel].open(*start, copies)?;
+        let (context, streams) =
+            (Context { predictions, predictor }, Streams { sizes, finenesses });
+        let own = (&mut *values, vertex::FIELDS[channel]);
+        channel::decode(self.simd, own, context, streams, &mut self.bits, rests)?;
+        columns[channel].before = values[0];
         Some(())
     }
 }
 
 impl Scratch {
     fn clear(&mut self) {
-        self.values.iter_mut().for_each(|values| values[usize::from(BEFORE)] = [0; 4]);
-        self.earlier.iter_mut().for_each(Vec::clear);
+        self.columns.iter_mut().for_each(|column| column.before = [0; 4]);
+        self.start = 0;
         self.sources.clear();
         self.attributes.clear();
     }
 
-    #[inline(always)]
-    fn copy_shares(&mut self, channel: usize) {
-        let (values, earlier) = (&mut self.values[channel], &self.earlier[channel]);
-        for share in &self.shares {
-            let start = self.sources[usize::from(share.source_cluster)].starts[channel] as usize;
-            values[usize::from(share.vertex)] = earlier[start + usize::from(share.source_vertex)];
-        }
+    fn keep_whole_shares(&mut self, count: usize) {
+        let mut shares = self.shares.iter();
+        self.copies.retain(|_| shares.next().is_some_and(|share| share.is_whole));
+        let wholes = self.shares.iter().filter(|share| share.is_whole);
+        share::unshared(&self.walk.predictions[..count], wholes, &mut self.predictions);
     }
 
     /// Writes the cluster at hand: its record and geometry into the page, and its attributes aside.
@@ -250,7 +276,7 @@ impl Scratch {
         };
         words[at..at + RECORD_WORDS].copy_from_slice(bytemuck::cast_slice(&[record]));
         words.extend_from_slice(self.walk.words());
-        let of = |channel: usize| &self.values[channel][..count];
+        let of = |channel: usize| self.columns[channel].of(self.start, count);
         pack(of(POSITION), record.corner, record.position_widths(), &mut self.packed, words);
 
         let attributes = &mut self.attributes;
@@ -287,12 +313,16 @@ fn pack<const N: usize>(
         |value: &Lanes, axis: usize| u64::from(value[axis].wrapping_sub(base[axis]) as u32);
     let width: u32 = widths.iter().sum();
     if width <= MAX_FIELD_BITS {
+        // Joining is linear, so the base is taken from all fields at once.
+        let join = |fields: &[i32]| {
+            let each = (0..N).rev();
+            each.fold(0u64, |joined, axis| {
+                (joined << widths[axis]).wrapping_add(fields[axis] as u64)
+            })
+        };
+        let base = join(&base);
         for value in values {
-            let mut joined = 0;
-            for axis in (0..N).rev() {
-                joined = joined << widths[axis] | offset(value, axis);
-            }
-            writer.put(joined, width);
+            writer.put(join(value).wrapping_sub(base), width);
         }
     } else {
         for value in values {

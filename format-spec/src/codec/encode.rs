@@ -16,6 +16,9 @@ use glam::IVec2;
 /// Even a page of lone triangles, whose every field escapes its classes, has fewer raw bytes.
 const MAX_RAW_BYTES_A_BYTE: usize = 4;
 
+/// In bits a vertex: guessing its normals makes a cluster a fifth slower to decode.
+const LEAST_GAIN_OF_GUESSES: u32 = 3;
+
 /// A page in its disk encoding, ready for [`Writer::write_page`](crate::Writer::write_page).
 ///
 /// ```
@@ -255,7 +258,7 @@ impl<'a> Encoder<'a> {
         self.channel_or(channel, Predictor::Unfolding(&weights));
     }
 
-    /// Writes whether a predictor from the positions serves, and then the channel.
+    /// Writes whether a predictor from the positions is worth a reader's time, and then the channel.
     fn channel_or(&mut self, channel: usize, informed: Predictor) {
         let [plain, informed] = [Predictor::Parallelogram, informed].map(|predictor| {
             Plan::<2>::new(
@@ -263,8 +266,8 @@ impl<'a> Encoder<'a> {
                 Context { predictions: &self.predictions, predictor },
             )
         });
-        // It takes a reader longer, so it must save a bit a vertex.
-        let is_informed = informed.cost + (self.predictions.len() as u32) < plain.cost;
+        let least = if channel == NORMAL { LEAST_GAIN_OF_GUESSES } else { 1 };
+        let is_informed = informed.cost + least * (self.predictions.len() as u32) < plain.cost;
         self.bits.put(is_informed.into(), 1);
         self.write(channel, if is_informed { &informed } else { &plain });
     }
@@ -279,7 +282,7 @@ impl<'a> Encoder<'a> {
         let own = self.streams.get_disjoint_mut([POSITIONS + channel, FINENESSES]);
         let [sizes, finenesses] = own.expect("they differ");
         let streams = Streams { sizes, finenesses };
-        plan.write(&self.values[channel], &self.predictions, streams, &mut self.bits);
+        plan.write(streams, &mut self.bits);
         self.values[channel][usize::from(BEFORE)] = self.values[channel][0];
     }
 }

@@ -4,8 +4,8 @@ use super::bits::{BitReader, BitWriter, bit_length, unzigzag, zigzag};
 use super::channel::Lanes;
 use crate::{Cluster, ClusterRecord, GroupId, MAX_CLUSTER_TRIANGLES, MAX_LATTICE_BITS, UvHeader};
 use bytemuck::Zeroable;
+use fearless_simd::{Level, dispatch, i32x4, prelude::*};
 use glam::{DVec2, DVec3, IVec2, Vec2};
-use std::array::from_fn;
 use std::ops::RangeInclusive;
 
 /// A step of 2^-15 places a UV within a quarter of a texel of a 16K texture.
@@ -135,6 +135,7 @@ impl Head {
     }
 
     /// Reads what [`Self::write`] wrote.
+    #[inline(always)]
     pub fn read(previous: &Self, bits: &mut BitReader) -> Result<Self, &'static str> {
         let before = &previous.record;
         let mut head = Self::zeroed();
@@ -178,17 +179,17 @@ impl Head {
     }
 }
 
-#[inline(always)]
 fn range(values: &[Lanes]) -> [Lanes; 2] {
-    // Two vertices fill a wide register.
-    let (pairs, odd) = values.as_flattened().as_chunks::<8>();
-    let last =
-        from_fn(|lane| odd.get(lane % 4).or(pairs.first().map(|it| &it[lane])).map_or(0, |it| *it));
-    let (mut min, mut max): ([i32; 8], [i32; 8]) = (last, last);
-    for pair in pairs {
-        (min, max) = (from_fn(|at| min[at].min(pair[at])), from_fn(|at| max[at].max(pair[at])));
-    }
-    [from_fn(|lane| min[lane].min(min[lane + 4])), from_fn(|lane| max[lane].max(max[lane + 4]))]
+    dispatch!(Level::new(), simd => {
+        // Two vertices fill a wide register.
+        let last = i32x4::simd_from(simd, values.last().copied().unwrap_or_default());
+        let (mut min, mut max) = (last.combine(last), last.combine(last));
+        for &pair in values.as_flattened().as_chunks::<8>().0 {
+            (min, max) = (min.min(pair), max.max(pair));
+        }
+        let (min, max) = (min.split(), max.split());
+        [min.0.min(min.1).into(), max.0.max(max.1).into()]
+    })
 }
 
 pub fn read_exponent(before: &UvHeader, bits: &mut BitReader) -> i16 {
@@ -202,6 +203,7 @@ pub fn write_change(value: i32, previous: i32, bits: &mut BitWriter) {
     }
 }
 
+#[inline(always)]
 pub fn read_change(previous: i32, bits: &mut BitReader) -> i32 {
     match bits.take(1) {
         0 => previous,

@@ -2,6 +2,7 @@
 
 mod bits;
 mod channel;
+mod classes;
 mod decode;
 mod encode;
 mod head;
@@ -9,6 +10,7 @@ mod normals;
 mod ruler;
 mod share;
 mod streams;
+mod strides;
 mod unfolding;
 pub(crate) mod version1;
 mod vertex;

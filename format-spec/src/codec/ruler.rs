@@ -9,6 +9,7 @@ use super::bits::{BitReader, BitWriter, MAX_FIELD_BITS, bit_length, mask};
 use super::channel::{Lanes, Values};
 use super::head::{read_change, write_change};
 use super::walk::Prediction;
+use fearless_simd::{Level, dispatch};
 use std::array::from_fn;
 
 /// A mark costs about as much as it saves on one vertex, and cuts a cell in two.
@@ -17,6 +18,16 @@ const MAX_MARKS: usize = 4096;
 /// So that one load holds a vertex's three offsets.
 const MAX_WIDTH: u32 = MAX_FIELD_BITS / 3;
 
+/// By symbol, all bits for each axis on which the point lies off its mark.
+static IS_OFF: [[u8; 4]; 256] = {
+    let (mut table, mut entry) = ([[0; 4]; 256], 0);
+    while entry < 4 * 256 {
+        table[entry / 4][entry % 4] = 255 * ((entry / 4) >> (entry % 4) & 1) as u8;
+        entry += 1;
+    }
+    table
+};
+
 #[derive(Default)]
 pub struct Rulers([Vec<Mark>; 3]);
 
@@ -24,7 +35,7 @@ pub struct Rulers([Vec<Mark>; 3]);
 struct Mark {
     at: i32,
     /// Of an offset that stays below the next mark.
-    width: u32,
+    width: u8,
 }
 
 impl Rulers {
@@ -90,36 +101,36 @@ impl Rulers {
         let is_off = |axis: &usize| point[*axis] != marks[*axis].at;
         symbols.push((0..3).filter(is_off).map(|axis| 1 << axis).sum());
         for axis in (0..3).filter(is_off) {
-            bits.put(point[axis].abs_diff(marks[axis].at).into(), marks[axis].width);
+            bits.put(point[axis].abs_diff(marks[axis].at).into(), marks[axis].width.into());
         }
     }
 
     /// Turns the cells of the predicted vertices into points.
-    #[inline(always)]
     pub fn read_offsets(
         &self,
         predictions: &[Prediction],
         (cells, points): (&Values, &mut Values),
         symbols: &mut &[u8],
-        shared_bits: &mut BitReader,
+        bits: &mut BitReader,
     ) -> Option<()> {
-        let mut bits = *shared_bits;
-        let rulers = self.0.each_ref().map(Vec::as_slice);
-        for (prediction, &symbol) in predictions.iter().zip(symbols.split_off(..predictions.len())?)
-        {
-            let vertex = usize::from(prediction.vertex);
-            let (mut point, mut raw) = ([0; 4], bits.peek());
-            for axis in 0..3 {
-                let mark = rulers[axis].get(cells[vertex][axis] as usize)?;
-                let width = mark.width * u32::from(symbol >> axis & 1);
-                point[axis] = mark.at.wrapping_add((raw & mask(width)) as i32);
-                bits.skip(width);
-                raw >>= width;
+        let (mut run, symbols) = (bits.run()?, symbols.split_off(..predictions.len())?);
+        let [xs, ys, zs] = self.0.each_ref().map(Vec::as_slice);
+        dispatch!(Level::new(), _simd => {
+            for (prediction, &symbol) in predictions.iter().zip(symbols) {
+                let vertex = usize::from(prediction.vertex);
+                let [x, y, z, _] = cells[vertex].map(|cell| cell as u32 as usize);
+                let (marks, mut raw) = ([xs.get(x)?, ys.get(y)?, zs.get(z)?], run.peek());
+                for axis in 0..3 {
+                    let width = marks[axis].width & IS_OFF[usize::from(symbol)][axis];
+                    let offset = raw & mask(width.into());
+                    points[vertex][axis] = marks[axis].at.wrapping_add(offset as i32);
+                    run.skip(width.into());
+                    raw >>= width;
+                }
             }
-            points[vertex] = point;
-        }
-        *shared_bits = bits;
-        Some(())
+            bits.resume(run);
+            Some(())
+        })
     }
 }
 
@@ -128,7 +139,7 @@ fn set_marks(ruler: &mut Vec<Mark>, marks: impl Iterator<Item = i32>) {
     for at in marks {
         if let Some(before) = ruler.last_mut() {
             before.width =
-                bit_length(at.wrapping_sub(before.at).wrapping_sub(1) as u32).min(MAX_WIDTH);
+                bit_length(at.wrapping_sub(before.at).wrapping_sub(1) as u32).min(MAX_WIDTH) as u8;
         }
         ruler.push(Mark { at, width: 0 });
     }

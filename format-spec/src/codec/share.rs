@@ -1,9 +1,11 @@
 //! Vertices that an earlier cluster of the page has too. About a quarter of a cluster's lie on a
 //! border with such a neighbour, and naming one takes a fifth of the bits of predicting it.
 
-use super::bits::{BitReader, BitWriter, bit_length};
+use super::bits::{BitReader, BitWriter, bit_length, mask};
 use super::walk::Prediction;
 use crate::MAX_CLUSTER_VERTICES;
+use fearless_simd::{Level, dispatch, i32x8, prelude::*};
+use std::hint::select_unpredictable;
 
 /// In a gap: the source differs from that of the share before.
 const NEW_SOURCE: u8 = 128;
@@ -37,6 +39,7 @@ pub fn write(shares: &[Share], cluster: usize, streams: [&mut Vec<u8>; 2], bits:
 }
 
 /// Replaces `shares`. Their sources are not yet checked.
+#[inline(always)]
 pub fn read(
     shares: &mut Vec<Share>,
     cluster: usize,
@@ -45,20 +48,22 @@ pub fn read(
     bits: &mut BitReader,
 ) -> Option<()> {
     let count = bits.take(7) as usize;
-    let (mut share, mut vertex) = (Share::default(), 0);
+    let (mut vertex, mut source_vertex, mut code) = (0, 0u8, 0);
     let code_bits = 1 + bit_length(cluster as u32);
     let symbols = gaps.split_off(..count)?.iter().zip(sources.split_off(..count)?);
-    shares.clear();
-    shares.extend(symbols.map(|(&gap, &source)| {
+    shares.resize(count, Share::default());
+    // A copy stays in registers, and a branch would be mispredicted at each new source.
+    let mut own_bits = *bits;
+    for (share, (&gap, &step)) in shares.iter_mut().zip(symbols) {
         vertex += usize::from(gap & VERTEX_MASK) + 1;
-        share.vertex = vertex as u8;
-        share.source_vertex = share.source_vertex.wrapping_add(source) & VERTEX_MASK;
-        if gap & NEW_SOURCE != 0 {
-            let code = bits.take(code_bits);
-            (share.source_cluster, share.is_whole) = ((code >> 1) as u16, code & 1 != 0);
-        }
-        share
-    }));
+        source_vertex = source_vertex.wrapping_add(step) & VERTEX_MASK;
+        let is_new = gap & NEW_SOURCE != 0;
+        code = select_unpredictable(is_new, own_bits.peek() & mask(code_bits), code);
+        own_bits.skip(select_unpredictable(is_new, code_bits, 0));
+        let (source_cluster, is_whole) = ((code >> 1) as u16, code & 1 != 0);
+        *share = Share { vertex: vertex as u8, source_vertex, source_cluster, is_whole };
+    }
+    *bits = own_bits;
     (vertex < vertices).then_some(())
 }
 
@@ -68,15 +73,21 @@ pub fn unshared<'a>(
     shares: impl Iterator<Item = &'a Share>,
     left: &mut Vec<Prediction>,
 ) {
-    let mut is_shared = [false; 256];
-    shares.for_each(|share| is_shared[usize::from(share.vertex)] = true);
+    /// Its top bit is set, unlike a vertex's.
+    const GONE: Prediction = Prediction { from: [0; 3], vertex: 255 };
+    let first = predictions.first().map_or(0, |prediction| prediction.vertex);
     left.clear();
     left.extend_from_slice(predictions);
-    // Without a branch, which would be mispredicted at every other share.
-    let mut count = 0;
-    for &prediction in predictions {
-        left[count] = prediction;
-        count += usize::from(!is_shared[usize::from(prediction.vertex)]);
-    }
+    left.extend_from_slice(&[GONE; 7]);
+    shares.for_each(|share| left[usize::from(share.vertex - first)] = GONE);
+    let (words, mut count) = (bytemuck::cast_slice_mut::<_, i32>(left), 0);
+    dispatch!(Level::new(), simd => {
+        for start in (0..predictions.len()).step_by(8) {
+            let eight = i32x8::from_slice(simd, &words[start..start + 8]);
+            let stays = eight.simd_gt(-1);
+            eight.compress(stays).store_slice(&mut words[count..count + 8]);
+            count += stays.to_bitmask().count_ones() as usize;
+        }
+    });
     left.truncate(count);
 }

@@ -15,6 +15,8 @@ pub const UV: usize = 5;
 /// In a page with [rulers](super::ruler), this is predicted in place of the position.
 pub const CELL: usize = 7;
 pub const CHANNELS: usize = 8;
+/// How many each channel has.
+pub const FIELDS: [usize; CHANNELS] = [3, 2, 2, 3, 1, 2, 2, 3];
 
 /// The channels after the normal that a cluster with these flags has.
 pub fn optional(flags: u32) -> impl Iterator<Item = usize> {

@@ -1,16 +1,18 @@
 //! Connectivity: a cluster's triangles as a spiral walk over open edges, after Rossignac 1999,
 //! "Edgebreaker". Unlike his, it takes any triangles: non-manifold, degenerate or loose.
 
+use super::strides::STRIDES;
 use crate::{MAX_CLUSTER_TRIANGLES, MAX_CLUSTER_VERTICES};
 use bytemuck::{Pod, Zeroable};
+use fearless_simd::{Level, Simd, dispatch, prelude::*, u8x16, u32x4};
 use std::hint::select_unpredictable as select;
 
 /// The gate's triangle has a new vertex.
-const NEW: u8 = 0;
+pub const NEW: u8 = 0;
 /// Its vertex is the end of the next open edge.
 const RIGHT: u8 = 1;
 /// The gate has no triangle.
-const DROP: u8 = 2;
+pub const DROP: u8 = 2;
 /// Its vertex is the start of the last open edge.
 const LEFT: u8 = 3;
 /// Its vertex is named.
@@ -40,8 +42,9 @@ pub struct Prediction {
 }
 
 /// A directed edge that a later triangle may have, and the vertex behind it. As one integer it is
-/// selected without a branch.
-#[derive(Clone, Copy, Default)]
+/// selected without a branch. Its last byte means nothing.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(transparent)]
 struct Edge(u32);
 
 impl Edge {
@@ -58,7 +61,7 @@ impl Edge {
     }
 
     fn predicting(self, vertex: u8) -> Prediction {
-        bytemuck::cast(self.0 | u32::from(vertex) << 24)
+        bytemuck::cast(self.0 & 0xff_ffff | u32::from(vertex) << 24)
     }
 }
 
@@ -74,7 +77,10 @@ struct Front {
     end: u8,
 }
 
-type Ring = [Edge; 256];
+/// Any byte is an index, with room for a vector after it.
+const ROOM: usize = 256 + 4;
+
+type Ring = [Edge; ROOM];
 
 impl Front {
     fn next(self, ring: &Ring) -> Edge {
@@ -194,7 +200,7 @@ pub fn encode(
         triangles: Vec::with_capacity(triangles.len()),
         numbers: [None; MAX_CLUSTER_VERTICES],
     };
-    let mut ring = [Edge::default(); 256];
+    let mut ring = [Edge::default(); ROOM];
     let mut front = Front::default();
     let mut steps = Vec::with_capacity(2 * triangles.len());
     while let Some(triangle) = unwalked.take_first() {
@@ -263,10 +269,10 @@ fn walk_piece(
 /// A cluster's decoded walk. Its arrays lie together, so that one register reaches them all.
 #[repr(C, align(4))]
 pub struct Walk {
-    /// Three for each triangle, and room to write the last as a word.
-    indices: [u8; 3 * MAX_CLUSTER_TRIANGLES + 4],
+    /// Three for each triangle, and room to write the last as a vector.
+    indices: [u8; 3 * MAX_CLUSTER_TRIANGLES + 16],
     /// By vertex.
-    pub predictions: [Prediction; 256],
+    pub predictions: [Prediction; ROOM],
     ring: Ring,
     triangles: usize,
 }
@@ -291,47 +297,88 @@ impl Walk {
     /// Takes from 1 to [`MAX_CLUSTER_TRIANGLES`] triangles, and returns the count of vertices.
     /// Whatever the bytes, if that count fits a cluster, every index is below it, and every vertex but
     /// the first is predicted from earlier ones.
-    // Inlined, its loop would run out of registers.
-    #[inline(never)]
     pub fn decode(&mut self, steps: &mut &[u8], names: &mut &[u8], triangles: u8) -> Option<usize> {
         self.ring.fill(Edge::default());
         self.triangles = triangles.into();
         if steps.first()? % 6 != START {
             return None;
         }
-        let (mut front, mut count, mut written) = (Front::default(), 0u32, 0usize);
-        let mut bytes = steps.iter();
-        let mut digits = 1u32;
-        while written < self.triangles {
-            // The bit above the digits says when they are used up.
-            if digits == 1 {
-                digits = u32::from_le_bytes(SENARY_DIGITS[usize::from(*bytes.next()?)]) | 1 << 24;
-            }
-            let step = digits as u8;
-            digits >>= 8;
-            let corners = if step < LEFT {
-                self.predictions[count as usize % 256] = front.gate.predicting(count as u8);
-                let corners = front.advance(&mut self.ring, step, count as u8);
-                count += u32::from(step == NEW);
-                corners
-            } else if step == LEFT {
-                front.close_left(&self.ring)
-            } else {
-                let corners;
-                (front, count, corners) = self.take_names(front, count, step, names)?;
-                corners
-            };
-            let place = &mut self.indices[3 * (written % MAX_CLUSTER_TRIANGLES)..][..4];
-            place.copy_from_slice(&corners.to_le_bytes());
-            written += usize::from(step != DROP);
-        }
-        *steps = bytes.as_slice();
+        let count = dispatch!(Level::new(), simd => self.take_all(simd, steps, names))?;
         self.indices[3 * self.triangles..][..4].fill(0);
         Some(count as usize)
     }
 
+    #[inline(always)]
+    fn take_all<S: Simd>(&mut self, simd: S, steps: &mut &[u8], names: &mut &[u8]) -> Option<u32> {
+        let (mut front, mut count, mut written) = (Front::default(), 0u32, 0usize);
+        loop {
+            for &step in &SENARY_DIGITS[usize::from(*steps.split_off_first()?)][..3] {
+                let corners = if step < LEFT {
+                    self.predictions[count as usize % 256] = front.gate.predicting(count as u8);
+                    let corners = front.advance(&mut self.ring, step, count as u8);
+                    count += u32::from(step == NEW);
+                    corners
+                } else if step == LEFT {
+                    front.close_left(&self.ring)
+                } else {
+                    let corners;
+                    (front, count, corners) = self.take_names(front, count, step, names)?;
+                    corners
+                };
+                let place = &mut self.indices[3 * (written % MAX_CLUSTER_TRIANGLES)..][..4];
+                place.copy_from_slice(&corners.to_le_bytes());
+                written += usize::from(step != DROP);
+                if written == self.triangles {
+                    return Some(count);
+                }
+            }
+            (front, count, written) = self.take_strides(simd, (front, count, written), steps);
+        }
+    }
+
+    /// Takes whole bytes of steps, until one has a rare step, needs an edge that it opens itself, or
+    /// has the last triangle.
+    #[inline(always)]
+    fn take_strides<S: Simd>(
+        &mut self,
+        simd: S,
+        (front, count, mut written): (Front, u32, usize),
+        steps: &mut &[u8],
+    ) -> (Front, u32, usize) {
+        let numbers = [0, 1, 2].map(|later| (count + later) << 24);
+        let state = u32x4::simd_from(simd, [numbers[0], numbers[1], numbers[2], front.gate.0]);
+        let mut state = state.to_bytes();
+        let is_edge = u32x4::simd_from(simd, [0xff_ffff, 0xff_ffff, 0xff_ffff, 0]).to_bytes();
+        let is_edge = is_edge.simd_eq(255);
+        let (Front { mut first, mut end, .. }, mut number) = (front, count as u8);
+        let (last, mut rest) = (self.triangles.min(MAX_CLUSTER_TRIANGLES), *steps);
+        while let [byte, later @ ..] = rest
+            && let Some(stride) = STRIDES[usize::from(*byte)]
+            && stride.taken <= end.wrapping_sub(first)
+            && written + usize::from(stride.triangle_count) < last
+        {
+            let open = bytemuck::cast_slice(&self.ring[first.into()..][..4]);
+            let known = is_edge.select(u8x16::from_slice(simd, open), state);
+            let edges = bytemuck::cast_slice_mut(&mut self.ring[end.into()..][..4]);
+            known.swizzle_dyn_within_blocks(stride.edges).store_slice(edges);
+            let predictions = bytemuck::cast_slice_mut(&mut self.predictions[number.into()..][..4]);
+            known.swizzle_dyn_within_blocks(stride.predictions).store_slice(predictions);
+            let indices = &mut self.indices[3 * (written % MAX_CLUSTER_TRIANGLES)..][..16];
+            known.swizzle_dyn_within_blocks(stride.triangles).store_slice(indices);
+            state = known.swizzle_dyn_within_blocks(stride.state)
+                + u8x16::simd_from(simd, stride.growth);
+            first = first.wrapping_add(stride.taken);
+            end = end.wrapping_add(stride.new_vertices);
+            number = number.wrapping_add(stride.new_vertices);
+            (written, rest) = (written + usize::from(stride.triangle_count), later);
+        }
+        *steps = rest;
+        let gate = Edge(state.bitcast::<u32x4<S>>()[3]);
+        (Front { gate, first, end }, count + u32::from(number.wrapping_sub(count as u8)), written)
+    }
+
     /// Takes [`NAMED`] or [`START`].
-    #[inline(never)]
+    #[inline(always)]
     fn take_names(
         &mut self,
         mut front: Front,

@@ -2,11 +2,53 @@
 //! is linear, so it works on that integer whole, and yields the bits that the GPU reads.
 
 use crate::codec::bits::{BitReader, mask, unzigzag};
-use crate::codec::channel::{CLASSES, SYMBOLS};
-use crate::codec::walk::Prediction;
+use crate::codec::classes::EXACT;
+use crate::codec::walk::{Prediction, SENARY_DIGITS};
 
 /// A value for each vertex, in the walk's order. Any byte is an index, which spares the checks.
 pub type Values = [u64; 256];
+
+/// That of every field of an [`EXACT`] vertex: it has no bits.
+const EXACT_CLASS: u8 = 15;
+
+/// A class holds the codes `lead | raw`, with `raw` of `width` bits.
+#[derive(Clone, Copy)]
+#[repr(align(16))]
+struct Class {
+    mask: u32,
+    lead: u32,
+    width: u32,
+}
+
+/// By a field's floor, then by class. Class 0 holds every code that fits the floor's bits, and each
+/// further class those that are one bit longer.
+static CLASSES: [[Class; 16]; 32] = {
+    let mut table = [[Class { mask: 0, lead: 0, width: 0 }; 16]; 32];
+    let mut entry: usize = 0;
+    while entry < 32 * 16 {
+        let (floor, class) = (entry / 16, entry % 16);
+        let width = (floor + class.saturating_sub(1)) as u32;
+        if class != EXACT_CLASS as usize && width < 32 {
+            let lead = if class == 0 { 0 } else { 1 << width };
+            table[floor][class] = Class { mask: (1 << width) - 1, lead, width };
+        }
+        entry += 1;
+    }
+    table
+};
+
+/// The classes of each symbol, for channels of three fields and for those of fewer.
+static SYMBOLS: [[[u8; 4]; 256]; 2] = {
+    let mut table = [SENARY_DIGITS; 2];
+    let mut symbol = 0;
+    while symbol < 256 {
+        table[1][symbol] = [(symbol % 15) as u8, (symbol / 15 % 15) as u8, 0, 0];
+        symbol += 1;
+    }
+    table[0][EXACT as usize] = [EXACT_CLASS; 4];
+    table[1][EXACT as usize] = [EXACT_CLASS; 4];
+    table
+};
 
 /// The widths of a channel's fields, lowest first; they add up to at most 56.
 #[derive(Clone, Copy)]
