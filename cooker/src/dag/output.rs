@@ -1,7 +1,7 @@
 //! A finished hierarchy, ready to be packed into pages.
 
-use glam::{DVec3, IVec3};
-use vgeo_format::{Cluster, Sphere};
+use glam::{DAffine3, DVec3, IVec3};
+use vgeo_format::{Cluster, ROOT_ERROR, Sphere};
 
 /// The cluster hierarchy of one mesh.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +26,42 @@ impl Dag {
         let around = boxes.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
         around.map(|corners| corners.map(|corner| corner.as_dvec3()))
     }
+
+    /// To the space that a node of it is placed in.
+    pub(crate) fn world_from_lattice(&self, world_from_node: &DAffine3) -> DAffine3 {
+        *world_from_node
+            * DAffine3::from_translation(self.origin)
+            * DAffine3::from_scale(DVec3::splat(self.step.into()))
+    }
+
+    /// The clusters of a uniform cut, each with its group. A group other than a root is replaced if
+    /// its error `is_allowed`.
+    pub(crate) fn cut(
+        &self,
+        is_allowed: impl Fn(f32) -> bool + Copy,
+    ) -> impl Iterator<Item = (u32, &Cluster)> {
+        let is_replaced = move |it: &Group| it.lod_error < ROOT_ERROR && is_allowed(it.lod_error);
+        let is_drawn = move |cluster: &&Cluster| {
+            cluster.finer_group.is_none_or(|finer| is_replaced(&self.groups[finer.0 as usize]))
+        };
+        let open = (0..).zip(&self.groups).filter(move |(_, group)| !is_replaced(group));
+        open.flat_map(move |(id, it)| it.clusters.iter().filter(is_drawn).map(move |c| (id, c)))
+    }
+}
+
+/// Whether some clusters have at most this many triangles. It stops counting there.
+pub(super) fn have_at_most<'a>(
+    mut clusters: impl Iterator<Item = &'a Cluster>,
+    most: usize,
+) -> bool {
+    clusters.try_fold(most, |left, cluster| left.checked_sub(cluster.triangles.len())).is_some()
+}
+
+/// The box around a box that is transformed.
+pub(super) fn placed_box([min, max]: [DVec3; 2], transform: &DAffine3) -> [DVec3; 2] {
+    let center = transform.transform_point3((min + max) / 2.0);
+    let reach = transform.matrix3.abs() * (max - min) / 2.0;
+    [center - reach, center + reach]
 }
 
 /// Clusters that are replaced together. See [`vgeo_format::GroupRecord`] for the fields.

@@ -1,6 +1,6 @@
 //! The sizes at which a bundle gets baked stand-ins.
 
-use super::content::{Content, NO_FRAME};
+use super::content::Content;
 use super::{Bundle, StandIn, Workshop, hierarchy, merge};
 use crate::dag::BuildError;
 use crate::dag::seen::{Goal, Model, Subject};
@@ -153,7 +153,11 @@ impl Workshop<'_> {
         let flags = vgeo_format::StandIn::BAKED;
         Ok(Some(StandIn {
             dag,
-            record: vgeo_format::StandIn { lod_error, frame: NO_FRAME, flags },
+            record: vgeo_format::StandIn {
+                lod_error,
+                frame: vgeo_format::StandIn::NO_FRAME,
+                flags,
+            },
         }))
     }
 

@@ -2,9 +2,10 @@
 
 use super::{Bundle, Workshop};
 use crate::dag::Dag;
+use crate::dag::output::have_at_most;
 use crate::instances::scale_of;
 use glam::{DAffine3, DVec3};
-use vgeo_format::{Cluster, ROOT_ERROR, StandIn};
+use vgeo_format::{Cluster, ROOT_ERROR};
 
 /// A cut is made coarser until it has no more triangles than this, if it can be.
 const MOST_TRIANGLES: usize = 1 << 20;
@@ -50,9 +51,7 @@ impl<'a> Content<'a> {
     pub fn within(workshop: &'a Workshop, bundle: &'a Bundle, mut error: f64, most: usize) -> Self {
         loop {
             let content = Self::of(workshop, bundle, error);
-            let mut sizes = content.clusters().map(|(cluster, _)| cluster.triangles.len());
-            let fits = sizes.try_fold(most.min(MOST_TRIANGLES), usize::checked_sub).is_some();
-            drop(sizes);
+            let fits = have_at_most(content.clusters().map(|it| it.0), most.min(MOST_TRIANGLES));
             if fits || error > bundle.diagonal() {
                 return content;
             }
@@ -62,14 +61,9 @@ impl<'a> Content<'a> {
 
     pub fn clusters(&self) -> impl Iterator<Item = (&'a Cluster, &Shown<'a>)> {
         self.shown.iter().flat_map(move |shown| {
-            let (groups, scale) = (&shown.dag.groups, scale_of(shown.world_from_frame));
-            let is_replaced =
-                move |own: f32| own < ROOT_ERROR && f64::from(own) * scale <= self.error;
-            let open = groups.iter().filter(move |group| !is_replaced(group.lod_error));
-            let is_drawn = move |cluster: &&Cluster| {
-                cluster.finer_group.is_none_or(|it| is_replaced(groups[it.0 as usize].lod_error))
-            };
-            open.flat_map(|group| &group.clusters).filter(is_drawn).map(move |it| (it, shown))
+            let scale = scale_of(shown.world_from_frame);
+            let cut = shown.dag.cut(move |own| f64::from(own) * scale <= self.error);
+            cut.map(move |(_, cluster)| (cluster, shown))
         })
     }
 
@@ -102,13 +96,9 @@ impl<'a> Content<'a> {
 
 impl Shown<'_> {
     pub fn world_from_lattice(&self) -> DAffine3 {
-        *self.world_from_frame
-            * DAffine3::from_translation(self.dag.origin)
-            * DAffine3::from_scale(DVec3::splat(self.dag.step.into()))
+        self.dag.world_from_lattice(self.world_from_frame)
     }
 }
-
-pub(super) const NO_FRAME: u32 = StandIn::NO_FRAME;
 
 pub(super) fn root_triangles(dag: &Dag) -> usize {
     let roots = dag.groups.iter().filter(|group| group.lod_error == ROOT_ERROR);

@@ -1,6 +1,6 @@
 //! Stand-ins of the parts' own triangles, welded into one mesh and simplified further.
 
-use super::content::{Content, NO_FRAME};
+use super::content::Content;
 use super::{Bundle, StandIn, Workshop, hierarchy};
 use crate::Mesh;
 use crate::dag::BuildError;
@@ -55,7 +55,7 @@ impl Workshop<'_> {
         });
         hierarchy::add_error(&mut dag, |error| (error + own).next_up(), is_aggregate);
         let lod_error = f64::from(hierarchy::trim(&mut dag, most)) * scale;
-        let frame = sealed.map_or(NO_FRAME, |shown| shown.frame);
+        let frame = sealed.map_or(vgeo_format::StandIn::NO_FRAME, |shown| shown.frame);
         Ok(Some(StandIn { dag, record: vgeo_format::StandIn { lod_error, frame, flags: 0 } }))
     }
 }

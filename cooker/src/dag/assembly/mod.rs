@@ -11,6 +11,7 @@ mod hierarchy;
 mod merge;
 mod tree;
 
+use super::output::placed_box;
 use super::seen::Palette;
 use super::{BuildError, Dag};
 use crate::{Material, Monitor, Node, Settings};
@@ -124,11 +125,8 @@ impl Workshop<'_> {
     }
 
     fn bounds_of(&self, node: u32) -> [DVec3; 2] {
-        let [min, max] = self.boxes[self.nodes[node as usize].mesh.unwrap_or_default() as usize];
-        let transform = &self.world_from_nodes[node as usize];
-        let center = transform.transform_point3(min.midpoint(max));
-        let reach = transform.matrix3.abs() * (max - min) / 2.0;
-        [center - reach, center + reach]
+        let own = self.boxes[self.nodes[node as usize].mesh.unwrap_or_default() as usize];
+        placed_box(own, &self.world_from_nodes[node as usize])
     }
 
     fn flatten(&self, root: Bundle) -> (Assembly, Vec<Dag>) {
