@@ -17,6 +17,9 @@ const MAX_HOPS: u8 = 96;
 /// This bounds the work on soups of overlapping triangles.
 const SEARCHES_PER_RAISE: u32 = 256;
 
+/// The pieces of one triangle, and of the next, come back to the same few cells.
+const RECENT_CELLS: usize = 256;
+
 /// A piece that lies within the limit of one triangle.
 pub(super) struct Covered {
     pub piece: Piece,
@@ -45,11 +48,20 @@ pub(super) struct Prover<'a> {
     pub peaks: Vec<(Vec3A, f32)>,
     searches: u32,
     tasks: Vec<Task>,
+    /// Cells that the target has not prepared, each with its triangle.
+    recent: Vec<(usize, Cell)>,
 }
 
 impl<'a> Prover<'a> {
     pub fn new(target: &'a Surface, limit: f32) -> Self {
-        Self { target, limit, peaks: Vec::new(), searches: 0, tasks: Vec::new() }
+        Self {
+            target,
+            limit,
+            peaks: Vec::new(),
+            searches: 0,
+            tasks: Vec::new(),
+            recent: Vec::new(),
+        }
     }
 
     /// Covers a piece of a triangle, starting the search at the target's triangle `start`.
@@ -63,16 +75,13 @@ impl<'a> Prover<'a> {
         mut visit: impl FnMut(Covered),
     ) {
         let mut task = Task { piece, triangle: start, behind: NONE, hops: 0, searched: false };
+        let mut recent = std::mem::take(&mut self.recent);
         self.searches = 0;
         loop {
             let (triangle, target) = (task.triangle as usize, self.target);
-            let made;
             let cell = match target.prepared_cell(triangle) {
                 Some(cell) => cell,
-                None => {
-                    made = target.make_cell(triangle);
-                    &made
-                }
+                None => recent_cell(&mut recent, target, triangle),
             };
             let coordinates = task.piece.coordinates(corners);
             if task.hops >= MAX_HOPS || !self.cut_at_once(task, cell, coordinates) {
@@ -89,9 +98,10 @@ impl<'a> Prover<'a> {
                     }
                 }
             }
-            let Some(next) = self.tasks.pop() else { return };
+            let Some(next) = self.tasks.pop() else { break };
             task = next;
         }
+        self.recent = recent;
     }
 
     /// Cuts a piece that reaches farther past an edge than the limit, which need not be measured.
@@ -177,6 +187,21 @@ impl<'a> Prover<'a> {
         let sides = x * x[other] + y * y[other] + z * z[other] - spans[other] / 2.0;
         task.piece.cut(sides, |piece, _| self.tasks.push(Task { piece, ..again }));
     }
+}
+
+fn recent_cell<'a>(
+    recent: &'a mut Vec<(usize, Cell)>,
+    target: &Surface,
+    triangle: usize,
+) -> &'a Cell {
+    if recent.is_empty() {
+        recent.resize(RECENT_CELLS, (triangle, target.make_cell(triangle)));
+    }
+    let held = &mut recent[triangle % RECENT_CELLS];
+    if held.0 != triangle {
+        *held = (triangle, target.make_cell(triangle));
+    }
+    &held.1
 }
 
 /// Without the branches of [`Vec4::max_position`].

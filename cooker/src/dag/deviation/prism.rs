@@ -4,6 +4,10 @@
 //! triangle. If no such edge is open, the number of flooded triangles over a point has one parity
 //! everywhere. If that is odd, every point has the surface straight above or below it, no farther
 //! than the greatest height within the prism.
+//!
+//! A triangle that ends at a crease or a border has a wall or an open edge just inside its outline.
+//! So where the proof fails, it is tried on the triangle's *core*, whose corners are drawn in by a
+//! share of the limit. No point of the triangle is farther than that from the core.
 
 use super::cover::lane_of_greatest;
 use super::surface::{NONE, Surface};
@@ -15,6 +19,8 @@ use glam::{Mat4, Vec3, Vec3A, Vec4, Vec4Swizzles};
 const INSET: f32 = 2e-5;
 /// Where the layers are counted: off centre, so that no edge of a regular grid passes through.
 const PROBE: Vec3 = Vec3::new(0.319_7, 0.347_1, 0.333_2);
+/// The corners of a core move by this share of the limit, which leaves 0.8 of it for the height.
+const CORE_SHIFT: f32 = 0.6;
 const MAX_STEPS_TO_PROBE: usize = 40;
 /// The lanes that hold a triangle's corners or edges.
 const THREE: u32 = 0b111;
@@ -119,6 +125,14 @@ impl Shadow {
     }
 }
 
+/// The triangle with each corner moved towards its incentre, by `shift` or by half of the way.
+#[cold]
+fn core_of(corners @ [a, b, c]: [Vec3A; 3], shift: f32) -> [Vec3A; 3] {
+    let sides = Vec3A::new(b.distance(c), c.distance(a), a.distance(b));
+    let incentre = a + ((b - a) * sides.y + (c - a) * sides.z) / sides.element_sum().max(1e-6);
+    corners.map(|corner| corner + ((incentre - corner) / 2.0).clamp_length_max(shift))
+}
+
 /// A coarse triangle that a triangle of the surface lies over, and in the lowest bit whether it
 /// lies wholly over it within the limit, which proves the other direction for it as well.
 #[derive(Clone, Copy, PartialEq)]
@@ -181,7 +195,12 @@ impl<'a> Flood<'a> {
         witnesses: &mut Witnesses,
     ) -> bool {
         let tried = self.credit > 0 || coarse.is_multiple_of(16);
-        let proven = tried && self.flood(corners, coarse, near, limit, witnesses);
+        let mut proven = false;
+        for shift in [0.0, CORE_SHIFT * limit] {
+            if tried && !proven {
+                proven = self.flood((corners, shift), coarse, near, limit, witnesses);
+            }
+        }
         self.credit = (self.credit + if proven { 4 } else { -i32::from(tried) }).clamp(0, 64);
         proven
     }
@@ -189,13 +208,14 @@ impl<'a> Flood<'a> {
     #[inline(always)]
     fn flood(
         &mut self,
-        corners: [Vec3A; 3],
+        (corners, shift): ([Vec3A; 3], f32),
         coarse: usize,
         near: &mut u32,
         limit: f32,
         witnesses: &mut Witnesses,
     ) -> bool {
-        let Some(prism) = Prism::over(corners) else { return false };
+        let core = if shift > 0.0 { core_of(corners, shift) } else { corners };
+        let Some(prism) = Prism::over(core) else { return false };
         let Some(seed) = self.over_probe(&prism, *near) else { return false };
         let limit = limit - 4.0 * INSET * longest_edge(corners);
         self.stamp += 1;
@@ -204,14 +224,21 @@ impl<'a> Flood<'a> {
         let outside = surface.triangles.len();
         (visited[seed as usize], queue[0]) = (stamp, seed);
         let (mut done, mut queued, mut odd) = (0, 1, false);
+        let (mut slack, mut room) = (f32::NAN, 0.0);
         while done < queued {
             let triangle = queue[done] as usize;
             done += 1;
             if triangle == outside {
                 return false;
             }
-            let (shadow, room) =
-                (prism.shadow(surface.corners(triangle)), limit - surface.slack[triangle]);
+            if surface.slack[triangle] != slack {
+                slack = surface.slack[triangle];
+                if limit - slack < shift {
+                    return false;
+                }
+                room = ((limit - slack).powi(2) - shift * shift).sqrt();
+            }
+            let shadow = prism.shadow(surface.corners(triangle));
             if shadow.heights.abs().cmpgt(Vec4::splat(room)).any() && shadow.exceeds_inside(room) {
                 return false;
             }

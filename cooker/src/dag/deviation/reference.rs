@@ -172,15 +172,18 @@ impl Portion {
             whole.extend_from_slice(&portion.whole);
             fragments.extend_from_slice(&portion.fragments);
         }
-        let mut order: Vec<(u32, u32, u32)> = Vec::with_capacity(fragments.len());
-        order.extend(fragments.iter().enumerate().map(|(i, f)| (f.cluster, f.triangle, i as u32)));
-        order.sort_unstable();
+        // Each portion's are in order already, so this only merges them.
+        let triangle_of = |it: &Fragment| u64::from(it.cluster) << 32 | u64::from(it.triangle);
+        fragments.sort_by_key(triangle_of);
         let mut joined = Self::default();
-        for parts in order.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
-            let own = parts.iter().map(|part| fragments[part.2 as usize]);
+        for own in fragments.chunk_by(|a, b| triangle_of(a) == triangle_of(b)) {
             let complete =
-                own.clone().map(|fragment| fragment.piece().share()).sum::<f32>() > 0.9995;
-            whole.push((parts[0].0, u128::from(complete) << parts[0].1));
+                own.iter().map(|fragment| fragment.piece().share()).sum::<f32>() > 0.9995;
+            let triangles = u128::from(complete) << own[0].triangle;
+            match whole.last_mut().filter(|last| last.0 == own[0].cluster) {
+                Some(last) => last.1 |= triangles,
+                None => whole.push((own[0].cluster, triangles)),
+            }
             if !complete {
                 joined.fragments.extend(own);
             }

@@ -27,6 +27,7 @@ pub(super) struct Section {
 }
 
 /// A triangle, and the space that is nearer to it than to its neighbours.
+#[derive(Clone)]
 pub(super) struct Cell {
     pub frame: Frame,
     /// The four coefficients of a plane that faces outwards, in a lane for each edge.
