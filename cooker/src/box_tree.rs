@@ -1,6 +1,6 @@
 //! Finds the boxes that meet another.
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Vec3, Vec3A};
 
 const LEAF_BOXES: usize = 4;
 const PARALLEL_BOXES: usize = 4096;
@@ -27,8 +27,10 @@ impl Aabb {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
+    #[inline]
     fn meets(&self, other: &Self) -> bool {
-        (self.min.cmple(other.max) & other.min.cmple(self.max)).all()
+        let is_below = |min: Vec3, max: Vec3| Vec3A::from(min).cmple(max.into());
+        (is_below(self.min, other.max) & is_below(other.min, self.max)).all()
     }
 }
 

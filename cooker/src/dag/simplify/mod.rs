@@ -473,10 +473,11 @@ impl<'a> Simplifier<'a> {
         let (to, mesh) = (Vec3A::from(proposal.to), &self.mesh);
         let keeper_moves = to != mesh.at(keeper);
         self.ring.clear();
-        self.ring.extend(mesh.fan(mover));
+        mesh.fan(mover).for_each(|blade| self.ring.push(blade));
         let of_mover = self.ring.len();
         if keeper_moves || mesh.valences[keeper as usize] <= HUB_VALENCE {
-            self.ring.extend(mesh.fan(keeper).filter(|blade| !blade.touches(mover)));
+            let others = mesh.fan(keeper).filter(|blade| !blade.touches(mover));
+            others.for_each(|blade| self.ring.push(blade));
         }
         let changing = &self.ring[..if keeper_moves { self.ring.len() } else { of_mover }];
         let dying =

@@ -125,10 +125,7 @@ fn find_nearest<S: Simd>(simd: S, batches: &mut [Batch], triangles: &[[Vec3A; 3]
 #[inline(always)]
 fn find_nearest_of_many<S: Simd>(simd: S, batches: &mut [Batch], triangles: &[[Vec3A; 3]]) {
     let frames: Vec<Frame> = triangles.iter().copied().map(Frame::new).collect();
-    let widen = |[min, max]: [Vec3A; 2], &corner: &Vec3A| [min.min(corner), max.max(corner)];
-    let box_of =
-        |run: &[[Vec3A; 3]]| run.as_flattened().iter().fold([Vec3A::MAX, Vec3A::MIN], widen);
-    let boxes: Vec<_> = triangles.chunks(RUN).map(box_of).collect();
+    let boxes = boxes_of_runs(triangles);
     let mut order = Vec::with_capacity(boxes.len());
     for batch in batches {
         (batch.squared, batch.nearest) = ([f32::MAX; LANES], [0.0; LANES]);
@@ -148,6 +145,13 @@ fn find_nearest_of_many<S: Simd>(simd: S, batches: &mut [Batch], triangles: &[[V
             }
         }
     }
+}
+
+fn boxes_of_runs(triangles: &[[Vec3A; 3]]) -> Vec<[Vec3A; 2]> {
+    let widen = |[min, max]: [Vec3A; 2], &corner: &Vec3A| [min.min(corner), max.max(corner)];
+    let box_of =
+        |run: &[[Vec3A; 3]]| run.as_flattened().iter().fold([Vec3A::MAX, Vec3A::MIN], widen);
+    triangles.chunks(RUN).map(box_of).collect()
 }
 
 /// Squared distances.
@@ -243,6 +247,8 @@ impl Samples {
 pub(super) struct Surroundings {
     /// By the piece's last triangle. Each of its edges asks, and asks again after waiting.
     found: foldhash::HashMap<u32, Vec<u32>>,
+    /// Around each run of triangles as they were at the first search. Collapses move them little.
+    boxes: Vec<[Vec3A; 2]>,
 }
 
 impl Surroundings {
@@ -258,12 +264,24 @@ impl Surroundings {
         found.retain(|&index| is_other(index));
         if found.len() <= Self::FEW / 2 {
             let mut nearest = [(f32::MAX, END); Self::FEW];
-            for index in (0..mesh.triangles.len() as u32).filter(|&index| is_other(index)) {
-                let squared = box_distance_squared(mesh.at(vertex), mesh.corners(index));
-                if squared < nearest[Self::FEW - 1].0 {
-                    let place = nearest.partition_point(|known| known.0 <= squared);
-                    nearest.copy_within(place..Self::FEW - 1, place + 1);
-                    nearest[place] = (squared, index);
+            if self.boxes.is_empty() {
+                let all = (0..mesh.triangles.len() as u32).map(|index| mesh.corners(index));
+                self.boxes = boxes_of_runs(&Vec::from_iter(all));
+            }
+            let (point, own_run) = (mesh.at(vertex), own as usize / RUN);
+            for run in (own_run..self.boxes.len()).chain((0..own_run).rev()) {
+                let [min, max] = self.boxes[run];
+                if point.distance_squared(point.clamp(min, max)) >= nearest[Self::FEW - 1].0 {
+                    continue;
+                }
+                let members = (run * RUN) as u32..mesh.triangles.len().min((run + 1) * RUN) as u32;
+                for index in members.filter(|&index| is_other(index)) {
+                    let squared = box_distance_squared(point, mesh.corners(index));
+                    if squared < nearest[Self::FEW - 1].0 {
+                        let place = nearest.partition_point(|known| known.0 <= squared);
+                        nearest.copy_within(place..Self::FEW - 1, place + 1);
+                        nearest[place] = (squared, index);
+                    }
                 }
             }
             *found = nearest.iter().map(|known| known.1).filter(|&index| index != END).collect();
