@@ -20,6 +20,7 @@ const GROUND: f32 = 0.07;
 const LEAST_ROUGHNESS: f32 = 0.15;
 
 /// A model as seen in one view.
+#[derive(Clone)]
 pub(super) struct Film<'a> {
     model: &'a Model,
     palette: &'a Palette,
@@ -56,6 +57,12 @@ impl<'a> Film<'a> {
         let Raster { nearest, heights, area, drawn } = Raster::of(model, palette, &view);
         let halfway = (view.to_eye + view.to_sun).normalize();
         Self { model, palette, view, halfway, nearest, heights, area, drawn }
+    }
+
+    /// The same samples, under [`View::lit_from_across`].
+    pub fn lit_from_across(&self) -> Self {
+        let view = self.view.lit_from_across();
+        Self { view, halfway: (view.to_eye + view.to_sun).normalize(), ..self.clone() }
     }
 
     /// The area that is covered, in samples, and how many samples say so.
@@ -146,7 +153,7 @@ impl<'a> Film<'a> {
         let weights = plane.weights(place).clamp(Vec3A::ZERO, Vec3A::ONE);
         let texel = |map: &Lookup| {
             let uvs = wedges.map(|wedge| wedge.uvs[map.uv_set]);
-            self.palette.sampler(map, plane.uv_area(uvs) * samples).at(blend(uvs, weights)).0
+            self.palette.sampler(map, plane.uv_area(uvs) * samples).at(blend(uvs, weights))
         };
         let tint = match a.color == b.color && a.color == c.color {
             true => decoded(a.color),

@@ -7,6 +7,7 @@
 mod bake;
 mod blocks;
 mod film;
+mod holes;
 mod model;
 mod palette;
 mod picture;

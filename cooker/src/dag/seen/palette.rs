@@ -170,23 +170,40 @@ pub(super) struct Sampler<'a> {
 }
 
 impl Sampler<'_> {
-    /// The nearest texel, and its index.
-    #[inline]
-    pub fn at(&self, uv: Vec2) -> ([u8; 4], u32) {
-        let place = self.lookup.transform.transform_point2(uv);
-        let along = |axis: usize, side: u32| {
-            let (exact, side) = (place[axis] * side as f32, side as i32);
-            let texel = (exact as i32).saturating_sub(i32::from(exact < 0.0));
-            match self.lookup.wrap[axis] {
-                _ if (0..side).contains(&texel) => texel,
-                TextureSlot::CLAMP => texel.clamp(0, side - 1),
-                TextureSlot::MIRROR if texel.div_euclid(side) % 2 != 0 => (!texel).rem_euclid(side),
-                _ => texel.rem_euclid(side),
-            }
-        };
+    /// The nearest texel.
+    #[inline(always)]
+    pub fn at(&self, uv: Vec2) -> [u8; 4] {
+        let whole_below = |exact: f32| (exact as i32).saturating_sub(i32::from(exact < 0.0));
+        let place = self.place(uv);
+        self.texel([whole_below(place.x), whole_below(place.y)]).0
+    }
+
+    /// In texels.
+    #[inline(always)]
+    pub fn place(&self, uv: Vec2) -> Vec2 {
+        let size = glam::uvec2(self.mip.width, self.mip.height).as_ivec2().as_vec2();
+        self.lookup.transform.transform_point2(uv) * size
+    }
+
+    /// The texel that a column and a row wrap to, and its index.
+    #[inline(always)]
+    pub fn texel(&self, place: [i32; 2]) -> ([u8; 4], u32) {
         let Swatch { width, height, texels } = self.mip;
-        let index = along(1, *height) as u32 * width + along(0, *width) as u32;
-        (texels[index as usize], index)
+        let [mut x, mut y] = place.map(i32::cast_unsigned);
+        if x >= *width || y >= *height {
+            (x, y) = (self.wrapped(0, place[0], *width), self.wrapped(1, place[1], *height));
+        }
+        (texels[(y * width + x) as usize], y * width + x)
+    }
+
+    fn wrapped(&self, axis: usize, texel: i32, side: u32) -> u32 {
+        let side = side as i32;
+        let inside = match self.lookup.wrap[axis] {
+            TextureSlot::CLAMP => texel.clamp(0, side - 1),
+            TextureSlot::MIRROR if texel.div_euclid(side) % 2 != 0 => (!texel).rem_euclid(side),
+            _ => texel.rem_euclid(side),
+        };
+        inside as u32
     }
 }
 

@@ -25,6 +25,11 @@ impl Plane {
         Vec3A::X + self.per_column * offset.x + self.per_row * offset.y
     }
 
+    /// How the weights grow with each column, and with each row.
+    pub fn slopes(&self) -> [Vec3A; 2] {
+        [self.per_column, self.per_row]
+    }
+
     /// The area of a sample among these UVs.
     #[inline(always)]
     pub fn uv_area(&self, [a, b, c]: [Vec2; 3]) -> f32 {

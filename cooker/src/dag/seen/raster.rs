@@ -4,14 +4,14 @@
 //! them goes through loops that hardly branch: it is culled, set up, cut into *spans* of one row
 //! each, and filled. Triangles that share an edge share no sample and miss none.
 
+use super::holes::Holes;
 use super::model::Model;
 use super::palette::Palette;
-use super::plane::{Plane, blend};
+use super::plane::Plane;
 use super::view::View;
 use crate::dag::vectors;
-use fearless_simd::{Simd, dispatch, f32x8, i32x8, prelude::*, u32x8};
-use glam::{Vec2, Vec3A, Vec3Swizzles};
-use std::hint::select_unpredictable;
+use fearless_simd::{Simd, dispatch, f32x8, i32x8, mask32x8, prelude::*, u32x8};
+use glam::{Vec3A, Vec3Swizzles};
 
 /// No triangle.
 pub(super) const NOTHING: u32 = u32::MAX;
@@ -51,88 +51,76 @@ impl Raster {
             dispatch!(vectors::level(), simd => {
                 batch.set_up(simd);
                 batch.cut_into_spans(simd);
-                raster.fill(simd, &batch);
+                raster.fill(simd, &batch, palette);
             });
-            raster.fill_those_with_holes(&batch, palette);
         }
         raster.heights.truncate(count);
         raster
     }
 
     #[inline(always)]
-    fn fill<S: Simd>(&mut self, simd: S, batch: &Batch) {
-        let (all_nearest, all_heights) = (&mut self.nearest[..], &mut self.heights[..]);
-        let (hidden, mut drawn) = (f32x8::splat(simd, f32::MIN), 0);
+    fn fill<S: Simd>(&mut self, simd: S, batch: &Batch, palette: &Palette) {
+        let (width, mut drawn) = (batch.size[0] as u32, 0);
+        // Those of the latest triangle that had any.
+        let mut holes: Option<(u32, Holes)> = None;
         for span in batch.spans.iter() {
-            let (setup, lane) = (&batch.setups[span.slot / LANES], span.slot % LANES);
             let triangle = batch.triangles[span.slot];
             drawn += span.length as u32;
-            if !batch.model.outlines[triangle as usize].is_solid {
+            if batch.model.outlines[triangle as usize].is_solid {
+                self.fill_span(
+                    simd,
+                    batch,
+                    &span,
+                    #[inline(always)]
+                    |_, shows| shows,
+                );
                 continue;
             }
-            let (mut x, mut first) = (f32x8::from_slice(simd, &LANE_NUMBERS), span.first);
-            while first < span.first + span.length {
-                let nearest = &mut all_nearest[first..first + LANES];
-                let heights = &mut all_heights[first..first + LANES];
-                let height = x * setup.rise_per_column[lane] + span.height;
-                let height = height.max(setup.least[lane]).min(setup.most[lane]);
-                let height = x.simd_lt(span.length as i32 as f32).select(height, hidden);
-                let (held, was) =
-                    (f32x8::from_slice(simd, heights), u32x8::from_slice(simd, nearest));
-                // Not a selection, which would become a masked store: some processors are slow at those.
-                height.max(held).store_slice(heights);
-                let shows = height.simd_gt(held).to_vector().cast_unsigned();
-                (was + ((u32x8::splat(simd, triangle) - was) & shows)).store_slice(nearest);
-                (x, first) = (x + LANES as f32, first + LANES);
-            }
+            holes.take_if(|known| known.0 != triangle);
+            let (_, holes) = holes.get_or_insert_with(|| {
+                let plane = Plane::new(batch.corners(triangle));
+                (triangle, Holes::new(batch.model.corners(triangle), &plane, palette))
+            });
+            let (column, row) = (span.first as u32 % width, span.first as u32 / width);
+            let last = (span.length - 1) as i32 as f32;
+            self.fill_span(
+                simd,
+                batch,
+                &span,
+                #[inline(always)]
+                |x, shows| match shows.any_true() {
+                    true => shows & holes.exists(x.min(last) + column as i32 as f32, row, width),
+                    false => shows,
+                },
+            );
         }
         self.drawn += drawn;
     }
 
-    fn fill_those_with_holes(&mut self, batch: &Batch, palette: &Palette) {
-        let has_holes = |&triangle: &u32| !batch.model.outlines[triangle as usize].is_solid;
-        if !batch.triangles[..batch.count].iter().any(has_holes) {
-            return;
-        }
-        let mut spans =
-            batch.spans.iter().filter(|it| has_holes(&batch.triangles[it.slot])).peekable();
-        while let Some(&Span { slot, .. }) = spans.peek() {
-            let (triangle, setup, lane) =
-                (batch.triangles[slot], &batch.setups[slot / LANES], slot % LANES);
-            let (wedges, plane) =
-                (batch.model.corners(triangle), Plane::new(batch.corners(triangle)));
-            let (material, width) = (wedges[0].material, batch.size[0] as u32);
-            let finish = palette.finish(material);
-            let mask = finish.mask.as_ref().map(|mask| {
-                let uvs = wedges.map(|wedge| wedge.uvs[mask.uv_set]);
-                (palette.sampler(mask, plane.uv_area(uvs)), uvs)
-            });
-            let exists = |sample: usize, place: Vec2| match &mask {
-                None => 255.0 * finish.opacity > noise(sample as u32 ^ material << 24),
-                Some((sampler, uvs)) => {
-                    // The holes of a mask stay with its texels, so that equal cards look equal.
-                    let (texel, index) = sampler.at(blend(*uvs, plane.weights(place)));
-                    f32::from(texel[3]) * finish.opacity > noise(index)
-                }
-            };
-            while let Some(span) = spans.next_if(|span| span.slot == slot) {
-                let start =
-                    glam::uvec2(span.first as u32 % width, span.first as u32 / width).as_vec2();
-                for (sample, x) in (span.first..span.first + span.length).zip(0i32..) {
-                    let height = x as f32 * setup.rise_per_column[lane] + span.height;
-                    let height = height.clamp(setup.least[lane], setup.most[lane]);
-                    let (nearest, held) = (&mut self.nearest[sample], &mut self.heights[sample]);
-                    if height > *held {
-                        let shows = exists(sample, start + Vec2::new(x as f32, 0.0));
-                        *nearest = select_unpredictable(shows, triangle, *nearest);
-                        *held = f32::from_bits(select_unpredictable(
-                            shows,
-                            height.to_bits(),
-                            held.to_bits(),
-                        ));
-                    }
-                }
-            }
+    /// `cut_out` is given places along the span, and takes the holes from those that would show.
+    #[inline(always)]
+    fn fill_span<S: Simd>(
+        &mut self,
+        simd: S,
+        batch: &Batch,
+        span: &Span,
+        cut_out: impl Fn(f32x8<S>, mask32x8<S>) -> mask32x8<S>,
+    ) {
+        let (setup, lane) = (&batch.setups[span.slot / LANES], span.slot % LANES);
+        let triangle = u32x8::splat(simd, batch.triangles[span.slot]);
+        let (mut x, mut first) = (f32x8::from_slice(simd, &LANE_NUMBERS), span.first);
+        while first < span.first + span.length {
+            let nearest = &mut self.nearest[first..first + LANES];
+            let heights = &mut self.heights[first..first + LANES];
+            let height = x * setup.rise_per_column[lane] + span.height;
+            let height = height.max(setup.least[lane]).min(setup.most[lane]);
+            let (held, was) = (f32x8::from_slice(simd, heights), u32x8::from_slice(simd, nearest));
+            let shows = cut_out(x, x.simd_lt(span.length as i32 as f32) & height.simd_gt(held));
+            // Not selections of what was there, which would become masked stores: some processors
+            // are slow at those.
+            shows.select(height, f32x8::splat(simd, f32::MIN)).max(held).store_slice(heights);
+            (was + ((triangle - was) & shows.to_vector().cast_unsigned())).store_slice(nearest);
+            (x, first) = (x + LANES as f32, first + LANES);
         }
     }
 }
@@ -328,11 +316,4 @@ fn next_whole<S: Simd>(values: f32x8<S>, most: usize) -> f32x8<S> {
 fn whole_below(value: Vec3A) -> Vec3A {
     const ROUNDER: f32 = (3 << 22) as f32;
     (value - 0.5 + ROUNDER) - ROUNDER
-}
-
-/// From 0 up to 255.
-#[inline]
-fn noise(key: u32) -> f32 {
-    let mixed = key.wrapping_add(1).wrapping_mul(0x9e37_79b9);
-    ((mixed ^ mixed >> 15).wrapping_mul(0x85eb_ca6b) >> 16) as f32 * (255.0 / 65536.0)
 }

@@ -46,7 +46,8 @@ const STAND_IN_ERROR: f32 = 1.0 / 6.0;
 pub(crate) const MOST_REVIEWED_TRIANGLES: usize = 1 << 20;
 /// A cut is drawn from one size of pixel until the next, so it is looked at a little early.
 const ERROR_PER_PIXEL: f32 = 1.1;
-const MOST_ROUNDS: usize = 16;
+/// Each round goes back a level, and hair may need all of its levels back.
+const MOST_ROUNDS: usize = 32;
 /// Room round the source for what grows, in samples.
 const MARGIN: usize = 12;
 
@@ -96,16 +97,22 @@ fn mend(
     progress: &Progress,
 ) -> Result<(), BuildError> {
     let (sizes, palette) = (SIZES[row], stage.palette);
-    let Some(source) = source_for(stage, sizes[0], sizes[sizes.len() - 1]) else { return Ok(()) };
-    let films = expose(&source, palette, sizes[0]);
+    let errors = *least_error..sizes[sizes.len() - 1].error();
+    let Some(source) = source_for(stage, sizes[0], errors) else { return Ok(()) };
+    let views = views_of(&source, sizes[0]);
+    let films = expose(&source, palette, &views, sizes[0]);
     let could_show_more = |&finer: &usize| {
         !stage.fits(0.0, SIZES[finer][0].samples.pow(2) / MOST_SAMPLES_PER_TRIANGLE)
     };
     let mut finer = row.checked_sub(1).filter(|_| row <= FIRST_ROW).filter(could_show_more);
     for &size in sizes {
-        let sides = shots(&source, &films, size);
+        let sides = std::cell::LazyCell::new(|| shots(&source, &films, size));
         for _ in 0..MOST_ROUNDS {
             progress.advance(0)?;
+            if !stage.replaces_within(*least_error..size.error()) {
+                finer = None;
+                break;
+            }
             let leniency = finer.map(|_| if row == FIRST_ROW { 1.0 } else { FAR_FROM_RIGHT });
             match (examine(stage, &sides, size, *least_error, leniency), finer.take()) {
                 (Finding::FarOff, Some(finer)) => mend(stage, finer, least_error, progress)?,
@@ -120,23 +127,29 @@ fn mend(
     Ok(())
 }
 
-/// What stands for the source at some sizes. `None` if they replace nothing, or have too much to draw.
-fn source_for(stage: &Stage, finest: Size, coarsest: Size) -> Option<Cut> {
+/// What stands for the source at some sizes. `None` if they replace nothing new, or have too much to draw.
+fn source_for(stage: &Stage, finest: Size, errors: std::ops::Range<f32>) -> Option<Cut> {
     let is_small = stage.fits(0.0, finest.samples.pow(2));
     let error = if is_small { 0.0 } else { STAND_IN_ERROR * finest.error() };
-    (stage.fits(error, MOST_REVIEWED_TRIANGLES) && stage.replaces_anything(coarsest.error()))
+    (stage.fits(error, MOST_REVIEWED_TRIANGLES) && stage.replaces_within(errors))
         .then(|| stage.cut(error))
 }
 
-fn expose<'a>(source: &'a Cut, palette: &'a Palette, size: Size) -> Vec<Film<'a>> {
+fn views_of(source: &Cut, size: Size) -> Vec<View> {
     let from_side = |side: usize| {
-        let (view, spacing) = (View::from_side(side % SIDE_COUNT), 1.0 / size.samples as f32);
-        let view = if side < SIDE_COUNT { view } else { view.lit_from_across() };
-        let view = view.framing(view.outline(&source.model.positions), spacing, MARGIN);
-        Film::expose(&source.model, palette, view)
+        let (view, spacing) = (View::from_side(side), 1.0 / size.samples as f32);
+        view.framing(view.outline(&source.model.positions), spacing, MARGIN)
     };
-    let views = if size.samples == TWICE_LIT_SAMPLES { MOST_VIEWS } else { SIDE_COUNT };
-    (0..views).into_par_iter().map(from_side).collect()
+    (0..SIDE_COUNT).map(from_side).collect()
+}
+
+fn expose<'a>(cut: &'a Cut, palette: &'a Palette, views: &[View], size: Size) -> Vec<Film<'a>> {
+    let mut films: Vec<_> =
+        views.par_iter().map(|&view| Film::expose(&cut.model, palette, view)).collect();
+    if size.samples == TWICE_LIT_SAMPLES {
+        films.extend(Vec::from_iter(films.iter().map(Film::lit_from_across)));
+    }
+    films
 }
 
 fn shots<'a>(cut: &'a Cut, films: &'a [Film<'a>], size: Size) -> Vec<Shot<'a>> {
@@ -159,8 +172,8 @@ fn examine(
     far_off: Option<f32>,
 ) -> Finding {
     let cut = stage.cut(size.error());
-    let expose = |source: &Shot| Film::expose(&cut.model, stage.palette, source.film.view);
-    let films: Vec<Film> = sources.par_iter().map(expose).collect();
+    let views = Vec::from_iter(sources[..SIDE_COUNT].iter().map(|source| source.film.view));
+    let films = expose(&cut, stage.palette, &views, size);
     let sides = sources.par_iter().zip(shots(&cut, &films, size));
     let sides: Vec<_> = sides.map(|(source, shot)| Comparison::new(source, shot)).collect();
     let summaries: Vec<_> = sides.par_iter().map(Comparison::summary).collect();

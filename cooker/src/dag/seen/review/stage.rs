@@ -5,6 +5,7 @@ use crate::dag::seen::palette::Palette;
 use crate::dag::{Dag, ERROR_GROWTH};
 use crate::instances;
 use glam::{DAffine3, DVec3, Vec3A};
+use std::ops::Range;
 use vgeo_format::{Cluster, ROOT_ERROR};
 
 /// A mesh, and one of its groups.
@@ -123,8 +124,15 @@ impl<'a> Stage<'a> {
         sizes.try_fold(most, usize::checked_sub).is_some()
     }
 
-    pub fn replaces_anything(&self, error: f32) -> bool {
-        self.clusters(error).any(|(_, _, cluster)| cluster.finer_group.is_some())
+    /// Whether some group is replaced at the end of a range of errors, and not at its start.
+    pub fn replaces_within(&self, errors: Range<f32>) -> bool {
+        self.instances.iter().any(|instance| {
+            let mut groups = 0..self.dags[instance.mesh as usize].groups.len() as u32;
+            groups.any(|group| {
+                self.is_replaced(instance, group, errors.end)
+                    && !self.is_replaced(instance, group, errors.start)
+            })
+        })
     }
 
     pub fn cut(&self, error: f32) -> Cut {
