@@ -184,11 +184,12 @@ impl<'a> Jobs<'a> {
             format!("{}, but {cause}; {remedy}", shortage(needs.whole, budget))
         };
         let threads = needs.paged_threads(budget).min(self.threads.current_num_threads());
-        let threads = options::thread_pool(threads).map_err(|cause| cause.to_string())?;
-        let _pager = Pager::start(&self.cache.scratch_folder(), budget, needs.least_disk())
-            .map_err(explain)?;
+        let pool = options::thread_pool(threads).map_err(|cause| cause.to_string())?;
+        let _pager =
+            Pager::start(&self.cache.scratch_folder(), budget, needs.least_disk(), threads)
+                .map_err(explain)?;
         tracker.stop_if_paging_fails();
-        let made = threads.install(cook);
+        let made = pool.install(cook);
         made.map_err(|cause| Pager::check().err().map_or(cause, explain))
     }
 

@@ -7,6 +7,7 @@
 
 #![allow(unsafe_code)]
 
+use rayon::prelude::*;
 use rustix::fs::{FallocateFlags, fallocate};
 use std::alloc::Layout;
 use std::collections::BTreeMap;
@@ -14,11 +15,13 @@ use std::io;
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 const RANGE_BYTES: usize = 1 << 42;
 const SLAB_BYTES: usize = 16 << 20;
+/// What one call releases. It divides the range.
+const RELEASED_BYTES: usize = 8 << 20;
 /// A larger block would waste too much of a slab's end.
 const MOST_SMALL_BYTES: usize = SLAB_BYTES / 16;
 /// Addresses that are kept from others, and take no memory.
@@ -26,6 +29,8 @@ const SET_ASIDE: i32 = libc::MAP_PRIVATE | libc::MAP_ANON | libc::MAP_NORESERVE;
 
 /// A multiple of [`SLAB_BYTES`]; null until the first [`open`], and never given back.
 static RANGE: AtomicPtr<u8> = AtomicPtr::new(null_mut());
+/// No file has lain past this offset. It has no lock, which making or removing a large file holds for long.
+static REACHED: AtomicUsize = AtomicUsize::new(0);
 static FILES: Mutex<Files> =
     Mutex::new(Files { folder: None, failure: None, mapped: BTreeMap::new(), slab: None });
 
@@ -123,11 +128,16 @@ pub unsafe fn free(block: *mut u8) {
     files().leave((block.addr() - address(0).addr()) / SLAB_BYTES * SLAB_BYTES);
 }
 
-/// Takes all pages out of the process's memory. The files keep what was written to them.
+/// Takes all pages out of the process's memory, on the current rayon pool. The files keep what was
+/// written to them.
 pub fn release_pages() {
-    let end = files().mapped.last_key_value().map_or(0, |(offset, file)| offset + file.bytes);
-    // SAFETY: the range holds only shared maps of files, whose pages come back with the same bytes.
-    unsafe { libc::madvise(address(0).cast(), end, libc::MADV_DONTNEED) };
+    (0..REACHED.load(Relaxed).div_ceil(RELEASED_BYTES)).into_par_iter().with_max_len(1).for_each(
+        |piece| {
+            let start = address(piece * RELEASED_BYTES);
+            // SAFETY: the range holds only shared maps of files, whose pages come back with the same bytes.
+            unsafe { libc::madvise(start.cast(), RELEASED_BYTES, libc::MADV_DONTNEED) };
+        },
+    );
 }
 
 impl Files {
@@ -144,6 +154,7 @@ impl Files {
             (self.folder, self.failure) = (None, Some(cause));
             return None;
         }
+        REACHED.fetch_max(offset + bytes, Relaxed);
         self.mapped.insert(offset, Mapped { bytes, users: 1 });
         Some(offset)
     }

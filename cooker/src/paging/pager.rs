@@ -32,7 +32,7 @@ pub(crate) fn stays_resident(bytes: usize) -> bool {
 }
 
 /// Waits while pages are being released. A pass that only glances at each cluster must call this,
-/// since all threads together bring pages in faster than one can send them out.
+/// since each glance brings many pages in.
 #[inline]
 pub(crate) fn keep_pace() {
     if RELEASE.0.load(Relaxed) {
@@ -58,8 +58,14 @@ pub(crate) struct Pager {
 }
 
 impl Pager {
-    /// `least_disk` is what the files will take for certain.
-    pub fn start(folder: &Path, budget: u64, least_disk: u64) -> Result<Self, PagingError> {
+    /// `least_disk` is what the files will take for certain. A thread brings pages in about as fast as
+    /// one sends them out, so as many release them as the cook has `threads`.
+    pub fn start(
+        folder: &Path,
+        budget: u64,
+        least_disk: u64,
+        threads: usize,
+    ) -> Result<Self, PagingError> {
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         let mut pager = Self { watcher: None, _turn };
         backing::open(folder).map_err(|_| PagingError::Unavailable)?;
@@ -77,7 +83,10 @@ impl Pager {
             return Err(PagingError::Room(least_disk, free));
         }
         let (stop, stopped) = mpsc::channel();
-        let watcher = std::thread::Builder::new().spawn(move || _ = watch(budget as f64, &stopped));
+        let releasers = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let releasers = releasers.map_err(|_| PagingError::Unavailable)?;
+        let watch = move || _ = releasers.install(move || watch(budget as f64, &stopped));
+        let watcher = std::thread::Builder::new().spawn(watch);
         pager.watcher = Some((stop, watcher.map_err(|_| PagingError::Unavailable)?));
         Ok(pager)
     }
