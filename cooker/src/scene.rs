@@ -52,6 +52,10 @@ pub struct Mesh {
 }
 
 impl Mesh {
+    /// The most triangles that a mesh may have. Its corners are numbered in 32 bits, with room for
+    /// those that cleaning adds.
+    pub const MAX_TRIANGLES: usize = 1 << 30;
+
     /// The material of one triangle.
     pub fn material_of(&self, triangle: usize) -> u32 {
         self.materials.get(triangle).or(self.materials.first()).copied().unwrap_or(0)

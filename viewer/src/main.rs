@@ -22,6 +22,10 @@ use vgeo_cook::batch::Console;
 
 use crate::cli::Arguments;
 
+/// With it, a source that does not fit in memory is cooked through temporary files.
+#[global_allocator]
+static ALLOCATOR: vgeo_cook::PagingAllocator = vgeo_cook::PagingAllocator;
+
 fn main() -> ExitCode {
     // Outside a desktop session, Mesa's device-select layer prints errors as it looks for Wayland.
     if std::env::var_os("XDG_RUNTIME_DIR").is_none() {

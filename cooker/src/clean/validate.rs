@@ -6,8 +6,6 @@ use crate::build_error::BuildError;
 use rayon::prelude::*;
 use std::ops::RangeInclusive;
 
-/// A corner is addressed by 32 bits.
-const MAX_TRIANGLES: usize = 1 << 30;
 /// Squared areas of a mesh this large still fit the lattice's `f32` step.
 const MAX_COORDINATE: f32 = 1e30;
 /// The runtime squares distances in `f32`, from a camera that may be far off or very near.
@@ -53,9 +51,10 @@ pub(super) fn sizes(meshes: &[Mesh], sizes: &[(f64, f64)]) -> Result<(), BuildEr
 
 fn fault(mesh: &Mesh, materials: usize) -> Option<String> {
     let (vertices, triangles) = (mesh.positions.len(), mesh.triangles.len());
-    if triangles > MAX_TRIANGLES || vertices > 3 * MAX_TRIANGLES {
+    if triangles.max(vertices.div_ceil(3)) > Mesh::MAX_TRIANGLES {
         return Some(format!(
-            "it has more than the {MAX_TRIANGLES} triangles that a mesh may have"
+            "it has more than the {} triangles that a mesh may have",
+            Mesh::MAX_TRIANGLES
         ));
     }
     let per_triangle = if mesh.materials.len() == 1 { 0 } else { mesh.materials.len() };

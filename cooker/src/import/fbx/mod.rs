@@ -14,7 +14,7 @@ use ufbx::{ElementType, ErrorType};
 use super::draft::{Draft, Job};
 use super::error::{ImportError, Result};
 use super::estimate::Outline;
-use super::limits::{self, MAX_DEPTH, MAX_NODES, MAX_TRIANGLES};
+use super::limits::{self, MAX_DEPTH, MAX_NODES};
 use super::source::Source;
 use super::text;
 use crate::{ImageData, Node, Stage, WarningCode};
@@ -34,11 +34,7 @@ pub fn read(source: Source, job: &Job) -> Result<Draft> {
         error => error,
     })?;
     drop(source);
-    limits::check(
-        "triangles",
-        scene.meshes.iter().map(|mesh| mesh.num_triangles).sum(),
-        MAX_TRIANGLES,
-    )?;
+    limits::check_meshes(scene.meshes.iter().map(|mesh| mesh.num_triangles).collect())?;
     limits::check("nodes", scene.nodes.len(), MAX_NODES)?;
     job.monitor.progress(Stage::Import, 0.5);
     warn_of_losses(&scene, job);

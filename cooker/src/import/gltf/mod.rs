@@ -23,7 +23,7 @@ use super::draft::{Draft, Job};
 use super::error::{ImportError, Result};
 use super::estimate::Outline;
 use super::files::Files;
-use super::limits::{self, MAX_NODES, MAX_TRIANGLES};
+use super::limits::{self, MAX_NODES};
 use super::source::Source;
 use super::text;
 use crate::{Mesh, Stage, WarningCode};
@@ -50,10 +50,8 @@ pub fn read(source: Source, job: &Job, files: &mut Files) -> Result<Draft> {
     if triangles == 0 && primitives.any(json::Primitive::is_points_or_lines) {
         return Err(ImportError::NoTriangles("it holds only lines or a point cloud".into()));
     }
-    if triangles > MAX_TRIANGLES {
-        check_accessors(&buffers, &meshes)?;
-    }
-    limits::check("triangles", triangles, MAX_TRIANGLES)?;
+    limits::check_meshes(meshes.iter().map(|&mesh| triangle_count(&document, &[mesh])).collect())
+        .or_else(|too_many| check_accessors(&buffers, &meshes).and(Err(too_many)))?;
 
     let uv_sets = materials::read(&buffers, &mut draft, job, files)?;
     let done = AtomicUsize::new(0);
