@@ -17,23 +17,31 @@ use glam::{DAffine3, Vec3};
 use std::path::{Path, PathBuf};
 use vgeo_cook::{Scene, Settings, import};
 
+#[global_allocator]
+static ALLOCATOR: vgeo_cook::PagingAllocator = vgeo_cook::PagingAllocator;
+
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 #[derive(Parser)]
 struct Args {
     measure: Measure,
-    /// Model files.
+    /// Model files, or for `speed` folders of them.
     #[arg(required = true)]
     sources: Vec<PathBuf>,
     /// Leaves clusterlod out of `speed`.
     #[arg(long)]
     no_peer: bool,
+    /// The budget of the cook in `speed`.
+    #[arg(long, value_name = "MIB")]
+    memory: Option<u64>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Measure {
-    /// Wall time, peak memory and size. RAYON_NUM_THREADS sets the cooker's threads.
+    /// Time, peak memory and size. RAYON_NUM_THREADS sets the cooker's threads.
     Speed,
+    /// The time and peak memory of reading a source's geometry.
+    Import,
     /// Distances from the source, use of budgets, and triangles a pixel.
     Fidelity,
     /// The silhouettes of cuts against the source's.
@@ -44,18 +52,24 @@ enum Measure {
     /// The same for clusterlod.
     #[value(hide = true)]
     PeerAlone,
+    #[value(hide = true)]
+    ImportAlone,
 }
 
 fn main() -> Result<()> {
-    let Args { measure, sources, no_peer } = Args::parse();
+    let Args { measure, sources, no_peer, memory } = Args::parse();
     match measure {
-        Measure::Speed => sources.iter().try_for_each(|source| speed::compare(source, !no_peer)),
+        Measure::Speed => {
+            sources.iter().try_for_each(|source| speed::compare(source, memory, !no_peer))
+        }
+        Measure::Import => sources.iter().try_for_each(|source| speed::import(source)),
         Measure::Fidelity => fidelity::compare_distances(&sources),
         Measure::Coverage => {
             sources.iter().try_for_each(|source| fidelity::compare_coverage(source))
         }
-        Measure::CookAlone => speed::cook_alone(&sources[0]),
-        Measure::PeerAlone => speed::peer_alone(&sources[0]),
+        Measure::CookAlone => speed::cook_alone(&sources[0], &sources[1], memory),
+        Measure::PeerAlone => speed::peer_alone(&sources),
+        Measure::ImportAlone => speed::import_alone(&sources[0]),
     }
 }
 

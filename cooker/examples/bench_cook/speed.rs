@@ -1,85 +1,126 @@
-//! Wall time and peak memory, each builder in a process of its own.
+//! Time and peak memory, each program in a process of its own.
 
 use crate::peer::Peer;
-use crate::{Result, flatten, load};
-use std::io::BufWriter;
-use std::path::Path;
+use crate::{Result, load};
+use serde::{Deserialize, Serialize};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
-use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
-use vgeo_cook::Settings;
-use vgeo_cook::format::{PageId, Reader};
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
+use vgeo_cook::batch;
+use vgeo_cook::format::{Manifest, Reader};
 
-/// The memory that a cook may take whatever its size.
-const FIXED_BYTES: f64 = (100 << 20) as f64;
+/// What a child process prints.
+#[derive(Serialize, Deserialize)]
+struct Times {
+    wall: f64,
+    processor: f64,
+}
 
-pub fn compare(source: &Path, with_peer: bool) -> Result<()> {
-    let (cook, cook_bytes) = run_alone("cook-alone", source)?;
-    let [seconds, triangles, disk, pool] = cook[..] else {
-        return Err("the cook printed no figures".into());
-    };
+/// `memory` is a budget in MiB, and `with_peer` has clusterlod build the same meshes.
+pub fn compare(source: &Path, memory: Option<u64>, with_peer: bool) -> Result<()> {
+    // Not the system's temporary folder, which may be in memory.
+    let cache = tempfile::tempdir_in(std::env::current_exe()?.with_file_name(""))?;
+    let budget = memory.map(|mebibytes| format!("--memory={mebibytes}"));
+    let arguments = [source.as_os_str(), cache.path().as_os_str()];
+    let (cook, peak) =
+        run_alone("cook-alone", arguments.into_iter().chain(budget.iter().map(OsStr::new)))?;
+
+    let (mut models, mut triangles, mut bytes, mut hashes) = (Vec::new(), 0.0, 0.0, Vec::new());
+    for (name, entry) in Manifest::load(cache.path())?.assets {
+        let file = cache.path().join(entry.file);
+        let reader = Reader::open(&file)?;
+        triangles += reader.tables().source_triangles() as f64;
+        bytes += file.metadata()?.len() as f64;
+        hashes.extend(reader.content_hash().0);
+        models.push(if source.is_dir() { source.join(name) } else { source.into() });
+    }
     println!("{}: {triangles} triangles", source.display());
     println!(
-        "  vgeo, {} threads, import and writing included: {seconds:.2} s, {:.2} us a triangle",
+        "  vgeo, {} threads: {:.2} s, {:.2} processor s, {:.1} us a triangle, peak {peak} MiB",
         rayon::current_num_threads(),
-        seconds / triangles * 1e6
+        cook.wall,
+        cook.processor,
+        cook.processor / triangles * 1e6
     );
-    println!(
-        "  peak memory {:.0} MiB: {:.0} bytes a triangle above 100 MiB",
-        cook_bytes / f64::from(1 << 20),
-        (cook_bytes - FIXED_BYTES).max(0.0) / triangles
-    );
-    println!(
-        "  {:.2} bytes a triangle on disk, {:.2} in the pool",
-        disk / triangles,
-        pool / triangles
-    );
-    if !with_peer {
-        return Ok(());
+    println!("  {:.2} bytes a triangle, hash {:.8}", bytes / triangles, blake3::hash(&hashes));
+    if with_peer {
+        let (peer, peak) = run_alone("peer-alone", models.iter().map(|it| it.as_os_str()))?;
+        println!(
+            "  clusterlod, 1 thread, building alone: {:.2} processor s, peak {peak} MiB; vgeo takes {:.2} times that time",
+            peer.processor,
+            cook.processor / peer.processor
+        );
     }
-    let (peer, peer_bytes) = run_alone("peer-alone", source)?;
+    Ok(())
+}
+
+pub fn import(source: &Path) -> Result<()> {
+    let (times, peak) = run_alone("import-alone", [source.as_os_str()].into_iter())?;
+    let megabytes = source.metadata()?.len() as f64 / 1e6;
     println!(
-        "  clusterlod, 1 thread, building alone: {:.2} s, peak memory {:.0} MiB; vgeo takes {:.2} of its time",
-        peer[0],
-        peer_bytes / f64::from(1 << 20),
-        seconds / peer[0]
+        "{}: {megabytes:.1} MB in {:.2} s, {:.0} MB a processor s, peak {peak} MiB",
+        source.display(),
+        times.wall,
+        megabytes / times.processor
     );
     Ok(())
 }
 
-/// The numbers that the child prints, and its peak resident memory, sampled every 5 ms.
-fn run_alone(measure: &str, source: &Path) -> Result<(Vec<f64>, f64)> {
+/// The times that a child prints, and its peak resident memory in MiB, sampled every millisecond.
+fn run_alone<'a>(
+    measure: &str,
+    arguments: impl Iterator<Item = &'a OsStr>,
+) -> Result<(Times, u64)> {
     let mut command = Command::new(std::env::current_exe()?);
-    let mut child = command.arg(measure).arg(source).stdout(Stdio::piped()).spawn()?;
-    let (mut system, pid, mut peak) = (System::new()?, Pid::from_u32(child.id()), 0);
+    let mut child = command.arg(measure).args(arguments).stdout(Stdio::piped()).spawn()?;
+    let (mut system, mut peak) = (System::new()?, 0);
     while child.try_wait()?.is_none() {
-        let memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, memory);
-        peak = peak.max(system.process(pid).map_or(0, |process| process.memory()));
-        std::thread::sleep(Duration::from_millis(5));
+        peak = peak.max(read(&mut system, child.id(), Process::memory));
+        std::thread::sleep(Duration::from_millis(1));
     }
-    Ok((serde_json::from_slice(&child.wait_with_output()?.stdout)?, peak as f64))
+    Ok((serde_json::from_slice(&child.wait_with_output()?.stdout)?, peak >> 20))
 }
 
-pub fn cook_alone(source: &Path) -> Result<()> {
-    let file = tempfile::NamedTempFile::new()?;
-    let start = Instant::now();
-    let cooked =
-        vgeo_cook::cook(load(source)?, &Settings::default(), &(), BufWriter::new(file.as_file()))?;
-    let seconds = start.elapsed().as_secs_f64();
-    let reader = Reader::open(file.path())?;
-    let mut pool = 0;
-    for page in 0..reader.tables().pages.len() as u32 {
-        pool += reader.read_page(PageId(page))?.bytes().len();
-    }
-    println!("[{seconds}, {}, {}, {pool}]", cooked.source_triangles, cooked.bytes);
+fn read(system: &mut System, process: u32, figure: fn(&Process) -> u64) -> u64 {
+    let (pid, kind) = (Pid::from_u32(process), ProcessRefreshKind::nothing().without_tasks());
+    let kind = kind.with_memory().with_cpu();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, kind);
+    system.process(pid).map_or(0, figure)
+}
+
+fn print_times(work: impl FnOnce() -> Result<()>) -> Result<()> {
+    let mut system = System::new()?;
+    let mut used = || read(&mut system, std::process::id(), Process::accumulated_cpu_time);
+    let (start, before) = (Instant::now(), used());
+    work()?;
+    let (wall, processor) = (start.elapsed().as_secs_f64(), (used() - before) as f64 / 1e3);
+    println!("{}", serde_json::to_string(&Times { wall, processor })?);
     Ok(())
 }
 
-pub fn peer_alone(source: &Path) -> Result<()> {
-    let (positions, triangles) = flatten(&load(source)?);
-    let start = Instant::now();
-    let _peer = Peer::build(positions, &triangles);
-    println!("[{}]", start.elapsed().as_secs_f64());
-    Ok(())
+/// All that `vgeo-cook build` does.
+pub fn cook_alone(source: &Path, cache: &Path, memory: Option<u64>) -> Result<()> {
+    let (inputs, memory) = (vec![source.into()], memory.map(|mebibytes| mebibytes << 20));
+    let options = batch::Options { inputs, output: cache.into(), memory, ..Default::default() };
+    print_times(|| match batch::build(&options, &())?.failures().next() {
+        Some(failure) => Err(format!("{}: {}", failure.source, failure.message).into()),
+        None => Ok(()),
+    })
+}
+
+pub fn import_alone(source: &Path) -> Result<()> {
+    print_times(|| load(source).map(drop))
+}
+
+/// Each mesh once, however many instances it has, as in a cook.
+pub fn peer_alone(models: &[PathBuf]) -> Result<()> {
+    let scenes: Vec<_> = models.iter().map(|model| load(model)).collect::<Result<_>>()?;
+    let meshes = scenes.into_iter().flat_map(|scene| scene.meshes);
+    print_times(|| {
+        let shown = meshes.filter(|mesh| !mesh.triangles.is_empty());
+        shown.for_each(|mesh| drop(Peer::build(mesh.positions, &mesh.triangles)));
+        Ok(())
+    })
 }
