@@ -22,6 +22,9 @@ const BYTES_PER_SHOWN_TRIANGLE: u64 = 350;
 /// Its pictures are finer for an asset of more triangles, up to a limit.
 const PICTURE_BYTES_PER_TRIANGLE: u64 = 2000;
 const MAX_PICTURE_BYTES: u64 = 80 << 20;
+/// Baking stand-ins comes after it. It surveys up to 70 points for each triangle that they replace.
+const SURVEY_BYTES_PER_TRIANGLE: u64 = 9000;
+const MAX_SURVEY_BYTES: u64 = 130 << 20;
 /// What even the smallest cook takes.
 const BYTES_PER_ASSET: u64 = 1 << 20;
 
@@ -84,13 +87,17 @@ impl Needs {
     }
 }
 
-/// The pictures of the whole asset, and the two cuts that they show.
+/// The pictures of the whole asset, and the two cuts that they show. Several parts may be baked too.
 fn for_review(source: &import::Estimate) -> u64 {
     let repeats = (source.nodes / source.meshes.max(1)).saturating_sub(1);
     let repeated = source.triangles.saturating_mul(repeats);
     let shown = source.triangles.min(USUAL_CUT_TRIANGLES).saturating_add(repeated);
     let shown = shown.min(MOST_REVIEWED_TRIANGLES as u64);
-    shown * BYTES_PER_SHOWN_TRIANGLE + (shown * PICTURE_BYTES_PER_TRIANGLE).min(MAX_PICTURE_BYTES)
+    let pictures = match source.nodes {
+        ..=1 => (shown * PICTURE_BYTES_PER_TRIANGLE).min(MAX_PICTURE_BYTES),
+        _ => (shown * SURVEY_BYTES_PER_TRIANGLE).min(MAX_SURVEY_BYTES),
+    };
+    shown * BYTES_PER_SHOWN_TRIANGLE + pictures
 }
 
 /// Files and cooked tiles are all held at once; decoded images are not.

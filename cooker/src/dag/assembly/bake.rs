@@ -69,19 +69,22 @@ impl Workshop<'_> {
                 }
                 Some(_) => !bundle.stand_ins.is_empty(),
             };
-            let pixel = bundle.diagonal() / size.pixels;
-            let triangles = Content::of(self, bundle, pixel).triangles() as f32;
+            if is_needless {
+                continue;
+            }
+            let drawn = Content::of(self, bundle, bundle.diagonal() / size.pixels);
+            let triangles = drawn.triangles() as f32;
             let covered = coverage * size.pixels.powi(2) as f32;
             let is_dear = triangles > size.most_per_pixel * covered + FEW_TRIANGLES;
             let is_last = size.pixels < FEW_PIXELS;
-            if is_needless || !(is_dear || (index + 1 == sizes.len() && scene.is_none())) {
+            if !(is_dear || (index + 1 == sizes.len() && scene.is_none())) {
                 continue;
             }
             let most =
                 MOST_TRIANGLES[usize::from(scene.is_some())].min((MOST_KEPT * triangles) as usize);
             let goal = if is_last { Goal::Last } else { Goal::Right(most) };
             let finer = bundle.stand_ins.last().map_or(0.0, |finer| finer.record.lod_error);
-            let stand_in = self.bake_one(bundle, size, goal, scene)?;
+            let stand_in = self.bake_one(bundle, &drawn, size, goal, scene)?;
             if let Some(stand_in) = stand_in.filter(|new| new.record.lod_error > finer) {
                 bundle.stand_ins.push(stand_in);
                 if is_last {
@@ -100,9 +103,11 @@ impl Workshop<'_> {
         self.subject(&model, bundle, size).coverage() / size.pixels.powi(2) as f32
     }
 
+    /// `drawn` is what the stand-in would replace.
     fn bake_one(
         &self,
         bundle: &Bundle,
+        drawn: &Content,
         size: Size,
         goal: Goal,
         scene: Option<[DVec3; 2]>,
@@ -113,7 +118,6 @@ impl Workshop<'_> {
             size.pixels >= FEW_PIXELS && flags & MaterialRecord::BLENDED != 0
         };
         // What shows through glass cannot be painted on it, so it keeps its own triangles.
-        let drawn = Content::of(self, bundle, pixel);
         let glass = || drawn.clusters().filter(|(cluster, _)| is_glass(cluster));
         let goal = match goal {
             Goal::Right(most) => {

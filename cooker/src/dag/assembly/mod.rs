@@ -114,7 +114,7 @@ impl Workshop<'_> {
             self.bake(&mut bundle, scene)?;
         }
         let needs_one = if scene.is_none() { bundle.part_count() > 1 } else { !may_bake };
-        if needs_one && bundle.stand_ins.is_empty() {
+        if needs_one && !is_sealed && bundle.stand_ins.is_empty() {
             bundle.stand_ins.extend(self.merge(&bundle, scene.is_none())?);
         }
         Ok(bundle)

@@ -34,11 +34,6 @@ impl<'a> Jury<'a> {
         Self { subject, leniency, sides: (0..SIDE_COUNT).into_par_iter().map(from_side).collect() }
     }
 
-    /// The pixels that the source covers, from a usual side.
-    pub fn coverage(&self) -> f32 {
-        self.sides.iter().map(|side| side.1.sum().w).sum::<f32>() / SIDE_COUNT as f32
-    }
-
     /// The worst of a model's measures, each over its limit.
     pub fn fault(&self, model: &Model) -> f32 {
         let Subject { palette, block, .. } = self.subject;

@@ -11,15 +11,19 @@ mod jury;
 mod paint;
 mod refine;
 mod skin;
+mod spots;
 mod survey;
 mod voxels;
 
+use super::film::Film;
 use super::model::Model;
 use super::palette::Palette;
+use super::view::{SIDE_COUNT, View};
 use crate::{Material, Mesh};
 use figure::Figure;
 use glam::Vec3A;
 use jury::Jury;
+use rayon::prelude::*;
 use refine::Refiner;
 use skin::Skin;
 use survey::Survey;
@@ -44,6 +48,10 @@ const GRAINS: [Grain; 3] = [
 ];
 /// A finer grain divides a figure's fault by no more than this.
 const GAIN_OF_A_GRAIN: f32 = 1.9;
+/// The last three quarters of refining usually divide the fault by this. They are left out where even
+/// then it would be above the second figure: only a finer grain can help there.
+const LATE_GAIN: f32 = 1.25;
+const HOPELESS: f32 = 1.6;
 /// A sketch within this share of the limits is not refined.
 const PLAINLY_RIGHT: f32 = 0.4;
 
@@ -88,22 +96,31 @@ pub(in crate::dag) enum Goal {
 impl Subject<'_> {
     /// The pixels that it covers, from a usual side.
     pub fn coverage(self) -> f32 {
-        Jury::new(self).coverage()
+        let covered = |side: usize| {
+            let view = self.framed(View::from_side(side));
+            Film::expose(self.model, self.palette, view).samples().count()
+        };
+        let samples: usize = (0..SIDE_COUNT).into_par_iter().map(covered).sum();
+        samples as f32 / self.block.pow(2) as f32 / SIDE_COUNT as f32
     }
 
     /// `None` if nothing of it shows, or if the goal is out of reach.
     pub fn bake(self, goal: Goal) -> Option<Mesh> {
-        let (survey, jury) = (Survey::new(self), Jury::new(self));
+        let (survey, mut jury) = (Survey::new(self), None);
         let mut refiner = None;
         for (index, grain) in GRAINS.into_iter().enumerate() {
-            let mut figure = self.sketch(&survey, grain, goal);
-            if matches!(goal, Goal::Right(most) if figure.triangles.len() > most) {
-                break;
-            }
+            let mut figure = self.sketch(&survey, grain, goal)?;
+            let jury = jury.get_or_insert_with(|| Jury::new(self));
             let mut fault = jury.fault(&figure.model(self.palette));
             if fault > PLAINLY_RIGHT {
-                refiner.get_or_insert_with(|| Refiner::new(self)).refine(&mut figure);
-                fault = jury.fault(&figure.model(self.palette));
+                let mut forecast = None;
+                refiner.get_or_insert_with(|| Refiner::new(self)).refine(&mut figure, |model| {
+                    if !matches!(goal, Goal::Last) {
+                        forecast = Some(jury.fault(model) / LATE_GAIN).filter(|&it| it > HOPELESS);
+                    }
+                    forecast.is_some()
+                });
+                fault = forecast.unwrap_or_else(|| jury.fault(&figure.model(self.palette)));
             }
             if fault <= 1.0 || matches!(goal, Goal::Last) {
                 return figure.into_mesh();
@@ -115,14 +132,18 @@ impl Subject<'_> {
         None
     }
 
-    fn sketch(self, survey: &Survey, grain: Grain, goal: Goal) -> Figure {
+    /// `None` if it has too many triangles.
+    fn sketch(self, survey: &Survey, grain: Grain, goal: Goal) -> Option<Figure> {
         let voxels = Voxels::new(survey, self.extent, grain.voxel);
         let skin_material = self.material + u32::from(matches!(goal, Goal::Last));
         let mut figure = Skin::around(&voxels).simplified(grain.error, skin_material);
         let bare = fit::lay_skin(&mut figure, &voxels, self);
         let flecks = flecks::add(&mut figure, bare, grain.flecks, survey, self.material + 1);
+        if matches!(goal, Goal::Right(most) if figure.triangles.len() > most) {
+            return None;
+        }
         fit::size_flecks(&mut figure, &flecks, survey, self.palette);
         fit::paint(&mut figure, survey, self);
-        figure
+        Some(figure)
     }
 }

@@ -5,18 +5,24 @@
 
 use super::Subject;
 use super::figure::Figure;
+use super::spots::Spots;
 use crate::dag::seen::film::Film;
 use crate::dag::seen::model::Model;
 use crate::dag::seen::palette::gamma;
-use crate::dag::seen::picture::Picture;
 use crate::dag::seen::view::{BETWEEN_COUNT, View};
+use crate::dag::vectors::with_wide_instructions;
 use glam::{Vec3, Vec3A, Vec4, Vec4Swizzles};
 use rayon::prelude::*;
 
 /// Enough that the figure cannot suit these alone.
 const SIDES: usize = 4 * BETWEEN_COUNT;
+/// With more triangles for each sample, drawing the source would take longer than all the steps. So it
+/// is drawn from half the sides.
+const DENSE_SOURCE: usize = 8;
 const SIDES_A_STEP: usize = 4;
 const STEPS: usize = 70;
+/// These bring most of the gain.
+const TRIAL_STEPS: usize = 16;
 /// The first step of a point in pixels, of a colour as a display shows it, of a normal and of gloss.
 const STRIDES: [f32; 4] = [0.12, 0.02, 0.06, 0.02];
 /// A slope below this moves things less than a stride, so what is right stays still.
@@ -55,18 +61,26 @@ impl<'a> Refiner<'a> {
                 pixels: (0..picture.pixels.len()).map(pixel).collect(),
             }
         };
-        Self { subject, targets: (0..SIDES).into_par_iter().map(target).collect() }
+        let samples: usize = subject.framed(View::between_sides(0)).size.iter().product();
+        let is_dense = subject.model.triangles.len() > DENSE_SOURCE * samples;
+        let sides = if is_dense { SIDES / 2 } else { SIDES };
+        Self { subject, targets: (0..sides).into_par_iter().map(target).collect() }
     }
 
-    pub fn refine(&self, figure: &mut Figure) {
+    /// It stops early if the figure, once most of its gain is made, `is_hopeless`.
+    pub fn refine(&self, figure: &mut Figure, mut is_hopeless: impl FnMut(&Model) -> bool) {
         let (points, corners) = (figure.positions.len(), figure.corners.len());
         // The means of each slope, and of its square.
         let mut means = vec![(Vec3A::ZERO, 0.0); points + 3 * corners];
         let mut fading = [1.0f32; 2];
         for step in 0..STEPS {
             let model = figure.model(self.subject.palette);
+            if step == TRIAL_STEPS && is_hopeless(&model) {
+                return;
+            }
             // A stride that shares no factor with their number spreads a step's sides all round.
-            let side = |side: usize| &self.targets[(step * SIDES_A_STEP + side) * 27 % SIDES];
+            let side =
+                |side: usize| &self.targets[(step * SIDES_A_STEP + side) * 27 % self.targets.len()];
             let slopes: Vec<_> =
                 (0..SIDES_A_STEP).into_par_iter().map(|it| self.slopes(&model, side(it))).collect();
             fading = [0.8 * fading[0], 0.97 * fading[1]];
@@ -99,61 +113,95 @@ impl<'a> Refiner<'a> {
 
     /// How the error grows with each point, then with each corner's colour, normal and gloss in turn.
     fn slopes(&self, model: &Model, target: &Target) -> Vec<Vec3A> {
-        let (Subject { palette, block, .. }, view) = (self.subject, target.view);
-        let (film, width) = (Film::expose(model, palette, view), view.size[0]);
-        let mut samples = Picture { width, pixels: vec![Vec4::ZERO; film.heights.len()] };
-        let shown = Vec::from_iter(film.samples().map(|(sample, triangle, place)| {
-            let look = film.look(triangle, place, 1.0);
-            let [light, by_color, by_roughness, by_metal] = film.light_and_slopes(&look);
-            samples.pixels[sample] = light.extend(1.0);
-            (sample, triangle, look, [by_color, by_roughness, by_metal])
-        }));
-
-        let picture = samples.reduced(block);
-        let whole = (picture.sum() - target.sum) / target.sum.max(Vec4::splat(1e-3));
-        let pull = |(own, [theirs, least, most]): (&Vec4, &[Vec4; 3])| {
-            let own = gamma(*own);
-            let error = own - own.clamp(*least, *most) + PLAIN_SHARE * (own - *theirs);
-            let per_light = (2.0 * own + 0.1).recip().with_w(COVERAGE_SHARE);
-            (error * per_light + WHOLE_SHARE * whole.clamp(-Vec4::ONE, Vec4::ONE))
-                / (block * block) as f32
-        };
-        let pulls = Vec::from_iter(picture.pixels.iter().zip(&target.pixels).map(pull));
-        let pull_at =
-            |sample: usize| pulls[sample / width / block * picture.width + sample % width / block];
+        let Subject { palette, block, .. } = self.subject;
+        let film = Film::expose(model, palette, target.view);
+        let (spots, share) = (Spots::of(&film, block), ((block * block) as f32).recip());
+        let mut pixels = vec![Vec4::ZERO; target.pixels.len()];
+        let mut lights = vec![Vec4::ZERO; spots.all.len()];
+        let mut shaded = Vec::with_capacity(spots.all.len());
+        with_wide_instructions(
+            #[inline(always)]
+            || {
+                for (spot, own) in spots.all.iter().zip(&mut lights).skip(1) {
+                    let look = film.look(spot.triangle, spot.middle(), spot.samples);
+                    let [light, by_color, by_roughness, by_metal] = film.light_and_slopes(&look);
+                    *own = light.extend(1.0);
+                    pixels[spot.pixel as usize] += *own * spot.samples * share;
+                    let turn = film.brighter_normal(&look).reject_from_normalized(look.normal);
+                    let by_paint = [by_color, look.color, by_roughness, by_metal];
+                    shaded.push((look.weights * spot.samples, turn * look.side, by_paint));
+                }
+            },
+        );
+        let pulls = target.pulls(&pixels, share);
+        let shifts = edge_slopes(&film, &spots, &lights, &pulls);
 
         let (points, corners) = (model.positions.len(), model.wedges.len());
         let mut slopes = vec![Vec3A::ZERO; points + 3 * corners];
-        let [right, up, _] = view.rows;
-        for (sample, triangle, look, [by_color, by_roughness, by_metal]) in shown {
-            let (own, pull, mut by_point) = (samples.pixels[sample], pull_at(sample), Vec3A::ZERO);
-            let (before, below) = (sample.wrapping_sub(1), sample.wrapping_sub(width));
-            for (next, towards) in
-                [(sample + 1, right), (before, -right), (sample + width, up), (below, -up)]
-            {
-                // The nearer of two samples owns the edge between them.
-                if film
-                    .heights
-                    .get(next)
-                    .is_some_and(|&theirs| (theirs, next) < (film.heights[sample], sample))
-                {
-                    by_point +=
-                        towards * (pull + pull_at(next)).dot(own - samples.pixels[next]) / 2.0;
-                }
-            }
-            let (pull, turn) = (Vec3A::from_vec4(pull), film.brighter_normal(&look));
+        let [right, up, _] = target.view.rows;
+        for ((spot, [by_right, by_up]), (weights, turn, by_paint)) in
+            spots.all.iter().zip(shifts).skip(1).zip(shaded)
+        {
+            let [by_color, color, by_roughness, by_metal] = by_paint;
+            let pull = Vec3A::from_vec4(pulls[spot.pixel as usize]);
             let by_gloss = Vec3A::new(pull.dot(by_roughness), pull.dot(by_metal), 0.0);
-            let by_normal =
-                turn.reject_from_normalized(look.normal) * pull.dot(look.color) * look.side;
-            for (corner, weight) in
-                model.triangles[triangle as usize].into_iter().zip(look.weights.to_array())
-            {
-                slopes[model.wedges[corner as usize].point as usize] += by_point * weight;
-                slopes[points + corner as usize] += pull * by_color * weight;
-                slopes[points + corners + corner as usize] += by_normal * weight;
-                slopes[points + 2 * corners + corner as usize] += by_gloss * weight;
+            let (by_color, by_normal) = (pull * by_color, turn * pull.dot(color));
+            for (k, &corner) in model.triangles[spot.triangle as usize].iter().enumerate() {
+                let corner = corner as usize;
+                slopes[model.wedges[corner].point as usize] += right * by_right[k] + up * by_up[k];
+                slopes[points + corner] += by_color * weights[k];
+                slopes[points + corners + corner] += by_normal * weights[k];
+                slopes[points + 2 * corners + corner] += by_gloss * weights[k];
             }
         }
         slopes
     }
+}
+
+impl Target {
+    /// For each pixel of a picture, how its error grows with a sample that has a `share` of it.
+    fn pulls(&self, pixels: &[Vec4], share: f32) -> Vec<Vec4> {
+        let whole = (pixels.iter().sum::<Vec4>() - self.sum) / self.sum.max(Vec4::splat(1e-3));
+        let whole = WHOLE_SHARE * whole.clamp(-Vec4::ONE, Vec4::ONE);
+        let pull = |(own, [theirs, least, most]): (&Vec4, &[Vec4; 3])| {
+            let own = gamma(*own);
+            let error = own - own.clamp(*least, *most) + PLAIN_SHARE * (own - *theirs);
+            let per_light = (2.0 * own + 0.1).recip().with_w(COVERAGE_SHARE);
+            (error * per_light + whole) * share
+        };
+        pixels.iter().zip(&self.pixels).map(pull).collect()
+    }
+}
+
+/// For each spot, how the error grows as each of its triangle's corners moves right, and up.
+fn edge_slopes(film: &Film, spots: &Spots, lights: &[Vec4], pulls: &[Vec4]) -> Vec<[Vec3A; 2]> {
+    let mut slopes = vec![[Vec3A::ZERO; 2]; spots.all.len()];
+    let (width, heights) = (film.view.size[0], &film.heights[..]);
+    for &(sample, place) in &spots.shown {
+        let sample = sample as usize;
+        // Only what has strayed through the margin lacks a neighbour.
+        if sample < width || sample + width >= heights.len() {
+            continue;
+        }
+        let [spot, pixel] = spots.by_sample[sample].map(|it| it as usize);
+        let (own, pull, height) = (lights[spot], pulls[pixel], heights[sample]);
+        // The nearer of two samples owns the edge between them.
+        let across = |next: usize, is_own: bool| {
+            let [spot, pixel] = spots.by_sample[next].map(|it| it as usize);
+            (pull + pulls[pixel]) * (own - lights[spot]) * f32::from(is_own)
+        };
+        let along = |step: usize| {
+            let (after, before) = (sample + step, sample - step);
+            let slope =
+                across(after, heights[after] < height) - across(before, heights[before] <= height);
+            slope.element_sum() / 2.0
+        };
+        let (right, up) = (along(1), along(width));
+        if right != 0.0 || up != 0.0 {
+            let (weights, _) = film.weights(spots.all[spot].triangle, place);
+            let [by_right, by_up] = &mut slopes[spot];
+            (*by_right, *by_up) = (*by_right + weights * right, *by_up + weights * up);
+        }
+    }
+    slopes
 }

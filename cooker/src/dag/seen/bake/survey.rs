@@ -9,6 +9,7 @@ use glam::{Vec3, Vec3A};
 use rayon::prelude::*;
 
 /// A point that one sample shows.
+#[derive(Clone, Copy, Default)]
 pub(super) struct Surfel {
     pub position: Vec3,
     /// The normal of its triangle, on the side that was seen.
@@ -49,39 +50,40 @@ impl Subject<'_> {
 
 impl Survey {
     pub fn new(subject: Subject) -> Self {
-        let shoot = |side: usize| shoot(subject, subject.framed(View::between_sides(side)));
-        let taken: Vec<_> = (0..BETWEEN_COUNT).into_par_iter().map(shoot).collect();
-        let mut survey = Self {
-            shots: Vec::new(),
-            surfels: Vec::with_capacity(taken.iter().map(|shot| shot.1.len()).sum()),
-            pixels_per_surfel: 1.0 / (BETWEEN_COUNT * subject.block.pow(2)) as f32,
+        let expose = |side: usize| {
+            let view = subject.framed(View::between_sides(side));
+            let film = Film::expose(subject.model, subject.palette, view);
+            (film.samples().count(), film)
         };
-        for (mut shot, surfels) in taken {
-            let own = shot.surfels.iter_mut().filter(|surfel| **surfel != NOTHING);
-            own.for_each(|surfel| *surfel += survey.surfels.len() as u32);
-            survey.surfels.extend(surfels);
-            survey.shots.push(shot);
+        let films: Vec<_> = (0..BETWEEN_COUNT).into_par_iter().map(expose).collect();
+        // Surfels are most of what baking holds, so each is made in its place.
+        let mut surfels = vec![Surfel::default(); films.iter().map(|it| it.0).sum()];
+        let (mut rest, mut first, mut lots) = (&mut surfels[..], 0, Vec::new());
+        for (count, film) in films {
+            lots.push((film, first, rest.split_off_mut(..count).unwrap_or_default()));
+            first += count as u32;
         }
-        survey
+        let shots = lots.into_par_iter().map(|(film, first, own)| shoot(subject, film, first, own));
+        let pixels_per_surfel = 1.0 / (BETWEEN_COUNT * subject.block.pow(2)) as f32;
+        Self { shots: shots.collect(), surfels, pixels_per_surfel }
     }
 }
 
-fn shoot(Subject { model, palette, material, .. }: Subject, view: View) -> (Shot, Vec<Surfel>) {
-    let (film, baked) = (Film::expose(model, palette, view), palette.finish(material));
-    let mut shot =
-        Shot { view, surfels: vec![NOTHING; film.heights.len()], heights: film.heights.clone() };
-    let mut surfels = Vec::new();
-    for (sample, triangle, place) in film.samples() {
+/// Fills in a film's surfels, which are the survey's from `first` on.
+fn shoot(subject: Subject, film: Film, first: u32, own: &mut [Surfel]) -> Shot {
+    let (model, view, baked) = (subject.model, film.view, subject.palette.finish(subject.material));
+    let mut surfels = vec![NOTHING; film.heights.len()];
+    for ((sample, triangle, place), (index, surfel)) in film.samples().zip((first..).zip(own)) {
         let [a, b, c] = model.corners(triangle).map(|wedge| model.positions[wedge.point as usize]);
         let facing = (b - a).cross(c - a).normalize_or(view.to_eye);
-        shot.surfels[sample] = surfels.len() as u32;
-        surfels.push(Surfel {
+        surfels[sample] = index;
+        *surfel = Surfel {
             position: view.unproject(place.extend(film.heights[sample]).into()).into(),
             facing: (facing * facing.dot(view.to_eye).signum()).into(),
             paint: Paint::of(&film.look(triangle, place, 1.0), baked),
-        });
+        };
     }
-    (shot, surfels)
+    Shot { view, surfels, heights: film.heights }
 }
 
 impl Shot {
