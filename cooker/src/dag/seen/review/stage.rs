@@ -1,5 +1,6 @@
 //! A scene's hierarchies, placed by its nodes, and the uniform cuts through them.
 
+use crate::dag::output::{have_at_most, placed_box};
 use crate::dag::seen::model::Model;
 use crate::dag::seen::palette::Palette;
 use crate::dag::{Dag, ERROR_GROWTH};
@@ -69,14 +70,11 @@ impl<'a> Stage<'a> {
         let (mut instances, mut copies) = (Vec::new(), vec![0; dags.len()]);
         let (mut min, mut max) = (DVec3::MAX, DVec3::MIN);
         for instance in shown {
-            let Some([low, high]) = boxes[instance.mesh] else { continue };
+            let Some(own) = boxes[instance.mesh] else { continue };
             let (mesh, dag) = (instance.mesh as u32, &dags[instance.mesh]);
-            let stage_from_lattice = instance.world_from_node
-                * DAffine3::from_translation(dag.origin)
-                * DAffine3::from_scale(DVec3::splat(dag.step.into()));
-            let center = stage_from_lattice.transform_point3((low + high) / 2.0);
-            let reach = stage_from_lattice.matrix3.abs() * (high - low) / 2.0;
-            (min, max) = (min.min(center - reach), max.max(center + reach));
+            let stage_from_lattice = dag.world_from_lattice(&instance.world_from_node);
+            let [low, high] = placed_box(own, &stage_from_lattice);
+            (min, max) = (min.min(low), max.max(high));
             instances.push(Instance {
                 mesh,
                 stage_from_lattice,
@@ -109,19 +107,15 @@ impl<'a> Stage<'a> {
     /// Each cluster of a cut, with its instance and its group.
     fn clusters(&self, error: f32) -> impl Iterator<Item = (u32, u32, &Cluster)> {
         self.instances.iter().zip(0..).flat_map(move |(instance, index)| {
-            let is_replaced = move |group: u32| self.is_replaced(instance, group, error);
-            let groups = self.dags[instance.mesh as usize].groups.iter().zip(0..);
-            groups.filter(move |&(_, id)| !is_replaced(id)).flat_map(move |(group, id)| {
-                let is_drawn = move |c: &&Cluster| c.finer_group.is_none_or(|f| is_replaced(f.0));
-                group.clusters.iter().filter(is_drawn).map(move |cluster| (index, id, cluster))
-            })
+            let cut =
+                self.dags[instance.mesh as usize].cut(move |own| own * instance.scale <= error);
+            cut.map(move |(group, cluster)| (index, group, cluster))
         })
     }
 
     /// Whether a cut has at most this many triangles. It stops counting there.
     pub fn fits(&self, error: f32, most: usize) -> bool {
-        let mut sizes = self.clusters(error).map(|(_, _, cluster)| cluster.triangles.len());
-        sizes.try_fold(most, usize::checked_sub).is_some()
+        have_at_most(self.clusters(error).map(|(_, _, cluster)| cluster), most)
     }
 
     /// Whether some group is replaced at the end of a range of errors, and not at its start.
