@@ -5,7 +5,7 @@ use std::io::{Cursor, Seek, Write};
 use vgeo_format::{ContentHash, StandIn, Tables, TextureSlot, Writer};
 
 /// Part of every cache key. It changes whenever the same source and settings may give other bytes.
-pub const BUILDER_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+13");
+pub const BUILDER_VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+14");
 
 /// A file's head comes first and is known last. Past this size, the rest waits in a temporary file.
 const SPOOLED_BYTES: usize = 64 << 20;

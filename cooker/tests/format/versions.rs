@@ -7,7 +7,7 @@ use vgeo_testdata::{Material, Model, Random, brick_wall, cuboid, plane, soup};
 
 /// The builder's version, and the hash of what it makes of [`sources`].
 const PINNED: (&str, &str) =
-    ("0.1.0+13", "31426239a59c5b0cae1f8326dc165b7940d6c2ef6c3cc0eb24163d4d742eb439");
+    ("0.1.0+14", "b8bc6e04b5ad0e25e43d54a20aced39cbb99df17a3cc7d2c8ac97a689b2868fc");
 
 /// A scan, loose pieces and a masked picture. None is made with sines, which differ between systems.
 fn sources() -> [(Format, Vec<u8>); 3] {

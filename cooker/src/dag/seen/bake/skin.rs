@@ -19,6 +19,8 @@ const PAINT_REACH: f32 = 0.6;
 const MOST_POINTS: usize = 48;
 /// How much a change of each of the attributes counts, beside one of shape.
 const WEIGHTS: [f32; 10] = [0.35, 0.35, 0.35, 0.1, 0.1, 0.2, 0.1, 0.04, 0.04, 0.04];
+/// With fewer, a thin slab loses whole corners: its rim has too little area to hold them.
+const LEAST_TRIANGLES: usize = 16;
 /// Faces that meet within this cosine share a normal.
 const CREASE: f32 = 0.75;
 
@@ -93,7 +95,7 @@ impl Skin {
             &WEIGHTS,
             size_of_val(&WEIGHTS),
             None,
-            0,
+            3 * LEAST_TRIANGLES,
             error,
             SimplifyOptions::ErrorAbsolute | SimplifyOptions::PreserveFolds,
             None,
