@@ -24,7 +24,7 @@ const PICTURE_BYTES_PER_TRIANGLE: u64 = 2000;
 const MAX_PICTURE_BYTES: u64 = 80 << 20;
 /// Baking stand-ins comes after it. It surveys up to 70 points for each triangle that they replace.
 const SURVEY_BYTES_PER_TRIANGLE: u64 = 9000;
-const MAX_SURVEY_BYTES: u64 = 130 << 20;
+const MAX_SURVEY_BYTES: u64 = 180 << 20;
 /// What even the smallest cook takes.
 const BYTES_PER_ASSET: u64 = 1 << 20;
 
