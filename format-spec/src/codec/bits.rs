@@ -3,18 +3,22 @@
 /// One unaligned load or store reaches this many bits from any bit.
 pub const MAX_FIELD_BITS: u32 = 56;
 
+#[inline(always)]
 pub fn mask(bits: u32) -> u64 {
     (1 << bits) - 1
 }
 
+#[inline(always)]
 pub fn bit_length(value: u32) -> u32 {
     u32::BITS - value.leading_zeros()
 }
 
+#[inline(always)]
 pub fn zigzag(value: i32) -> u32 {
     (value << 1 ^ value >> 31) as u32
 }
 
+#[inline(always)]
 pub fn unzigzag(code: u64) -> u64 {
     code >> 1 ^ (code & 1).wrapping_neg()
 }
