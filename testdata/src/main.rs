@@ -25,7 +25,7 @@ struct Arguments {
     /// Give each triangle of a model three vertices of its own.
     #[arg(long)]
     flat: bool,
-    /// UV islands (100,000), trees in the forest (10,000) or assets in the world (200).
+    /// UV islands (100,000), trees in the forest (10,000) or the museum (162), or assets in the world (200).
     #[arg(long)]
     count: Option<usize>,
     /// Pictures in a photogrammetry model.
@@ -119,7 +119,9 @@ fn write(arguments: &Arguments) -> io::Result<u64> {
         Kind::Forest => {
             return generate::save_forest(output, count.unwrap_or(10_000), triangles, seed);
         }
-        Kind::Museum => return generate::save_museum(output, arguments.scale),
+        Kind::Museum => {
+            return generate::save_museum(output, arguments.scale, count.unwrap_or(162));
+        }
         Kind::Showroom => return generate::save_showroom(output, arguments.scale),
         Kind::World => return generate::save_world(output, count.unwrap_or(200), triangles, seed),
     };

@@ -2,6 +2,9 @@
 //!
 //! It is a complete renderer built on the public API of the `vgeo` crate.
 
+// Parts of the scene serve only the window.
+#![cfg_attr(not(feature = "window"), allow(dead_code, unused_imports))]
+
 mod bake;
 mod bounded;
 mod camera;

@@ -17,20 +17,21 @@ const END_BAYS: usize = 7;
 const HALF_WIDTH: f32 = END_BAYS as f32 * BAY / 2.0;
 /// The far end of the courtyard; its sides run towards +Z.
 const END: f32 = -24.0;
-const TREES: usize = 162;
 const SHADOWED_LIGHTS: usize = 64;
 
 /// Writes the museum's models and `scene.json` into a folder, and returns its triangle count.
 /// `lamps.json` is the same scene with 64 lights that cast shadows.
 ///
-/// It has 72 statues and 162 trees. At `scale` 1 the largest statue has 28 million triangles and
-/// the scene over 777 million; other scales change the detail, not the layout.
-pub fn save_museum(folder: &Path, scale: f64) -> io::Result<u64> {
+/// It has 72 statues. At `scale` 1 the largest has 28 million triangles, and with 162 `trees` the
+/// scene has over 777 million; other scales change the detail, not the layout.
+pub fn save_museum(folder: &Path, scale: f64, trees: usize) -> io::Result<u64> {
     let mut scene = SceneFolder::create(folder)?;
     let detail = |full: f64, least: usize| ((full * scale) as usize).max(least);
     place_statues(&mut scene, detail)?;
     place_masonry(&mut scene, detail)?;
-    place_trees(&mut scene, detail)?;
+    if trees > 0 {
+        place_trees(&mut scene, trees, detail)?;
+    }
 
     let lamps: Vec<Vec3> =
         bays().map(|(at, turn)| at - facing(turn) * 2.6 + Vec3::Y * 4.6).collect();
@@ -147,14 +148,18 @@ fn place_masonry(scene: &mut SceneFolder, detail: impl Fn(f64, usize) -> usize) 
 }
 
 /// Three ranks of trees stand behind the galleries.
-fn place_trees(scene: &mut SceneFolder, detail: impl Fn(f64, usize) -> usize) -> io::Result<()> {
+fn place_trees(
+    scene: &mut SceneFolder,
+    trees: usize,
+    detail: impl Fn(f64, usize) -> usize,
+) -> io::Result<()> {
     let pine = scene.add("pine", &pine(detail(7e6, 5_000), 1))?;
     let broadleaf = scene.add("broadleaf", &broadleaf(detail(4e5, 30_000), 1))?;
     let mut random = Random::new(2);
-    for index in 0..TREES {
+    for index in 0..trees {
         let behind = 11.5 + (index % 3) as f32 * 6.0 + random.range(0.0, 3.0);
         let (half, end, near) = (HALF_WIDTH + behind, END - behind, END + SIDE_BAYS as f32 * BAY);
-        let along = (index as f32 / TREES as f32 * 2.0 - 1.0) * (half + near - end);
+        let along = (index as f32 / trees as f32 * 2.0 - 1.0) * (half + near - end);
         let at = vec3(along.clamp(-half, half), -0.1, end + (along.abs() - half).max(0.0));
         let kind = if index % 2 == 0 { pine } else { broadleaf };
         scene.place(kind, at, random.range(0.0, 360.0), random.range(1.5, 2.3));
