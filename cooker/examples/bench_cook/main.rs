@@ -40,8 +40,6 @@ struct Args {
 enum Measure {
     /// Time, peak memory and size. RAYON_NUM_THREADS sets the cooker's threads.
     Speed,
-    /// The time and peak memory of reading a source's geometry.
-    Import,
     /// Distances from the source, use of budgets, and triangles a pixel.
     Fidelity,
     /// The silhouettes of cuts against the source's.
@@ -52,8 +50,6 @@ enum Measure {
     /// The same for clusterlod.
     #[value(hide = true)]
     PeerAlone,
-    #[value(hide = true)]
-    ImportAlone,
 }
 
 fn main() -> Result<()> {
@@ -62,14 +58,12 @@ fn main() -> Result<()> {
         Measure::Speed => {
             sources.iter().try_for_each(|source| speed::compare(source, memory, !no_peer))
         }
-        Measure::Import => sources.iter().try_for_each(|source| speed::import(source)),
         Measure::Fidelity => fidelity::compare_distances(&sources),
         Measure::Coverage => {
             sources.iter().try_for_each(|source| fidelity::compare_coverage(source))
         }
         Measure::CookAlone => speed::cook_alone(&sources[0], &sources[1], memory),
         Measure::PeerAlone => speed::peer_alone(&sources),
-        Measure::ImportAlone => speed::import_alone(&sources[0]),
     }
 }
 

@@ -56,18 +56,6 @@ pub fn compare(source: &Path, memory: Option<u64>, with_peer: bool) -> Result<()
     Ok(())
 }
 
-pub fn import(source: &Path) -> Result<()> {
-    let (times, peak) = run_alone("import-alone", [source.as_os_str()].into_iter())?;
-    let megabytes = source.metadata()?.len() as f64 / 1e6;
-    println!(
-        "{}: {megabytes:.1} MB in {:.2} s, {:.0} MB a processor s, peak {peak} MiB",
-        source.display(),
-        times.wall,
-        megabytes / times.processor
-    );
-    Ok(())
-}
-
 /// The times that a child prints, and its peak resident memory in MiB, sampled every millisecond.
 fn run_alone<'a>(
     measure: &str,
@@ -108,10 +96,6 @@ pub fn cook_alone(source: &Path, cache: &Path, memory: Option<u64>) -> Result<()
         Some(failure) => Err(format!("{}: {}", failure.source, failure.message).into()),
         None => Ok(()),
     })
-}
-
-pub fn import_alone(source: &Path) -> Result<()> {
-    print_times(|| load(source).map(drop))
 }
 
 /// Each mesh once, however many instances it has, as in a cook.
