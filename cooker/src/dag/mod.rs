@@ -30,7 +30,7 @@ pub(crate) use seen::{MOST_REVIEWED_TRIANGLES, Palette, baked_materials};
 
 use crate::clean::{self, CleanMesh, Placement};
 use crate::instances::{self, Instance};
-use crate::paging::paged;
+use crate::paging::{keep_pace, paged};
 use crate::{Material, Mesh, Monitor, Node, Settings, Stage};
 use families::Families;
 use fences::Fences;
@@ -153,6 +153,7 @@ fn build(
 
 /// From lattice steps and distances from the leaves, to mesh space and distances from the source.
 fn finish(group: Formed, step: f64, snap_error: f32) -> Group {
+    group.clusters.iter().for_each(|_| keep_pace());
     let in_mesh_space = |error: f32| round_up(f64::from(error) * step);
     Group {
         clusters: paged(|| group.clusters.into_iter().map(Arc::unwrap_or_clone).collect()),

@@ -31,7 +31,7 @@ pub fn sort(dag: Dag, source_triangles: u64) -> SortedMesh {
 
     // The clusters are visited in the order in which they were made, and lie in memory.
     let describe = |group: &Group| {
-        crate::paging::keep_pace();
+        group.clusters.iter().for_each(|_| crate::paging::keep_pace());
         (record(group, step), count(group))
     };
     let described: Vec<_> = unsorted.par_iter().map(describe).collect();

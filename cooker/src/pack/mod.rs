@@ -88,9 +88,9 @@ fn write_pages(
     monitor: &dyn Monitor,
 ) -> Result<Vec<PageRecord>, CookError> {
     let encode = |members: &Vec<PageMember>| {
-        crate::paging::keep_pace();
         let groups = members.iter().map(|m| &meshes[m.mesh as usize].clusters[m.group.0 as usize]);
-        EncodedPage::new(&groups.flatten().collect::<Vec<&Cluster>>())
+        let clusters = Vec::from_iter(groups.flatten().map(crate::paging::page_in));
+        EncodedPage::new(&clusters.iter().map(AsRef::as_ref).collect::<Vec<&Cluster>>())
     };
     let mut records = Vec::with_capacity(pages.len());
     for batch in pages.chunks(PAGES_A_THREAD * rayon::current_num_threads()) {

@@ -14,7 +14,7 @@ mod backing;
 mod backing;
 mod pager;
 
-pub(crate) use pager::{Pager, PagingError, keep_pace, stays_resident};
+pub(crate) use pager::{Pager, PagingError, keep_pace, page_in, stays_resident};
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;

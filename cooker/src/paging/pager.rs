@@ -1,10 +1,11 @@
 //! Turns paging on for one cook, and watches the process's memory meanwhile.
 
-use super::{LARGE_BYTES, backing};
+use super::{LARGE_BYTES, backing, is_on};
 use indicatif::HumanBytes;
+use std::borrow::Cow;
 use std::io;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
@@ -16,27 +17,46 @@ const LARGE_ARRAYS_A_BUDGET: u64 = 2048;
 const LARGE_ARRAYS: std::ops::RangeInclusive<u64> = 768 << 10..=8 << 20;
 const PAUSE: Duration = Duration::from_micros(500);
 /// Pages are released at this share of the budget. The rest is for those that come in meanwhile.
-const FULL: f64 = 0.6;
+const FULL: f64 = 0.5;
 /// At least this share comes in between two releases, however much else the process holds.
 const LEAST_ROOM: f64 = 0.1;
+
+/// Glances may bring in this share between two looks at the memory.
+const GLANCED_SHARE: f64 = 0.2;
+/// What a glance at a cluster brings in, if it lies next to the last one, and if it lies anywhere.
+/// The system maps up to 2 MiB around a byte that is touched.
+const GLANCE_BYTES: [i64; 2] = [16 << 10, 512 << 10];
+/// An array that takes no more than this share stays in memory while it is used.
+const RESIDENT_SHARE: f64 = 0.3;
 
 /// There is one allocator, so cooks that page take turns.
 static TURN: Mutex<()> = Mutex::new(());
 static BUDGET: AtomicU64 = AtomicU64::new(u64::MAX);
-/// The flag is up, and the lock held, while pages are being released.
-static RELEASE: (AtomicBool, Mutex<()>) = (AtomicBool::new(false), Mutex::new(()));
+/// The bytes that glances may still bring in. The watcher renews it each time that it looks.
+static ALLOWANCE: AtomicI64 = AtomicI64::new(i64::MAX);
 
 /// Whether this many bytes can be touched in any order, without being read again and again.
 pub(crate) fn stays_resident(bytes: usize) -> bool {
-    bytes as f64 <= FULL / 2.0 * BUDGET.load(Relaxed) as f64
+    bytes as f64 <= RESIDENT_SHARE * BUDGET.load(Relaxed) as f64
 }
 
-/// Waits while pages are being released. A pass that only glances at each cluster must call this,
-/// since each glance brings many pages in.
+/// A pass that only glances at each cluster in turn must call this for each. All threads together
+/// could else fill the budget between two looks at the memory.
 #[inline]
 pub(crate) fn keep_pace() {
-    if RELEASE.0.load(Relaxed) {
-        drop(RELEASE.1.lock());
+    wait_for_room(GLANCE_BYTES[0]);
+}
+
+/// The same for a cluster that lies anywhere. It is copied, so that it is touched only now.
+pub(crate) fn page_in<T: Clone>(value: &T) -> Cow<'_, T> {
+    wait_for_room(GLANCE_BYTES[1]);
+    if is_on() { Cow::Owned(value.clone()) } else { Cow::Borrowed(value) }
+}
+
+#[inline]
+fn wait_for_room(bytes: i64) {
+    while is_on() && ALLOWANCE.fetch_sub(bytes, Relaxed) <= 0 {
+        std::thread::sleep(PAUSE / 4);
     }
 }
 
@@ -85,7 +105,10 @@ impl Pager {
         let (stop, stopped) = mpsc::channel();
         let releasers = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
         let releasers = releasers.map_err(|_| PagingError::Unavailable)?;
-        let watch = move || _ = releasers.install(move || watch(budget as f64, &stopped));
+        let watch = move || {
+            releasers.install(move || watch(budget as f64, &stopped));
+            ALLOWANCE.store(i64::MAX, Relaxed);
+        };
         let watcher = std::thread::Builder::new().spawn(watch);
         pager.watcher = Some((stop, watcher.map_err(|_| PagingError::Unavailable)?));
         Ok(pager)
@@ -121,12 +144,11 @@ fn watch(budget: f64, stopped: &mpsc::Receiver<()>) -> Option<()> {
         let now = resident()?;
         held = now.min(held);
         if now > (FULL * budget).max(held + LEAST_ROOM * budget) {
-            let _others_wait = RELEASE.1.lock();
-            RELEASE.0.store(true, Relaxed);
+            ALLOWANCE.store(0, Relaxed);
             backing::release_pages();
-            RELEASE.0.store(false, Relaxed);
             held = resident()?;
         }
+        ALLOWANCE.store((GLANCED_SHARE * budget) as i64, Relaxed);
     }
     Some(())
 }
