@@ -1,8 +1,9 @@
 //! What the host sets, and what it needs of the device and for its shaders.
 
 use super::choice::LEADING_BITS;
+use crate::Error;
 use crate::gpu::Gpu;
-use crate::{Camera, Error};
+use crate::scene::Camera;
 
 /// What a device needs for rays. wgpu calls it experimental, so the request for the device must allow that.
 pub const FEATURES: wgpu::Features = wgpu::Features::EXPERIMENTAL_RAY_QUERY;
