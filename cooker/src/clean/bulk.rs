@@ -24,7 +24,7 @@ impl Bulk {
         count: usize,
         position: impl Fn(u32) -> DVec3,
     ) -> Self {
-        let sampled = triangles.step_by((count / SAMPLES) | 1).flatten();
+        let sampled = crate::paging::sampled(triangles, (count / SAMPLES) | 1).flatten();
         let mut corners: Vec<DVec3> =
             sampled.map(|&vertex| position(vertex)).filter(|corner| corner.is_finite()).collect();
         let Some(last) = corners.len().checked_sub(1) else { return Self::default() };

@@ -168,7 +168,7 @@ fn edge_quantiles(mesh: &Mesh) -> Option<[f64; 3]> {
         let [a, b, c] = triangle.map(|v| mesh.positions[v as usize].as_dvec3());
         a.distance(b).max(b.distance(c)).max(c.distance(a))
     };
-    let sampled = mesh.triangles.iter().step_by(stride).map(longest_edge);
+    let sampled = crate::paging::sampled(&mesh.triangles, stride).map(longest_edge);
     let mut edges: Vec<f64> = sampled.filter(|&edge| edge > 0.0).collect();
     let count = edges.len();
     let quantile = |one_in| *edges.select_nth_unstable_by(count / one_in, f64::total_cmp).1;

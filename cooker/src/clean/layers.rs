@@ -30,7 +30,9 @@ pub(super) fn least_gap(mesh: &Mesh, gaps: std::ops::Range<f64>) -> Option<f64> 
         return None;
     }
     let corners = |triangle: &[u32; 3]| triangle.map(|v| mesh.positions[v as usize].as_dvec3());
+    let mut leaps = crate::paging::Leaps::default();
     let probe = |triangle: usize| {
+        leaps.to(&mesh.triangles[triangle]);
         let [a, b, c] = corners(&mesh.triangles[triangle]);
         let (normal, doubled_area) = (b - a).cross(c - a).normalize_and_length();
         let width = doubled_area / a.distance(b).max(b.distance(c)).max(c.distance(a));

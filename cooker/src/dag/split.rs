@@ -2,6 +2,7 @@
 
 use super::families::Families;
 use super::patch::{Patch, box_around};
+use crate::paging::{self, Leaps};
 use glam::IVec3;
 use vgeo_format::{MAX_CLUSTER_TRIANGLES, MAX_CLUSTER_VERTICES};
 
@@ -22,7 +23,7 @@ impl Item {
 
 /// A total order along the longest side of the items' box.
 fn order_of(items: &[Item]) -> impl Fn(&Item) -> u128 + use<> {
-    let sampled = items.iter().step_by(items.len() / 512 + 1);
+    let sampled = paging::sampled(items, items.len() / 512 + 1);
     let (min, max) = box_around(sampled.map(|item| item.place));
     let size = max - min;
     let first = size.max_position();
@@ -37,7 +38,15 @@ fn order_of(items: &[Item]) -> impl Fn(&Item) -> u128 + use<> {
 
 /// Splits the items in space, so that the first part has `count` of them.
 pub(super) fn halve(items: &mut [Item], count: usize) -> (&mut [Item], &mut [Item]) {
-    items.select_nth_unstable_by_key(count, order_of(items));
+    let (order, all, mut leaps) = (order_of(items), items.as_ptr_range(), Leaps::default());
+    items.select_nth_unstable_by(count, |a, b| {
+        // Each pivot is chosen from all over the items, and then waits at their start.
+        let farther = std::ptr::from_ref(a).max(b);
+        if all.contains(&farther) {
+            leaps.to(farther);
+        }
+        order(a).cmp(&order(b))
+    });
     items.split_at_mut(count)
 }
 

@@ -110,6 +110,6 @@ fn is_too_wide(mesh: &Mesh, bulk: &Bulk) -> bool {
         let [a, b, c] = triangle.map(|vertex| mesh.positions[vertex as usize].as_dvec3());
         a.distance(b).max(a.distance(c)) * MOST_EDGES_ACROSS < bulk.size
     };
-    let sampled = mesh.triangles.iter().step_by((mesh.triangles.len() / 256) | 1);
-    2 * sampled.clone().filter(|triangle| is_small(triangle)).count() > sampled.count()
+    let sampled = crate::paging::sampled(&mesh.triangles, (mesh.triangles.len() / 256) | 1);
+    sampled.map(|triangle| if is_small(triangle) { 1 } else { -1 }).sum::<i32>() > 0
 }

@@ -12,9 +12,11 @@ mod backing;
 #[cfg(not(all(any(target_os = "linux", target_os = "macos"), target_pointer_width = "64")))]
 #[path = "absent.rs"]
 mod backing;
+mod pace;
 mod pager;
 
-pub(crate) use pager::{Pager, PagingError, keep_pace, page_in, stays_resident};
+pub(crate) use pace::{Leaps, keep_pace, page_in, sampled};
+pub(crate) use pager::{Pager, PagingError, stays_resident};
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;

@@ -1,11 +1,10 @@
 //! Turns paging on for one cook, and watches the process's memory meanwhile.
 
-use super::{LARGE_BYTES, backing, is_on};
+use super::{LARGE_BYTES, backing, pace};
 use indicatif::HumanBytes;
-use std::borrow::Cow;
 use std::io;
 use std::path::Path;
-use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
@@ -23,41 +22,16 @@ const LEAST_ROOM: f64 = 0.1;
 
 /// Glances may bring in this share between two looks at the memory.
 const GLANCED_SHARE: f64 = 0.2;
-/// What a glance at a cluster brings in, if it lies next to the last one, and if it lies anywhere.
-/// The system maps up to 2 MiB around a byte that is touched.
-const GLANCE_BYTES: [i64; 2] = [16 << 10, 512 << 10];
 /// An array that takes no more than this share stays in memory while it is used.
 const RESIDENT_SHARE: f64 = 0.3;
 
 /// There is one allocator, so cooks that page take turns.
 static TURN: Mutex<()> = Mutex::new(());
 static BUDGET: AtomicU64 = AtomicU64::new(u64::MAX);
-/// The bytes that glances may still bring in. The watcher renews it each time that it looks.
-static ALLOWANCE: AtomicI64 = AtomicI64::new(i64::MAX);
 
 /// Whether this many bytes can be touched in any order, without being read again and again.
 pub(crate) fn stays_resident(bytes: usize) -> bool {
     bytes as f64 <= RESIDENT_SHARE * BUDGET.load(Relaxed) as f64
-}
-
-/// A pass that only glances at each cluster in turn must call this for each. All threads together
-/// could else fill the budget between two looks at the memory.
-#[inline]
-pub(crate) fn keep_pace() {
-    wait_for_room(GLANCE_BYTES[0]);
-}
-
-/// The same for a cluster that lies anywhere. It is copied, so that it is touched only now.
-pub(crate) fn page_in<T: Clone>(value: &T) -> Cow<'_, T> {
-    wait_for_room(GLANCE_BYTES[1]);
-    if is_on() { Cow::Owned(value.clone()) } else { Cow::Borrowed(value) }
-}
-
-#[inline]
-fn wait_for_room(bytes: i64) {
-    while is_on() && ALLOWANCE.fetch_sub(bytes, Relaxed) <= 0 {
-        std::thread::sleep(PAUSE / 4);
-    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -107,7 +81,7 @@ impl Pager {
         let releasers = releasers.map_err(|_| PagingError::Unavailable)?;
         let watch = move || {
             releasers.install(move || watch(budget as f64, &stopped));
-            ALLOWANCE.store(i64::MAX, Relaxed);
+            pace::allow(i64::MAX);
         };
         let watcher = std::thread::Builder::new().spawn(watch);
         pager.watcher = Some((stop, watcher.map_err(|_| PagingError::Unavailable)?));
@@ -144,11 +118,11 @@ fn watch(budget: f64, stopped: &mpsc::Receiver<()>) -> Option<()> {
         let now = resident()?;
         held = now.min(held);
         if now > (FULL * budget).max(held + LEAST_ROOM * budget) {
-            ALLOWANCE.store(0, Relaxed);
+            pace::allow(0);
             backing::release_pages();
             held = resident()?;
         }
-        ALLOWANCE.store((GLANCED_SHARE * budget) as i64, Relaxed);
+        pace::allow((GLANCED_SHARE * budget) as i64);
     }
     Some(())
 }
